@@ -1,0 +1,161 @@
+// Embeds CPython in a WebAssembly module. The host calls mayfly_boot once, takes
+// its snapshot, and calls mayfly_enter once on each copy. All that can be Python
+// is in the runner, which changes without a rebuild; it reaches the host and the
+// parser through the module _mayfly.
+
+#include "embed.h"
+
+#include "pycore_compile.h"
+#include "pycore_parser.h"
+#include "pycore_pyarena.h"
+#include "pycore_pythonrun.h"
+
+#define IMPORT(name) __attribute__((import_module("mayfly"), import_name(name)))
+#define EXPORT(name) __attribute__((export_name(name)))
+
+// send delivers one frame. It returns the size of the host's reply, if the frame
+// has one, and receive then copies the reply.
+IMPORT("send") uint32_t host_send(uint32_t kind, const void *payload, uint32_t size);
+IMPORT("receive") void host_receive(void *buffer, uint32_t size);
+
+// send(kind, payload) -> reply
+static PyObject *send_frame(PyObject *module, PyObject *args)
+{
+    int kind;
+    Py_buffer payload;
+    if (!PyArg_ParseTuple(args, "iy*", &kind, &payload)) {
+        return NULL;
+    }
+    uint32_t size = host_send(kind, payload.buf, payload.len);
+    PyBuffer_Release(&payload);
+    PyObject *reply = PyBytes_FromStringAndSize(NULL, size);
+    if (reply != NULL && size > 0) {
+        host_receive(PyBytes_AS_STRING(reply), size);
+    }
+    return reply;
+}
+
+typedef PyObject *(*tree_reader)(mod_ty, PyObject *filename, PyCompilerFlags *, PyArena *);
+
+// parse reads (source, filename) as compile() would, but hands the reader the
+// parser's own tree: building the ast module's objects costs more than parsing.
+static PyObject *parse(PyObject *args, tree_reader read)
+{
+    PyObject *source, *filename, *copy, *result = NULL;
+    if (!PyArg_ParseTuple(args, "OU", &source, &filename)) {
+        return NULL;
+    }
+    PyCompilerFlags flags = _PyCompilerFlags_INIT;
+    flags.cf_flags = PyCF_SOURCE_IS_UTF8 | PyCF_ALLOW_TOP_LEVEL_AWAIT;
+    const char *text = _Py_SourceAsString(source, "parse", "string or bytes", &flags, &copy);
+    PyArena *arena = text == NULL ? NULL : _PyArena_New();
+    if (arena != NULL) {
+        mod_ty tree = _PyParser_ASTFromString(text, filename, Py_file_input, &flags, arena);
+        if (tree != NULL) {
+            result = read(tree, filename, &flags, arena);
+        }
+        _PyArena_Free(arena);
+    }
+    Py_XDECREF(copy);
+    return result;
+}
+
+static PyObject *read_cell(mod_ty tree, PyObject *filename, PyCompilerFlags *flags, PyArena *arena)
+{
+    asdl_stmt_seq *body = tree->v.Module.body;
+    stmt_ty last = asdl_seq_LEN(body) > 0 ? asdl_seq_GET(body, body->size - 1) : NULL;
+    if (last == NULL || last->kind != Expr_kind) {
+        return Py_BuildValue("NO", _PyAST_Compile(tree, filename, flags, -1, arena), Py_None);
+    }
+    body->size--;
+    mod_ty expression = _PyAST_Expression(last->v.Expr.value, arena);
+    PyCodeObject *statements = expression == NULL ? NULL : _PyAST_Compile(tree, filename, flags, -1, arena);
+    if (statements == NULL) {
+        return NULL;
+    }
+    return Py_BuildValue("NN", statements, _PyAST_Compile(expression, filename, flags, -1, arena));
+}
+
+static PyObject *read_outline(mod_ty tree, PyObject *filename, PyCompilerFlags *flags, PyArena *arena)
+{
+    return outline(tree);
+}
+
+// compile_cell(source, filename) -> (statements, last expression or None)
+static PyObject *compile_cell(PyObject *module, PyObject *args)
+{
+    return parse(args, read_cell);
+}
+
+// outline(source, filename) -> bytes
+static PyObject *outline_source(PyObject *module, PyObject *args)
+{
+    return parse(args, read_outline);
+}
+
+static PyObject *init_module(void)
+{
+    static PyMethodDef methods[] = {
+        {"send", send_frame, METH_VARARGS},
+        {"compile_cell", compile_cell, METH_VARARGS},
+        {"outline", outline_source, METH_VARARGS},
+        {NULL},
+    };
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_mayfly", .m_methods = methods};
+    return PyModuleDef_Init(&definition);
+}
+
+static void check(PyStatus status)
+{
+    if (PyStatus_Exception(status)) {
+        Py_ExitStatusException(status);
+    }
+}
+
+static PyObject *enter; // mayfly._wasm.enter
+
+// mayfly_boot starts the interpreter and imports the runner. It returns 0 on success.
+EXPORT("mayfly_boot") int mayfly_boot(void)
+{
+    PyPreConfig preconfig;
+    PyPreConfig_InitIsolatedConfig(&preconfig);
+    preconfig.utf8_mode = 1;
+    check(Py_PreInitialize(&preconfig));
+    PyImport_AppendInittab("_mayfly", init_module);
+
+    PyConfig config;
+    PyConfig_InitIsolatedConfig(&config);
+    config.site_import = 0;
+    config.write_bytecode = 0;
+    config.buffered_stdio = 0;
+    config.module_search_paths_set = 1;
+    check(PyConfig_SetString(&config, &config.home, L"/usr"));
+    check(PyWideStringList_Append(&config.module_search_paths, L"/usr/lib/python3.13"));
+    check(PyWideStringList_Append(&config.module_search_paths, L"/opt/runner"));
+    check(Py_InitializeFromConfig(&config));
+    PyConfig_Clear(&config);
+
+    PyObject *runner = PyImport_ImportModule("mayfly._wasm");
+    enter = runner == NULL ? NULL : PyObject_GetAttrString(runner, "enter");
+    if (enter == NULL) {
+        PyErr_Print();
+        return 1;
+    }
+    return 0;
+}
+
+// mayfly_enter runs the job. It returns 0, or 1 if the runner itself raised, or 2
+// if what it raised was MemoryError.
+EXPORT("mayfly_enter") int mayfly_enter(void)
+{
+    if (PyObject_CallNoArgs(enter) != NULL) {
+        return 0;
+    }
+    return PyErr_ExceptionMatches(PyExc_MemoryError) ? 2 : 1;
+}
+
+// bzip2 calls this when an invariant of its own breaks.
+void bz_internal_error(int code)
+{
+    abort();
+}
