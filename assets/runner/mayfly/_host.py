@@ -1,0 +1,56 @@
+"""The frames that pass between the runner and the host.
+
+A frame is a kind and a payload. A payload is a series of fields, each a 32-bit
+little-endian length and that many bytes. internal/frame is the other end, and
+trusts none of this: the code can replace anything here.
+"""
+
+from collections.abc import Callable
+
+JOB = 1  # () -> code, limit on a value's bytes
+VALUE = 2  # (repr, JSON or nothing, whether the JSON was too big)
+ERROR = 3  # (type, message, line, traceback, whether memory ran out)
+DISPLAY = 4  # (media type, data)
+EXIT = 5  # (code)
+ASK = 6  # (name, request) -> error or nothing, answer
+
+Field = bytes | str | int
+
+# Delivers a frame and returns the reply's payload. Each engine sets its own.
+transport: Callable[[int, bytes], bytes]
+
+
+class HostError(RuntimeError):
+    """The host refused a request."""
+
+
+def pack(*fields: Field) -> bytes:
+    parts = []
+    for field in fields:
+        if isinstance(field, int):
+            field = b"%d" % field
+        elif isinstance(field, str):
+            field = str.encode(field, "utf-8", "backslashreplace")
+        parts += [len(field).to_bytes(4, "little"), field]
+    return b"".join(parts)
+
+
+def unpack(payload: bytes) -> list[bytes]:
+    fields, end = [], 0
+    while end < len(payload):
+        start = end + 4
+        end = start + int.from_bytes(payload[end:start], "little")
+        fields.append(payload[start:end])
+    return fields
+
+
+def send(kind: int, *fields: Field) -> list[bytes]:
+    return unpack(transport(kind, pack(*fields)))  # noqa: F821
+
+
+def ask(name: str, request: bytes = b"") -> bytes:
+    """Asks the host for something by name."""
+    refusal, answer = send(ASK, name, request)
+    if refusal:
+        raise HostError(refusal.decode())
+    return answer

@@ -1,0 +1,13 @@
+"""Tells an engine what its own guest can import."""
+
+import pkgutil
+import platform
+import sys
+
+from ._run import DATA
+
+
+def inventory() -> dict[str, object]:
+    found = pkgutil.iter_modules([folder for folder in sys.path if folder != DATA])
+    modules = {*sys.builtin_module_names, *(module.name for module in found)}
+    return {"python": platform.python_version(), "modules": sorted(modules)}

@@ -1,0 +1,78 @@
+"""The runner's way in on the wasm engine.
+
+Importing this module is the boot: the host takes its snapshot afterwards, and
+calls enter once on each copy of it.
+"""
+
+import asyncio
+import gc
+import importlib
+import logging
+import os
+import random
+import selectors
+import tempfile
+import time
+
+import _mayfly
+
+from . import _host, _run
+
+# A module in the snapshot costs a run only the pages that the run touches.
+PRELOADED = """
+    argparse array ast base64 bisect calendar cmath codecs collections copy csv dataclasses
+    datetime decimal difflib encodings.ascii encodings.cp1252 encodings.latin_1
+    encodings.utf_8_sig enum fnmatch fractions functools glob gzip hashlib heapq html inspect
+    itertools json math numbers operator pathlib pickle pprint queue re shutil sqlite3
+    statistics string struct textwrap typing unicodedata unittest urllib.parse uuid warnings
+    zipfile zoneinfo _strptime mayfly._outline
+""".split()
+
+
+class SleepingSelector(selectors.SelectSelector):
+    """With no sockets and no threads, only time can wake an event loop."""
+
+    def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
+        time.sleep(3600 if timeout is None else max(timeout, 0))
+        return []
+
+
+def adapt_asyncio() -> None:
+    """Takes away the socket pair with which an event loop wakes itself."""
+    loop = asyncio.selector_events.BaseSelectorEventLoop
+    for method in ("_make_self_pipe", "_close_self_pipe", "_write_to_self"):
+        setattr(loop, method, lambda self: None)
+    vars(selectors)["DefaultSelector"] = SleepingSelector
+
+
+def warm_up() -> None:
+    """Goes down the runner's own paths, so that each run finds them specialized."""
+    _host.transport = lambda kind, payload: _host.pack("[1, 'a']", 100) * (kind == _host.JOB)
+    for _ in range(20):
+        _run.run(_mayfly.compile_cell)
+
+
+def boot() -> None:
+    os.chdir(_run.DATA)
+    os.environ["HOME"] = "/tmp"
+    tempfile.gettempdir()
+    for name in PRELOADED:
+        importlib.import_module(name)
+    adapt_asyncio()
+    _run.prepare()
+    gc.freeze()
+    warm_up()
+    _host.transport = _mayfly.send
+    vars(tempfile)["_name_sequence"] = None  # it has a generator of its own
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()  # or each run's first collection would copy every page
+
+
+def enter() -> None:
+    random.seed(int.from_bytes(os.urandom(32)))
+    vars(logging)["_startTime"] = time.time_ns()
+    _run.run(_mayfly.compile_cell)
+
+
+boot()

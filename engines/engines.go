@@ -1,0 +1,127 @@
+// Package engines says what it takes to run untrusted Python.
+//
+// An engine knows nothing of policy or users. It keeps its promises against code
+// that no screen has seen, and package enginetest checks that it does.
+package engines
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+)
+
+// An Engine runs each job in a sandbox that has run nothing before, has no
+// network, and is destroyed afterwards. It is safe for concurrent use.
+type Engine interface {
+	Info() Info
+
+	// Run returns whatever the code did as an Outcome. The error is for a
+	// cancelled context or a fault of the host. Passing the context's deadline
+	// is a [Timeout], like passing the job's own limit.
+	Run(ctx context.Context, job Job) (Outcome, error)
+
+	// Close ends the runs in progress and frees what the engine holds.
+	Close() error
+}
+
+// ErrClosed is the error of a run that Close ended, or that came after it.
+var ErrClosed = errors.New("the engine is closed")
+
+// Info is what an engine offers to code.
+type Info struct {
+	Name      string   `json:"name"`
+	Python    string   `json:"python"`  // such as "3.13.5"
+	Modules   []string `json:"modules"` // the top-level modules that can be imported, sorted
+	Threads   bool     `json:"threads"`
+	Processes bool     `json:"processes"`
+	MaxMemory int64    `json:"max_memory_bytes,omitempty"` // the most it can give a run; 0 if it has no ceiling
+}
+
+// A Job is code to run, and all that the code may touch. Its reader, writers and
+// function are never used concurrently, nor after Run returns, except that a Read
+// that is blocked when the run ends is left to finish.
+type Job struct {
+	Code   string
+	Inputs []Input
+	Limits Limits
+
+	Stdin          io.Reader // nil is empty
+	Stdout, Stderr io.Writer // get raw output as it comes, without limit; nil discards
+
+	// Ask answers the guest when it asks the host for something by name. Both
+	// arguments are hostile, and the guest sees an error's text. It must return
+	// promptly once ctx is done. Nil refuses.
+	Ask func(ctx context.Context, name string, request []byte) ([]byte, error)
+}
+
+// MaxRequest is the most bytes that a guest can pass to [Job.Ask] at once.
+const MaxRequest = 64 << 20
+
+// An Input is a file that the code finds in /mnt/data. It is read in place.
+type Input struct {
+	Name    string // a relative, slash-separated path, as [io/fs.ValidPath] has it
+	Size    int64
+	Content io.ReaderAt
+}
+
+// Limits bound a run. Zero allows none: there is no way to say "unlimited".
+type Limits struct {
+	Time         time.Duration
+	Memory       int64 // bytes
+	WrittenBytes int64 // in /mnt/data and /tmp together
+	WrittenFiles int   // files, folders and links
+	Value        int64 // bytes in each text of the value and of the exception
+	Displays     int
+	DisplayBytes int64 // in all
+}
+
+// Status says how a run ended.
+type Status string
+
+// The ways in which an engine can see a run end.
+const (
+	Success      Status = "success"
+	Failed       Status = "failed"
+	Timeout      Status = "timeout"
+	OutOfMemory  Status = "out_of_memory"
+	ProcessLimit Status = "process_limit"
+)
+
+// An Outcome is raw. It is within the job's limits and well formed, but the guest
+// chose its contents, and nothing in it has been sanitized.
+type Outcome struct {
+	Status     Status
+	ExitCode   int
+	Value      *Value     // nil if the code did not end in an expression, or in None
+	Exception  *Exception // never nil if the status is Failed
+	Displays   []Display
+	Files      []File   // made or changed in /mnt/data, sorted by name
+	Truncated  []string // what lost its end: any of "value", "error", "displays" and "files"
+	PeakMemory int64    // bytes
+}
+
+// A Value is the code's last expression.
+type Value struct {
+	Text string // its repr
+	JSON []byte // valid JSON, or nil
+}
+
+// An Exception is why the code failed.
+type Exception struct {
+	Type, Message string
+	Line          int // in the job's code; 0 if unknown
+	Traceback     string
+}
+
+// A Display is rich output, such as a figure.
+type Display struct {
+	MIME string
+	Data []byte
+}
+
+// A File is a regular file that the code left behind.
+type File struct {
+	Name string // as for [Input]
+	Data []byte
+}

@@ -1,0 +1,121 @@
+package wasm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
+	"github.com/tetratelabs/wazero/sys"
+
+	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/internal/frame"
+	"github.com/mayfly-sandbox/mayfly/wasi"
+)
+
+// runnerOutOfMemory is what mayfly_enter returns if MemoryError escaped the runner.
+const runnerOutOfMemory = 2
+
+// anonymous lets any number of instances exist at once, and starts nothing in them.
+var anonymous = wazero.NewModuleConfig().WithName("").WithStartFunctions()
+
+// A guest is one instance, and what the host keeps for it.
+type guest struct {
+	ctx    context.Context // for every call into the module
+	module api.Module
+	memory *memory
+	system *wasi.System
+	frames *frame.Collector
+	reply  []byte // to the last frame, until the guest takes it
+	ticks  uint
+}
+
+type guestKey struct{}
+
+// instantiate makes a guest on the memory, which the caller frees after closing it.
+func (e *Engine) instantiate(ctx context.Context, job engines.Job, memory *memory) (*guest, error) {
+	system, err := wasi.NewSystem(e.image, job)
+	if err != nil {
+		return nil, err
+	}
+	g := &guest{memory: memory, system: system, frames: frame.NewCollector(job)}
+	g.ctx = context.WithValue(system.Context(ctx), guestKey{}, g)
+	g.module, err = e.runtime.InstantiateModule(experimental.WithMemoryAllocator(ctx, memory), e.module, anonymous)
+	return g, err
+}
+
+func (g *guest) call(function string) (uint64, error) {
+	var result [1]uint64
+	err := g.module.ExportedFunction(function).CallWithStack(g.ctx, result[:])
+	return result[0], err
+}
+
+func (e *Engine) run(ctx context.Context, job engines.Job) (engines.Outcome, error) {
+	limit := int(min(job.Limits.Memory, maxMemory))
+	if err := ctx.Err(); err != nil {
+		return interrupted(frame.NewCollector(job), err)
+	} else if limit < e.snapshot.size {
+		return frame.NewCollector(job).Killed(engines.OutOfMemory), nil
+	}
+	memory, err := e.snapshot.restore(limit)
+	if err != nil {
+		return engines.Outcome{}, fmt.Errorf("making memory for a run: %w", err)
+	}
+	defer e.free(memory)
+	g, err := e.instantiate(ctx, job, memory)
+	if err != nil {
+		return engines.Outcome{}, err
+	}
+	defer g.module.Close(ctx)
+	g.module.Memory().Grow(uint32(e.snapshot.size-memory.size) / pageSize)
+
+	result, err := g.call("mayfly_enter")
+	files, complete := g.system.Files()
+	if !complete {
+		g.frames.Flag("files")
+	}
+	outcome, err := g.outcome(result, err)
+	outcome.Files, outcome.PeakMemory = files, int64(memory.size)
+	return outcome, err
+}
+
+// free unmaps a memory. A big one takes tens of milliseconds, which no reply waits for.
+func (e *Engine) free(m *memory) {
+	if m.size > 2*e.snapshot.size {
+		e.freeing.Go(m.unmap)
+	} else {
+		m.unmap()
+	}
+}
+
+// outcome interprets how mayfly_enter ended.
+func (g *guest) outcome(result uint64, err error) (engines.Outcome, error) {
+	if exit, ok := errors.AsType[*sys.ExitError](err); ok {
+		return g.frames.ExitedWith(int(exit.ExitCode())), nil
+	}
+	switch {
+	case err == nil && result != runnerOutOfMemory:
+		return g.frames.Finished(), nil
+	case g.ctx.Err() != nil:
+		return interrupted(g.frames, g.ctx.Err())
+	case errors.Is(err, frame.ErrMalformed):
+		return g.frames.Crashed("SystemError", "the code sent the host a malformed frame"), nil
+	case err == nil, g.memory.refused: // CPython aborts where it cannot raise MemoryError
+		return g.frames.Killed(engines.OutOfMemory), nil
+	case strings.Contains(err.Error(), "stack overflow"):
+		return g.frames.Crashed("RecursionError", "the interpreter ran out of stack: recurse or nest less deeply"), nil
+	}
+	cause, _, _ := strings.Cut(err.Error(), "\n")
+	return g.frames.Crashed("SystemError", "the interpreter crashed ("+cause+"): "+
+		"the usual causes are very deep recursion, very deeply nested data and os.abort()"), nil
+}
+
+func interrupted(frames *frame.Collector, cause error) (engines.Outcome, error) {
+	if errors.Is(cause, context.DeadlineExceeded) {
+		return frames.Killed(engines.Timeout), nil
+	}
+	return engines.Outcome{}, cause
+}

@@ -1,0 +1,43 @@
+package wasm
+
+import (
+	"github.com/tetratelabs/wazero/experimental"
+	"golang.org/x/sys/unix"
+)
+
+const pageSize = 64 << 10 // WebAssembly's
+
+// A memory is one guest's linear memory. All of its limit is set aside at once, so
+// it never moves, and costs only the pages that the guest touches.
+type memory struct {
+	reserved []byte
+	size     int
+	refused  bool // the guest asked for more than the limit
+}
+
+// Allocate implements [experimental.MemoryAllocator].
+func (m *memory) Allocate(_, _ uint64) experimental.LinearMemory { return m }
+
+// Reallocate implements [experimental.LinearMemory].
+func (m *memory) Reallocate(size uint64) []byte {
+	if size > uint64(len(m.reserved)) {
+		m.refused = true
+		return nil
+	}
+	m.size = int(size)
+	return m.reserved[:size:size]
+}
+
+// Free does nothing: wazero may call it while the guest's code is on the stack.
+func (m *memory) Free() {}
+
+// reserve returns a memory of zeros. It is kept out of Go's heap, whose collector
+// would pace itself by the limit and not by what the guest uses.
+func reserve(limit int) (*memory, error) {
+	reserved, err := unix.Mmap(-1, 0, limit, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
+	return &memory{reserved: reserved}, err
+}
+
+func (m *memory) unmap() {
+	_ = unix.Munmap(m.reserved) // it fails only for what was never mapped
+}

@@ -1,0 +1,129 @@
+// Package wasm runs Python in this process: CPython, compiled to WebAssembly, on
+// wazero.
+//
+// The interpreter boots once. Each job gets a new module instance whose memory is a
+// copy-on-write view of that snapshot, and which can reach nothing but package wasi
+// and the job's own frames.
+package wasm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"sync"
+
+	"github.com/tetratelabs/wazero"
+
+	"github.com/mayfly-sandbox/mayfly/assets"
+	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/internal/cpython"
+	"github.com/mayfly-sandbox/mayfly/wasi"
+)
+
+// maxMemory keeps every address and size positive as a 32-bit integer.
+const maxMemory = 2<<30 - pageSize
+
+// Options configure an [Engine].
+type Options struct {
+	// Dir holds the runtime that mayfly.Setup built, and what the engine caches.
+	// Empty means the user's cache folder.
+	Dir string
+}
+
+// An Engine is an [engines.Engine].
+type Engine struct {
+	info     engines.Info
+	archive  *cpython.Runtime
+	image    *wasi.Image
+	runtime  wazero.Runtime
+	cache    wazero.CompilationCache // nil if there is nowhere to keep one
+	module   wazero.CompiledModule
+	snapshot *snapshot
+
+	open    context.Context // done once Close is called
+	shut    context.CancelFunc
+	running sync.RWMutex // each run holds it for reading
+	freeing sync.WaitGroup
+}
+
+// New starts an engine. The first time for a runtime that takes seconds, to compile
+// and boot it; the results are cached if the folder can be written.
+func New(ctx context.Context, options Options) (*Engine, error) {
+	dir, err := cpython.Dir(options.Dir)
+	if err != nil && !cpython.Embedded() {
+		return nil, err
+	}
+	e := new(Engine)
+	if e.archive, err = cpython.Open(dir); err != nil {
+		return nil, err
+	}
+	e.open, e.shut = context.WithCancel(context.Background())
+	usr, err := fs.Sub(e.archive, "usr")
+	if err == nil {
+		e.image, err = wasi.NewImage(map[string]fs.FS{"usr": usr, "opt": assets.Runner()})
+	}
+	if err == nil {
+		err = e.prepare(ctx, cacheIn(dir))
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("starting the wasm engine: %w", err), e.Close())
+	}
+	return e, nil
+}
+
+// Info implements [engines.Engine].
+func (e *Engine) Info() engines.Info {
+	info := e.info
+	info.Modules = slices.Clone(info.Modules)
+	return info
+}
+
+// Run implements [engines.Engine].
+func (e *Engine) Run(ctx context.Context, job engines.Job) (engines.Outcome, error) {
+	if !e.running.TryRLock() {
+		return engines.Outcome{}, engines.ErrClosed
+	}
+	defer e.running.RUnlock()
+	if e.open.Err() != nil {
+		return engines.Outcome{}, engines.ErrClosed
+	}
+	ctx, cancel := context.WithTimeout(ctx, job.Limits.Time)
+	defer cancel()
+	defer context.AfterFunc(e.open, cancel)()
+
+	outcome, err := e.run(ctx, job)
+	if err != nil && e.open.Err() != nil {
+		err = engines.ErrClosed
+	}
+	return outcome, err
+}
+
+// Close implements [engines.Engine].
+func (e *Engine) Close() error {
+	e.shut()
+	e.running.Lock()
+	defer e.running.Unlock()
+	e.freeing.Wait()
+	if e.archive == nil {
+		return nil
+	}
+	err := errors.Join(e.archive.Close(), e.closeRuntime())
+	if e.snapshot != nil {
+		err = errors.Join(err, e.snapshot.close())
+	}
+	e.archive = nil
+	return err
+}
+
+func (e *Engine) closeRuntime() (err error) {
+	if e.runtime != nil {
+		err = e.runtime.Close(context.Background())
+	}
+	if e.cache != nil {
+		err = errors.Join(err, e.cache.Close(context.Background()))
+	}
+	e.runtime, e.cache = nil, nil
+	return err
+}

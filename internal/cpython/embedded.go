@@ -1,0 +1,5 @@
+//go:build !dist
+
+package cpython
+
+var embedded []byte
