@@ -54,7 +54,7 @@ func (g *guest) call(function string) (uint64, error) {
 }
 
 func (e *Engine) run(ctx context.Context, job engines.Job) (engines.Outcome, error) {
-	limit := int(min(job.Limits.Memory, maxMemory))
+	limit := int(min(job.Limits.Memory, maxMemory)) / pageSize * pageSize
 	if err := ctx.Err(); err != nil {
 		return interrupted(frame.NewCollector(job), err)
 	} else if limit < e.snapshot.size {
@@ -82,11 +82,11 @@ func (e *Engine) run(ctx context.Context, job engines.Job) (engines.Outcome, err
 	return outcome, err
 }
 
-// free unmaps a memory. A big one takes tens of milliseconds, which no reply waits for.
+// free is done with a memory. A big one takes tens of milliseconds, which no reply waits for.
 func (e *Engine) free(m *memory) {
 	if m.size > 2*e.snapshot.size {
 		e.freeing.Go(m.unmap)
-	} else {
+	} else if !e.snapshot.recycle(m) {
 		m.unmap()
 	}
 }

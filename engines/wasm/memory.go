@@ -10,9 +10,9 @@ const pageSize = 64 << 10 // WebAssembly's
 // A memory is one guest's linear memory. All of its limit is set aside at once, so
 // it never moves, and costs only the pages that the guest touches.
 type memory struct {
-	reserved []byte
-	size     int
-	refused  bool // the guest asked for more than the limit
+	reserved    []byte
+	size, limit int
+	refused     bool // the guest asked for more than the limit
 }
 
 // Allocate implements [experimental.MemoryAllocator].
@@ -20,7 +20,7 @@ func (m *memory) Allocate(_, _ uint64) experimental.LinearMemory { return m }
 
 // Reallocate implements [experimental.LinearMemory].
 func (m *memory) Reallocate(size uint64) []byte {
-	if size > uint64(len(m.reserved)) {
+	if size > uint64(m.limit) {
 		m.refused = true
 		return nil
 	}
@@ -35,7 +35,7 @@ func (m *memory) Free() {}
 // would pace itself by the limit and not by what the guest uses.
 func reserve(limit int) (*memory, error) {
 	reserved, err := unix.Mmap(-1, 0, limit, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
-	return &memory{reserved: reserved}, err
+	return &memory{reserved: reserved, limit: limit}, err
 }
 
 func (m *memory) unmap() {

@@ -1,42 +1,71 @@
 package wasm
 
-import "os"
+import (
+	"errors"
+	"os"
+	"runtime"
+)
 
 // A snapshot is the memory of a booted interpreter.
 type snapshot struct {
-	start, size int // below start is the stack, which is empty between calls
+	start, size int    // below start is the stack, which is empty between calls
+	image       []byte // the memory from start on
 
-	file  *os.File // if the system can map it copy-on-write
-	image []byte   // if not
+	file  *os.File     // the image, if the system can map it copy-on-write
+	pages *pageMap     // nil unless the system can say which pages a guest wrote
+	spare chan *memory // wiped, and so the same as a new mapping of the file
 }
 
 // newSnapshot takes the memory from start on.
 func newSnapshot(start int, image []byte) *snapshot {
-	s := &snapshot{start: start, size: start + len(image)}
-	if s.file = sharable(image); s.file == nil {
-		s.image = image
-	}
+	s := &snapshot{start: start, size: start + len(image), image: image, spare: make(chan *memory, runtime.GOMAXPROCS(0))}
+	s.share()
 	return s
 }
 
 // restore returns a private copy with room to grow to the limit.
 func (s *snapshot) restore(limit int) (*memory, error) {
+	select {
+	case m := <-s.spare:
+		if limit <= len(m.reserved) {
+			return &memory{reserved: m.reserved, limit: limit}, nil
+		}
+		m.unmap()
+	default:
+	}
 	m, err := reserve(limit)
 	if err != nil {
 		return nil, err
 	}
 	if s.file == nil {
 		copy(m.reserved[s.start:], s.image)
-	} else if err := mapPrivately(s.file, m.reserved[s.start:s.size]); err != nil {
+	} else if err := s.mapOver(m); err != nil {
 		m.unmap()
 		return nil, err
 	}
 	return m, nil
 }
 
+// recycle takes a memory whose instance is closed, and reports whether it kept it.
+func (s *snapshot) recycle(m *memory) bool {
+	if len(s.spare) == cap(s.spare) || !s.wipe(m) {
+		return false
+	}
+	select {
+	case s.spare <- m:
+		return true
+	default:
+		return false
+	}
+}
+
 func (s *snapshot) close() error {
+	close(s.spare)
+	for m := range s.spare {
+		m.unmap()
+	}
 	if s.file == nil {
 		return nil
 	}
-	return s.file.Close()
+	return errors.Join(s.unshare(), s.file.Close())
 }

@@ -1,32 +1,51 @@
 package wasm
 
 import (
+	"errors"
 	"os"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// sharable returns the image as a file in memory that nothing can change, or nil
-// where the kernel, or a filter on it, does not allow one.
-func sharable(image []byte) *os.File {
+// share moves the image into a file in memory that nothing can change, unless the
+// kernel, or a filter on it, does not allow one.
+func (s *snapshot) share() {
 	fd, err := unix.MemfdCreate("mayfly-snapshot", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
 	if err != nil {
-		return nil
+		return
 	}
 	file := os.NewFile(uintptr(fd), "snapshot")
-	if _, err = file.Write(image); err == nil {
+	var view []byte
+	if _, err = file.Write(s.image); err == nil {
 		_, err = unix.FcntlInt(file.Fd(), unix.F_ADD_SEALS, unix.F_SEAL_WRITE|unix.F_SEAL_SHRINK|unix.F_SEAL_GROW|unix.F_SEAL_SEAL)
+	}
+	if err == nil {
+		view, err = unix.Mmap(fd, 0, len(s.image), unix.PROT_READ, unix.MAP_PRIVATE)
 	}
 	if err != nil {
 		_ = file.Close()
-		return nil
+		return
 	}
-	return file
+	s.file, s.image = file, view
+	s.pages = openPageMap(s)
 }
 
-func mapPrivately(file *os.File, over []byte) error {
-	_, err := unix.MmapPtr(int(file.Fd()), 0, unsafe.Pointer(&over[0]), uintptr(len(over)),
+func (s *snapshot) unshare() error {
+	if s.pages == nil {
+		return unix.Munmap(s.image)
+	}
+	return errors.Join(unix.Munmap(s.image), s.pages.file.Close())
+}
+
+// mapOver puts a copy-on-write view of the image in a new memory.
+func (s *snapshot) mapOver(m *memory) error {
+	// Huge pages make a big heap several times quicker to fill, and a small one
+	// slower. It is only advice, so an error is of no account.
+	small := min(s.size+wipedGrowth, len(m.reserved))
+	_ = unix.Madvise(m.reserved[:small], unix.MADV_NOHUGEPAGE)
+	_ = unix.Madvise(m.reserved[small:], unix.MADV_HUGEPAGE)
+	_, err := unix.MmapPtr(int(s.file.Fd()), 0, unsafe.Pointer(&m.reserved[s.start]), uintptr(len(s.image)),
 		unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_FIXED)
 	return err
 }

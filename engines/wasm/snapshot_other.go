@@ -2,13 +2,13 @@
 
 package wasm
 
-import (
-	"errors"
-	"os"
-)
+import "errors"
 
 // Without memfd, each run copies the snapshot.
 
-func sharable([]byte) *os.File { return nil }
+type pageMap struct{}
 
-func mapPrivately(*os.File, []byte) error { return errors.ErrUnsupported }
+func (*snapshot) share()                {}
+func (*snapshot) unshare() error        { return nil }
+func (*snapshot) mapOver(*memory) error { return errors.ErrUnsupported }
+func (*snapshot) wipe(*memory) bool     { return false }

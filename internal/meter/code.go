@@ -30,6 +30,8 @@ const (
 	opLocalTee     = 0x22
 	opGlobalGet    = 0x23
 	opGlobalSet    = 0x24
+	opTableGet     = 0x25
+	opTableSet     = 0x26
 	opFirstAccess  = 0x28
 	opLastAccess   = 0x3e
 	opMemorySize   = 0x3f
@@ -44,6 +46,8 @@ const (
 	opI32Sub       = 0x6b
 	opI32ShrU      = 0x76
 	opLastNumeric  = 0xc4
+	opRefIsNull    = 0xd1
+	opRefFunc      = 0xd2
 	opMisc         = 0xfc
 
 	miscLastTruncate = 7
@@ -69,13 +73,13 @@ func (w *rewriter) meterCode(r *reader) []byte {
 	functions := make([]function, len(w.typeOf))
 	for i := range functions {
 		body := &reader{data: r.vector()}
-		if functions[i] = w.meterBody(body, burn); body.err != nil {
+		if functions[i] = w.meterBody(body, w.parameters[w.typeOf[i]], burn); body.err != nil {
 			r.fail("function %d: %w", i, body.err)
 			return nil
 		}
 	}
 	recursive := w.breakCycles(functions)
-	out := appendU32(nil, uint32(len(functions)+2))
+	out := appendU32(nil, uint32(len(functions)+addedFunctions))
 	for i, f := range functions {
 		var entry []byte
 		if recursive[i] {
@@ -84,7 +88,8 @@ func (w *rewriter) meterCode(r *reader) []byte {
 		out = appendVector(out, slices.Concat(f.locals, entry, f.code))
 	}
 	out = appendVector(out, w.bulkWrapper(w.imports+1, opMisc, miscMemoryCopy, 0, 0))
-	return appendVector(out, w.bulkWrapper(w.imports+2, opMisc, miscMemoryFill, 0))
+	out = appendVector(out, w.bulkWrapper(w.imports+2, opMisc, miscMemoryFill, 0))
+	return appendVector(out, w.slotFiller())
 }
 
 // burn returns code that takes the amount from the fuel, and ticks if none is left.
@@ -109,15 +114,17 @@ func (w *rewriter) bulkWrapper(hostFunction uint32, instruction ...byte) []byte 
 		[]byte{opEnd})
 }
 
-func (w *rewriter) meterBody(r *reader, burn []byte) function {
+func (w *rewriter) meterBody(r *reader, parameters uint32, burn []byte) function {
+	groups := r.u32()
 	start := r.data
 	consumed := func() []byte { return start[:len(start)-len(r.data)] }
-	for groups := r.u32(); groups > 0 && r.err == nil; groups-- {
-		r.u32()
+	scratch := parameters // the index of a local that we add
+	for i := uint32(0); i < groups && r.err == nil; i++ {
+		scratch += r.u32()
 		r.byte()
 	}
-	f := function{locals: consumed(), code: make([]byte, 0, len(r.data)*9/8)}
-	wrappers := w.imports + addedImports + uint32(len(w.typeOf))
+	f := function{code: make([]byte, 0, len(r.data)*9/8)}
+	f.locals = slices.Concat(appendU32(nil, groups+1), consumed(), []byte{1, typeI32})
 	call := func(index uint32) { f.code = appendU32(append(f.code, opCall), index) }
 	for r.more() {
 		start = r.data
@@ -134,6 +141,7 @@ func (w *rewriter) meterBody(r *reader, burn []byte) function {
 		case opCallIndirect:
 			f.indirect = append(f.indirect, r.u32())
 			r.u32()
+			f.code = append(f.code, w.ensureSlot(scratch)...)
 		case opGlobalGet, opGlobalSet:
 			if r.u32() >= w.fuel {
 				r.fail("a global that the module does not have")
@@ -142,11 +150,11 @@ func (w *rewriter) meterBody(r *reader, burn []byte) function {
 			switch sub := r.u32(); {
 			case sub == miscMemoryCopy:
 				r.take(2)
-				call(wrappers)
+				call(w.copyFunction())
 				continue
 			case sub == miscMemoryFill:
 				r.take(1)
-				call(wrappers + 1)
+				call(w.fillFunction())
 				continue
 			case sub > miscLastTruncate:
 				r.fail("unknown instruction %#x %d", op, sub)

@@ -6,6 +6,9 @@
 // a global that no original instruction can name. When the fuel is gone the module
 // calls the import [Tick], which may end it. An instruction that this package does
 // not know is an error, because it might be another way to loop.
+//
+// The rewritten module is also quick to instantiate: it has no data to copy, and
+// fills its function table as it goes.
 package meter
 
 import (
@@ -15,7 +18,7 @@ import (
 )
 
 // Version changes whenever [Rewrite]'s output does. It belongs in cache keys.
-const Version = 1
+const Version = 2
 
 // The functions that a rewritten module imports from [Module]. The host does big
 // copies and fills itself, so that it can stop halfway.
@@ -51,21 +54,25 @@ const (
 )
 
 const (
-	addedImports = 3
-	typeI32      = 0x7f
-	typeFunc     = 0x60
-	externFunc   = 0
+	addedImports   = 3
+	addedTypes     = 3
+	addedFunctions = 3
+	typeI32        = 0x7f
+	typeFunc       = 0x60
+	externFunc     = 0
 )
 
 type rewriter struct {
-	types    uint32   // the number of original types; ours follow
-	imports  uint32   // the number of original imports, all functions; ours follow
-	typeOf   []uint32 // by defined function
-	fuel     uint32   // the index of our global
-	inTable  []uint32 // original indexes of the functions that call_indirect can reach
-	segments []Segment
+	types     uint32   // the number of original types; ours follow
+	imports   uint32   // the number of original imports, all functions; ours follow
+	typeOf    []uint32 // by defined function
+	fuel      uint32   // the index of our global
+	inTable   []uint32 // original indexes of the functions that call_indirect can reach
+	firstSlot int32    // where in the table they start
+	segments  []Segment
 
 	firstEqual []uint32 // by type, the first type with the same signature
+	parameters []uint32 // by type, how many
 }
 
 // Rewrite returns the metered module, and the data that was taken out of it:
@@ -81,7 +88,7 @@ func Rewrite(module []byte) ([]byte, []Segment, error) {
 		functionSection: w.addFunctions,
 		globalSection:   w.addFuel,
 		exportSection:   w.renumberExports,
-		elementSection:  w.renumberElements,
+		elementSection:  w.declareElements,
 		codeSection:     w.meterCode,
 		dataSection:     w.takeData,
 		tableSection:    (*reader).rest,
@@ -128,10 +135,16 @@ func (w *rewriter) renumber(function uint32) uint32 {
 
 func (w *rewriter) tickType() uint32 { return w.types }
 func (w *rewriter) bulkType() uint32 { return w.types + 1 }
+func (w *rewriter) slotType() uint32 { return w.types + 2 }
+
+// The functions that meterCode defines follow the module's own.
+func (w *rewriter) copyFunction() uint32 { return w.imports + addedImports + uint32(len(w.typeOf)) }
+func (w *rewriter) fillFunction() uint32 { return w.copyFunction() + 1 }
+func (w *rewriter) slotFunction() uint32 { return w.copyFunction() + 2 }
 
 func (w *rewriter) addTypes(r *reader) []byte {
 	w.types = r.u32()
-	out := append(appendU32(nil, w.types+2), r.data...)
+	out := append(appendU32(nil, w.types+addedTypes), r.data...)
 	first := map[[2]string]uint32{}
 	for i := uint32(0); r.more(); i++ {
 		r.byte()
@@ -140,11 +153,12 @@ func (w *rewriter) addTypes(r *reader) []byte {
 			first[signature] = i
 		}
 		w.firstEqual = append(w.firstEqual, first[signature])
+		w.parameters = append(w.parameters, uint32(len(signature[0])))
 	}
 	if len(w.firstEqual) != int(w.types) {
 		r.fail("the number of types is wrong")
 	}
-	return append(out, typeFunc, 0, 0, typeFunc, 3, typeI32, typeI32, typeI32, 0)
+	return append(out, typeFunc, 0, 0, typeFunc, 3, typeI32, typeI32, typeI32, 0, typeFunc, 1, typeI32, 0)
 }
 
 func (w *rewriter) addImports(r *reader) []byte {
@@ -167,13 +181,16 @@ func (w *rewriter) addImports(r *reader) []byte {
 	return out
 }
 
-// addFunctions declares the two wrappers that meterCode defines.
 func (w *rewriter) addFunctions(r *reader) []byte {
-	out := append(appendU32(nil, r.u32()+2), r.data...)
+	out := append(appendU32(nil, r.u32()+addedFunctions), r.data...)
 	for r.more() {
-		w.typeOf = append(w.typeOf, r.u32())
+		typ := r.u32()
+		if typ >= w.types {
+			r.fail("a type that the module does not have")
+		}
+		w.typeOf = append(w.typeOf, typ)
 	}
-	return appendU32(appendU32(out, w.bulkType()), w.bulkType())
+	return appendU32(appendU32(appendU32(out, w.bulkType()), w.bulkType()), w.slotType())
 }
 
 func (w *rewriter) addFuel(r *reader) []byte {
@@ -190,21 +207,6 @@ func (w *rewriter) renumberExports(r *reader) []byte {
 			index = w.renumber(index)
 		}
 		out = appendU32(append(appendVector(out, name), kind), index)
-	}
-	return out
-}
-
-func (w *rewriter) renumberElements(r *reader) []byte {
-	out := appendU32(nil, r.u32())
-	for r.more() {
-		out = append(appendI32(append(out, 0, opI32Const), r.activeOffset()), opEnd)
-		count := r.u32()
-		out = appendU32(out, count)
-		for ; count > 0 && r.err == nil; count-- {
-			function := r.u32()
-			w.inTable = append(w.inTable, function)
-			out = appendU32(out, w.renumber(function))
-		}
 	}
 	return out
 }
