@@ -31,8 +31,9 @@ var ErrClosed = errors.New("the engine is closed")
 // Info is what an engine offers to code.
 type Info struct {
 	Name      string   `json:"name"`
-	Python    string   `json:"python"`  // such as "3.13.5"
-	Modules   []string `json:"modules"` // the top-level modules that can be imported, sorted
+	Python    string   `json:"python"`    // such as "3.13.5"
+	Modules   []string `json:"modules"`   // the top-level modules that can be imported, sorted
+	Isolation string   `json:"isolation"` // how each run gets a new sandbox, in a few words
 	Threads   bool     `json:"threads"`
 	Processes bool     `json:"processes"`
 	MaxMemory int64    `json:"max_memory_bytes,omitempty"` // the most it can give a run; 0 if it has no ceiling
@@ -45,6 +46,10 @@ type Job struct {
 	Code   string
 	Inputs []Input
 	Limits Limits
+
+	// Options are for the runner, the Python that starts the code. An engine only
+	// passes them on. Their names are mayfly's own, and may change.
+	Options map[string]string
 
 	Stdin          io.Reader // nil is empty
 	Stdout, Stderr io.Writer // get raw output as it comes, without limit; nil discards

@@ -35,14 +35,14 @@ static PyObject *send_frame(PyObject *module, PyObject *args)
     return reply;
 }
 
-typedef PyObject *(*tree_reader)(mod_ty, PyObject *filename, PyCompilerFlags *, PyArena *);
+typedef PyObject *(*tree_reader)(mod_ty, PyObject *filename, PyObject *review, PyCompilerFlags *, PyArena *);
 
 // parse reads (source, filename) as compile() would, but hands the reader the
 // parser's own tree: building the ast module's objects costs more than parsing.
 static PyObject *parse(PyObject *args, tree_reader read)
 {
-    PyObject *source, *filename, *copy, *result = NULL;
-    if (!PyArg_ParseTuple(args, "OU", &source, &filename)) {
+    PyObject *source, *filename, *review = Py_None, *copy, *result = NULL;
+    if (!PyArg_ParseTuple(args, "OU|O", &source, &filename, &review)) {
         return NULL;
     }
     PyCompilerFlags flags = _PyCompilerFlags_INIT;
@@ -52,7 +52,7 @@ static PyObject *parse(PyObject *args, tree_reader read)
     if (arena != NULL) {
         mod_ty tree = _PyParser_ASTFromString(text, filename, Py_file_input, &flags, arena);
         if (tree != NULL) {
-            result = read(tree, filename, &flags, arena);
+            result = read(tree, filename, review, &flags, arena);
         }
         _PyArena_Free(arena);
     }
@@ -60,8 +60,13 @@ static PyObject *parse(PyObject *args, tree_reader read)
     return result;
 }
 
-static PyObject *read_cell(mod_ty tree, PyObject *filename, PyCompilerFlags *flags, PyArena *arena)
+static PyObject *read_cell(mod_ty tree, PyObject *filename, PyObject *review, PyCompilerFlags *flags, PyArena *arena)
 {
+    PyObject *verdict = Py_IsNone(review) ? Py_None : PyObject_CallFunction(review, "N", outline(tree));
+    if (verdict == NULL) {
+        return NULL;
+    }
+    Py_DECREF(verdict);
     asdl_stmt_seq *body = tree->v.Module.body;
     stmt_ty last = asdl_seq_LEN(body) > 0 ? asdl_seq_GET(body, body->size - 1) : NULL;
     if (last == NULL || last->kind != Expr_kind) {
@@ -76,12 +81,13 @@ static PyObject *read_cell(mod_ty tree, PyObject *filename, PyCompilerFlags *fla
     return Py_BuildValue("NN", statements, _PyAST_Compile(expression, filename, flags, -1, arena));
 }
 
-static PyObject *read_outline(mod_ty tree, PyObject *filename, PyCompilerFlags *flags, PyArena *arena)
+static PyObject *read_outline(mod_ty tree, PyObject *filename, PyObject *review, PyCompilerFlags *flags, PyArena *arena)
 {
     return outline(tree);
 }
 
-// compile_cell(source, filename) -> (statements, last expression or None)
+// compile_cell(source, filename, review=None) -> (statements, last expression or None)
+// review is given the outline of the very tree that is then compiled.
 static PyObject *compile_cell(PyObject *module, PyObject *args)
 {
     return parse(args, read_cell);

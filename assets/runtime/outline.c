@@ -21,6 +21,7 @@ enum opcode {
     OP_DROP,        // pop a value
     OP_IMPORT,      // push the module text, imported at relative level number
     OP_FROM,        // push the name text, imported from the module on top
+    OP_NESTING,     // what follows is inside number compound statements
 };
 
 // The compiler gives up on trees shallower than this.
@@ -448,8 +449,10 @@ static void statement(writer *w, stmt_ty s)
 static void statements(writer *w, asdl_stmt_seq *body)
 {
     if (descend(w)) {
+        emit(w, OP_NESTING, w->depth - 1, NULL);
         EACH(s, body) statement(w, s);
         w->depth--;
+        emit(w, OP_NESTING, w->depth > 0 ? w->depth - 1 : 0, NULL);
     }
 }
 

@@ -77,6 +77,9 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 func (e *Engine) Info() engines.Info {
 	info := e.info
 	info.Modules = slices.Clone(info.Modules)
+	if info.Isolation = "a new instance on a copy-on-write snapshot"; e.snapshot.file == nil {
+		info.Isolation = "a new instance on a copy of a snapshot"
+	}
 	return info
 }
 

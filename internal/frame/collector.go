@@ -47,7 +47,11 @@ func (c *Collector) Accept(ctx context.Context, kind Kind, payload []byte) (repl
 	}
 	switch kind {
 	case Job:
-		reply = Pack([]byte(c.job.Code), strconv.AppendInt(nil, min(c.job.Limits.Value, 1<<30), 10))
+		f = [][]byte{[]byte(c.job.Code), strconv.AppendInt(nil, min(c.job.Limits.Value, 1<<30), 10)}
+		for name, value := range c.job.Options {
+			f = append(f, []byte(name), []byte(value))
+		}
+		reply = Pack(f...)
 	case Value:
 		err = c.value(f[0], f[1], isSet(f[2]))
 	case Error:

@@ -14,7 +14,7 @@ type Kind uint32
 
 // The frames that a guest sends. What follows an arrow is the reply.
 const (
-	Job     Kind = iota + 1 // () -> code, limit on a value's bytes
+	Job     Kind = iota + 1 // () -> code, limit on a value's bytes, then each option's name and value
 	Value                   // (repr, JSON or nothing, whether the JSON was too big)
 	Error                   // (type, message, line, traceback, whether memory ran out)
 	Display                 // (media type, data)

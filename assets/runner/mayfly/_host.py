@@ -7,7 +7,7 @@ trusts none of this: the code can replace anything here.
 
 from collections.abc import Callable
 
-JOB = 1  # () -> code, limit on a value's bytes
+JOB = 1  # () -> code, limit on a value's bytes, then each option's name and value
 VALUE = 2  # (repr, JSON or nothing, whether the JSON was too big)
 ERROR = 3  # (type, message, line, traceback, whether memory ran out)
 DISPLAY = 4  # (media type, data)
@@ -18,6 +18,9 @@ Field = bytes | str | int
 
 # Delivers a frame and returns the reply's payload. Each engine sets its own.
 transport: Callable[[int, bytes], bytes]
+
+# What the host asks of the runner besides running the code.
+options: dict[str, str] = {}
 
 
 class HostError(RuntimeError):

@@ -1,23 +1,26 @@
-"""Parses code for the screen, without running any of it. See internal/outline."""
+"""Shows the screen what the code is made of, before any of it runs. See internal/outline."""
+
+from types import CodeType
 
 import _mayfly
 
-from . import _host, _run
+from . import _host
 
 
-def main() -> None:
-    """Outlines the job's code, then each file that the host names."""
-    code, *names = _host.unpack(_host.ask("sources"))
-    source = code.decode().removeprefix("\ufeff")
-    _run.remember(source)
-    outlines = [_mayfly.outline(source, _run.FILENAME), *map(outline_file, names)]
-    _host.ask("outlines", _host.pack(*outlines))
+def compile_cell(source: str, filename: str) -> tuple[CodeType, CodeType | None]:
+    return _mayfly.compile_cell(source, filename, submit if "screen" in _host.options else None)
 
 
-def outline_file(name: bytes) -> bytes:
+def submit(outline: bytes) -> None:
+    """Returns only if the code may run here: otherwise the host ends the instance."""
+    names = filter(None, _host.options["screen"].split("\0"))
+    _host.ask("screen", _host.pack(outline, *map(outline_file, names)))
+
+
+def outline_file(name: str) -> bytes:
     with open(name, "rb") as file:
         source = file.read()
     try:
-        return _mayfly.outline(source, name.decode())
+        return _mayfly.outline(source, name)
     except SyntaxError:  # it cannot be imported either, and the code may want it as text
         return b""

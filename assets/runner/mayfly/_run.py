@@ -84,7 +84,9 @@ def layer(file: object) -> int:
 
 
 def run(compile_cell: Compiler) -> None:
-    code, value_limit = _host.send(_host.JOB)
+    code, value_limit, *options = _host.send(_host.JOB)
+    texts = map(bytes.decode, options)
+    _host.options = dict(zip(texts, texts, strict=True))
     limit = int(value_limit)
     scope = vars(sys.modules["__main__"])
     exit_code = 0

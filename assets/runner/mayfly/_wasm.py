@@ -16,7 +16,7 @@ import time
 
 import _mayfly
 
-from . import _host, _run
+from . import _host, _outline, _run
 
 # A module in the snapshot costs a run only the pages that the run touches.
 PRELOADED = """
@@ -25,7 +25,7 @@ PRELOADED = """
     encodings.utf_8_sig enum fnmatch fractions functools glob gzip hashlib heapq html inspect
     itertools json math numbers operator pathlib pickle pprint queue re shutil sqlite3
     statistics string struct textwrap typing unicodedata unittest urllib.parse uuid warnings
-    zipfile zoneinfo _strptime mayfly._outline
+    zipfile zoneinfo _strptime
 """.split()
 
 
@@ -47,9 +47,10 @@ def adapt_asyncio() -> None:
 
 def warm_up() -> None:
     """Goes down the runner's own paths, so that each run finds them specialized."""
-    _host.transport = lambda kind, payload: _host.pack("[1, 'a']", 100) * (kind == _host.JOB)
+    replies = {_host.JOB: _host.pack("[1, 'a']", 100, "screen", ""), _host.ASK: _host.pack("", "")}
+    _host.transport = lambda kind, payload: replies.get(kind, b"")
     for _ in range(20):
-        _run.run(_mayfly.compile_cell)
+        _run.run(_outline.compile_cell)
 
 
 def boot() -> None:
@@ -72,7 +73,7 @@ def boot() -> None:
 def enter() -> None:
     random.seed(int.from_bytes(os.urandom(32)))
     vars(logging)["_startTime"] = time.time_ns()
-    _run.run(_mayfly.compile_cell)
+    _run.run(_outline.compile_cell)
 
 
 boot()
