@@ -1,0 +1,115 @@
+// Command mayfly runs Python that nobody trusts. See "mayfly help".
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mayfly-sandbox/mayfly"
+)
+
+// The exit codes.
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitDenied      = 3
+	exitUnavailable = 4
+	exitLimit       = 5
+	exitInterrupted = 130
+)
+
+// An exitError ends the command with a code. Its cause is nil if all has been said.
+type exitError struct {
+	code  int
+	cause error
+}
+
+func (e exitError) Error() string { return fmt.Sprint(e.cause) }
+
+func usagef(format string, args ...any) error {
+	return exitError{exitUsage, fmt.Errorf(format, args...)}
+}
+
+func exitFor(status mayfly.Status) error {
+	switch status {
+	case mayfly.StatusSuccess, mayfly.VerdictAllowed:
+		return nil
+	case mayfly.StatusFailed:
+		return exitError{code: exitFailed}
+	case mayfly.StatusDenied:
+		return exitError{code: exitDenied}
+	case mayfly.StatusUnavailable:
+		return exitError{code: exitUnavailable}
+	}
+	return exitError{code: exitLimit}
+}
+
+func main() { os.Exit(execute()) }
+
+func execute() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	a := new(app)
+	command, err := a.root().ExecuteContextC(ctx)
+	exit, chosen := errors.AsType[exitError](err)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		exit = exitError{exitInterrupted, errors.New("interrupted")}
+	case chosen:
+	case !a.started:
+		exit = exitError{exitUsage, fmt.Errorf("%w\nSee \"%s --help\"", err, command.CommandPath())}
+	case errors.Is(err, mayfly.ErrInvalidRequest):
+		exit = exitError{exitUsage, err}
+	default:
+		exit = exitError{exitUnavailable, err}
+	}
+	if exit.cause != nil {
+		say("%v", exit.cause)
+	}
+	return exit.code
+}
+
+// app is what the commands share.
+type app struct {
+	configPath string
+	started    bool // the command line made sense
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "mayfly",
+		Short: "Run Python that nobody trusts",
+		Long: `mayfly runs Python that nobody trusts. Every run gets a new sandbox with no
+network, which is destroyed afterwards.
+
+Settings come from the defaults, then --config, then MAYFLY_<SECTION>_<KEY>, then flags.
+
+Exit: 0 success, 1 the code failed, 2 wrong usage, 3 denied, 4 unavailable or a
+fault of the host, 5 a limit ended the code.`,
+		Version:          version(),
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
+	}
+	root.PersistentFlags().StringVar(&a.configPath, "config", "", "read settings from this TOML `FILE`")
+	_ = root.MarkPersistentFlagFilename("config", "toml")
+	root.AddCommand(a.run(), a.batch(), a.explain(), a.setup(), a.doctor(), a.version())
+	return root
+}
+
+func (a *app) config() (mayfly.Config, error) {
+	config, err := mayfly.LoadConfig(a.configPath)
+	if err != nil {
+		return config, exitError{exitUsage, err}
+	}
+	return config, nil
+}

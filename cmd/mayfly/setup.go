@@ -1,0 +1,56 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mayfly-sandbox/mayfly"
+)
+
+func (a *app) setup() *cobra.Command {
+	var options mayfly.SetupOptions
+	command := &cobra.Command{
+		Use:   "setup",
+		Short: "Build the Python runtime",
+		Long: `Builds CPython for WebAssembly from pinned sources, into your cache folder. It takes
+a few minutes and no root, and carries on if it was interrupted. The other commands
+do this by themselves when they first need it.`,
+		Example: "  mayfly setup\n  mayfly setup --from mayfly-linux-amd64.tar.gz",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			config, err := a.config()
+			if err != nil {
+				return err
+			}
+			if err := setUp(command.Context(), config, options); err != nil {
+				return err
+			}
+			say("ready")
+			return nil
+		},
+	}
+	command.Flags().StringVar(&options.From, "from", "", "take the runtime from this release `ARCHIVE` instead of building it")
+	return command
+}
+
+func setUp(ctx context.Context, config mayfly.Config, options mayfly.SetupOptions) error {
+	p := newProgress()
+	defer p.stop()
+	options.Progress = p.step
+	return mayfly.Setup(ctx, config, options)
+}
+
+// open starts a sandbox, after setting up if this is the first use.
+func open(ctx context.Context, config mayfly.Config) (*mayfly.Sandbox, error) {
+	sandbox, err := mayfly.New(ctx, config)
+	if !errors.Is(err, mayfly.ErrNotSetUp) {
+		return sandbox, err
+	}
+	say("first use: building the Python runtime, which takes a few minutes, once")
+	if err := setUp(ctx, config, mayfly.SetupOptions{}); err != nil {
+		return nil, err
+	}
+	return mayfly.New(ctx, config)
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mayfly-sandbox/mayfly/internal/cpython"
+)
+
+// release is set by the linker.
+var release string
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); release == "" && ok && info.Main.Version != "" {
+		return info.Main.Version
+	} else if release == "" {
+		return "(devel)"
+	}
+	return release
+}
+
+func (a *app) version() *cobra.Command {
+	var notices bool
+	command := &cobra.Command{
+		Use:   "version",
+		Short: "Print the version",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			if notices {
+				return a.printNotices()
+			}
+			_, err := fmt.Printf("mayfly %s (runtime %s, %s, %s/%s)\n", version(), cpython.Recipe(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			return err
+		},
+	}
+	command.Flags().BoolVar(&notices, "notices", false, "print the licences of what is in the Python runtime")
+	return command
+}
+
+func (a *app) printNotices() error {
+	config, err := a.config()
+	if err != nil {
+		return err
+	}
+	dir, err := cpython.Dir(config.Runtime.Dir)
+	if err != nil && !cpython.Embedded() {
+		return err
+	}
+	archive, err := cpython.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	text, err := fs.ReadFile(archive, "NOTICES")
+	if err == nil {
+		_, err = os.Stdout.Write(text)
+	}
+	return err
+}

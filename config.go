@@ -1,0 +1,131 @@
+package mayfly
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"github.com/mayfly-sandbox/mayfly/internal/settings"
+)
+
+// Config is every setting. config.toml explains each, under the name in its tag.
+// Start from [DefaultConfig] or [LoadConfig]: the zero value is not valid.
+type Config struct {
+	Limits  LimitsConfig  `toml:"limits"`
+	Policy  PolicyConfig  `toml:"policy"`
+	Runtime RuntimeConfig `toml:"runtime"`
+	Store   StoreConfig   `toml:"store"`
+}
+
+// LimitsConfig bounds each run. Every int64 is a number of bytes.
+type LimitsConfig struct {
+	Timeout      time.Duration `toml:"timeout" min:"1ms"`
+	Memory       int64         `toml:"memory" min:"32MiB"`
+	WrittenBytes int64         `toml:"written_bytes"`
+	WrittenFiles int           `toml:"written_files"`
+	Output       int64         `toml:"output" min:"64"`
+	Value        int64         `toml:"value" min:"64"`
+	Displays     int           `toml:"displays"`
+	DisplayBytes int64         `toml:"display_bytes"`
+	Code         int64         `toml:"code" min:"1"`
+	Stdin        int64         `toml:"stdin"`
+	InputBytes   int64         `toml:"input_bytes"`
+	InputFiles   int           `toml:"input_files"`
+}
+
+// PolicyConfig says what code is refused and what output is removed.
+type PolicyConfig struct {
+	Screen    bool     `toml:"screen"`
+	AllowOnly []string `toml:"allow_only"`
+	Deny      []string `toml:"deny"`
+	Secrets   []string `toml:"secrets"`
+	SecretEnv []string `toml:"secret_env"`
+}
+
+// RuntimeConfig says where the interpreter is.
+type RuntimeConfig struct {
+	Dir string `toml:"dir"`
+}
+
+// StoreConfig says where state is kept.
+type StoreConfig struct {
+	Dir string `toml:"dir"`
+}
+
+//go:embed config.toml
+var defaults string
+
+// DefaultConfig returns the built-in settings. It reads neither files nor the environment.
+func DefaultConfig() Config {
+	var c Config
+	if err := settings.FromTOML(&c, defaults); err != nil {
+		panic(err)
+	}
+	return c
+}
+
+// LoadConfig returns the defaults, overridden by a TOML file unless the path is
+// empty, and then by the environment's MAYFLY_<SECTION>_<KEY> variables.
+func LoadConfig(path string) (Config, error) {
+	c := DefaultConfig()
+	if path != "" {
+		if err := settings.FromFile(&c, path); err != nil {
+			return Config{}, err
+		}
+	}
+	if err := settings.FromEnvironment(&c, "MAYFLY_", os.Environ()); err != nil {
+		return Config{}, err
+	}
+	return c, c.validate()
+}
+
+func (c Config) validate() error {
+	if err := settings.Check(&c); err != nil {
+		return err
+	}
+	return c.Policy.validate()
+}
+
+var dottedName = regexp.MustCompile(`^[\pL_][\pL\pN_]*(\.[\pL_][\pL\pN_]*)*$`)
+
+func checkModules(setting string, names []string) error {
+	for _, name := range names {
+		if !dottedName.MatchString(name) {
+			return fmt.Errorf("%s: %q is not the name of a module", setting, name)
+		}
+	}
+	return nil
+}
+
+func (p PolicyConfig) validate() error {
+	if !p.Screen && len(p.AllowOnly)+len(p.Deny) > 0 {
+		return errors.New("policy.allow_only and policy.deny have no effect while policy.screen is false: empty them, or turn it on")
+	}
+	_, err := p.secrets()
+	return errors.Join(err, checkModules("policy.allow_only", p.AllowOnly), checkModules("policy.deny", p.Deny))
+}
+
+// shortestSecret keeps a slip in the settings from shredding all output.
+const shortestSecret = 6
+
+func (p PolicyConfig) secrets() ([]string, error) {
+	values := slices.Clone(p.Secrets)
+	for i, value := range values {
+		if utf8.RuneCountInString(value) < shortestSecret {
+			return nil, fmt.Errorf("policy.secrets: value %d has fewer than %d characters", i+1, shortestSecret)
+		}
+	}
+	for _, name := range p.SecretEnv {
+		value := os.Getenv(name)
+		if utf8.RuneCountInString(value) < shortestSecret {
+			return nil, fmt.Errorf("policy.secret_env: %s is not set, or has fewer than %d characters", name, shortestSecret)
+		}
+		values = append(values, value)
+	}
+	return values, nil
+}

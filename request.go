@@ -1,0 +1,74 @@
+package mayfly
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"time"
+)
+
+// ErrInvalidRequest is the cause of every error for which the request is to blame.
+var ErrInvalidRequest = errors.New("invalid request")
+
+func invalid(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrInvalidRequest, fmt.Sprintf(format, args...))
+}
+
+// The values of [Request.Engine]. A [Result] has one of the last two.
+const (
+	EngineAuto   = "auto"
+	EngineWasm   = "wasm"
+	EngineGVisor = "gvisor"
+)
+
+// A Request is code to run. Only Code is required.
+type Request struct {
+	// Code runs as __main__ in /mnt/data, where it finds Files.
+	Code  string
+	Files []File
+
+	// Stdin is the code's standard input. StdinReader, if set, follows it, and is read
+	// only as the code asks. A Read that is blocked when the run ends is left to finish.
+	Stdin       string
+	StdinReader io.Reader
+
+	// Engine is empty or "auto" to let the router choose.
+	Engine string
+
+	// Timeout and Memory, in bytes, lower the configured limits. Zero, or more than
+	// those, means those.
+	Timeout time.Duration
+	Memory  int64
+
+	// User is who the run is for. Empty means "local".
+	User string
+
+	// Stream, if set, gets the result's stdout and stderr as they come. It is called
+	// from one goroutine, in order, and Run waits for the last call. A slow Stream
+	// does not slow the code.
+	Stream func(Event)
+}
+
+// A File is an input. The code can read it, and change or remove a copy of its own.
+type File struct {
+	// Name is its relative path in /mnt/data. With Path, it defaults to Path's last part.
+	Name string
+	// Data is its content, unless Path names a file of the host, which is read in place.
+	Data []byte
+	Path string
+}
+
+// An Event is something that a run streams.
+type Event struct {
+	Kind EventKind
+	Text string
+}
+
+// EventKind says what an [Event] is. Ignore kinds that you do not know.
+type EventKind string
+
+// The kinds of event. The texts of each stream add up to that field of the result.
+const (
+	EventStdout EventKind = "stdout"
+	EventStderr EventKind = "stderr"
+)

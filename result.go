@@ -1,0 +1,80 @@
+package mayfly
+
+import "encoding/json"
+
+// Status says how a run ended.
+type Status string
+
+// The statuses. Writing to stderr is no failure.
+const (
+	StatusSuccess      Status = "success"
+	StatusFailed       Status = "failed"
+	StatusDenied       Status = "denied"
+	StatusTimeout      Status = "timeout"
+	StatusOutOfMemory  Status = "out_of_memory"
+	StatusProcessLimit Status = "process_limit"
+	StatusUnavailable  Status = "unavailable"
+)
+
+// A Result is what a run did. Its texts are sanitized, but the code chose them: treat
+// them as you would any other untrusted text.
+type Result struct {
+	ID       string `json:"id"`
+	Status   Status `json:"status"`
+	ExitCode int    `json:"exit_code"`
+	Engine   string `json:"engine"` // empty if the code was not let run
+	Route    Route  `json:"route"`
+
+	// Stdout is exact, but for configured secrets and invalid UTF-8.
+	Stdout string `json:"stdout"`
+	Stderr string `json:"stderr"`
+	// Truncated names each field that lost a part to its limit.
+	Truncated []string `json:"truncated"`
+
+	Value    *Value       `json:"value,omitempty"` // nil unless the code ended in an expression other than None
+	Error    *Error       `json:"error,omitempty"` // nil exactly when the status is success
+	Displays []Display    `json:"displays"`
+	Files    []ResultFile `json:"files"` // made or changed in /mnt/data, sorted by name
+	Usage    Usage        `json:"usage"`
+}
+
+// A Route says why a run went to its engine.
+type Route struct {
+	Reason    string `json:"reason"`
+	Escalated bool   `json:"escalated"`
+}
+
+// A Value is the code's last expression.
+type Value struct {
+	Text string          `json:"text"`           // its repr
+	JSON json.RawMessage `json:"json,omitempty"` // nil if it has no JSON form
+}
+
+// An Error says why a run did not succeed, and what to do next.
+type Error struct {
+	Type      string `json:"type"` // the Python exception, or a name for the status
+	Message   string `json:"message"`
+	Line      int    `json:"line,omitempty"` // in the request's code, or in File
+	File      string `json:"file,omitempty"` // the .py input that was denied
+	Rule      string `json:"rule,omitempty"` // of a denial
+	Traceback string `json:"traceback,omitempty"`
+}
+
+// A Display is rich output, such as a figure.
+type Display struct {
+	MIME string `json:"mime"`
+	Data []byte `json:"base64"`
+}
+
+// A ResultFile is a file that the code left. Its bytes are as the code wrote them.
+type ResultFile struct {
+	Name string `json:"name"` // a relative path with no "..", separated by slashes
+	Size int64  `json:"size"`
+	Data []byte `json:"base64"`
+}
+
+// Usage is what a run cost.
+type Usage struct {
+	WallMS          float64 `json:"wall_ms"` // from admission to the finished result
+	PeakMemoryBytes int64   `json:"peak_memory_bytes"`
+}
