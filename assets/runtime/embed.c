@@ -136,6 +136,7 @@ EXPORT("mayfly_boot") int mayfly_boot(void)
     config.buffered_stdio = 0;
     config.module_search_paths_set = 1;
     check(PyConfig_SetString(&config, &config.home, L"/usr"));
+    check(PyConfig_SetString(&config, &config.stdlib_dir, L"/usr/lib/python3.13"));
     check(PyWideStringList_Append(&config.module_search_paths, L"/usr/lib/python3.13"));
     check(PyWideStringList_Append(&config.module_search_paths, L"/opt/runner"));
     check(Py_InitializeFromConfig(&config));

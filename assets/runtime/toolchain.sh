@@ -76,15 +76,28 @@ wrap() {
 	define "$1" "$loader" --library-path "${loader%/*}:$root/usr/lib/llvm-19/lib" --argv0 "$work/bin/$1" "$root/$2"
 }
 
+# unpack_packages DIR PACKAGE... makes DIR a root with the packages and all they need.
+unpack_packages() {
+	local dir=$1
+	shift
+	rm -rf "$dir"
+	mkdir -p "$dir" "$work/bin"
+	debian_apt clean
+	debian_apt install --download-only --yes --no-install-recommends "$@"
+	printf '%s\0' "$downloads"/debs/*.deb | xargs -0 -P "$jobs" -I{} dpkg-deb -x {} "$dir"
+	debian_apt clean
+	ln -s usr/lib usr/lib64 usr/bin usr/sbin "$dir"
+}
+
+define_python() {
+	wrap python3.13 usr/bin/python3.13
+	printf 'home = %s\n' "$root/usr/bin" >"$work/pyvenv.cfg" # how it finds its library
+}
+
 unpack_toolchain() {
-	rm -rf "$root" "${work:?}/bin"
-	mkdir -p "$root" "$work/bin"
-	debian_apt clean
-	debian_apt install --download-only --yes --no-install-recommends "${packages[@]}"
-	printf '%s\0' "$downloads"/debs/*.deb | xargs -0 -P "$jobs" -I{} dpkg-deb -x {} "$root"
-	debian_apt clean
-	ln -s usr/lib "$root/lib"
-	ln -s usr/lib64 "$root/lib64"
+	rm -rf "${work:?}/bin"
+	unpack_packages "$root" "${packages[@]}"
+	define_python
 
 	local llvm=usr/lib/llvm-19
 	local clang=("$work/bin/clang" -no-canonical-prefixes -resource-dir "$root/$llvm/lib/clang/19" -B "$work/bin")
@@ -94,10 +107,8 @@ unpack_toolchain() {
 	wrap wasm-ld-19 $llvm/bin/lld
 	wrap ld.lld $llvm/bin/lld
 	wrap llvm-ar $llvm/bin/llvm-ar
-	wrap python3.13 usr/bin/python3.13
 	wrap tclsh8.6 usr/bin/tclsh8.6
 	define tclsh env TCL_LIBRARY="$root/usr/share/tcltk/tcl8.6" tclsh8.6
 	wrap make usr/bin/make
 	wrap xz usr/bin/xz
-	printf 'home = %s\n' "$root/usr/bin" >"$work/pyvenv.cfg" # how that Python finds its library
 }

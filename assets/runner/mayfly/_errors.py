@@ -47,7 +47,9 @@ def send(error: BaseException, message: str, trace: str, limit: int, exhausted: 
 
 
 def raised_on_purpose(error: BaseException) -> bool:
-    """Tells "raise MemoryError" from an allocation that failed."""
+    """Tells "raise MemoryError", and the parser's like of it, from an allocation that failed."""
+    if "source too complex" in str(error):
+        return True
     last = error.__traceback__
     while last and last.tb_next:
         last = last.tb_next

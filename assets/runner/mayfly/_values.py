@@ -55,7 +55,7 @@ def json_of(value: object, limit: int) -> tuple[bytes, bool]:
 def text_of(value: Any, limit: int) -> str:
     """Returns at most limit + 1 characters of the repr, without making much more of it."""
     kind = type(value)
-    if kind in (str, bytes, list, tuple):
+    if kind in (str, bytes, list, tuple) and len(value) > limit:
         value = value[: limit + 1]
     elif kind is dict and len(value) > limit:
         value = dict(itertools.islice(value.items(), limit))

@@ -1,0 +1,51 @@
+# "make run" and "make test" set up all that they need. The rest: "make help".
+
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/mayfly
+PYTHON_DIR := $(CACHE)/tools/python
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI := $(CACHE)/tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+
+# The race detector needs a C compiler.
+RACE := $(if $(or $(CI),$(shell command -v "$$(go env CC)")),-race)
+
+.PHONY: run build test lint conformance bench dist help
+
+run: build ## Analyse a sample CSV in the sandbox
+	bin/mayfly run examples/sales.py --file examples/sales.csv
+
+build: ## Build bin/mayfly, and the runtime that it needs
+	@command -v go >/dev/null || { echo "mayfly needs Go 1.26 or later on the PATH" >&2; exit 1; }
+	CGO_ENABLED=0 go build -o bin/mayfly ./cmd/mayfly
+	@bin/mayfly setup
+
+test: build ## Run the tests
+	@$(if $(RACE),,echo "SKIPPED: the race detector, since there is no C compiler")
+	go test $(RACE) -timeout 20m ./...
+
+lint: $(GOLANGCI) $(PYTHON_DIR)/command ## Run golangci-lint, ruff, mypy and shellcheck
+	$(PYTHON_DIR)/bin/pip install --quiet --requirement scripts/lint-requirements.txt
+	$(GOLANGCI) run
+	$(PYTHON_DIR)/bin/ruff check
+	$(PYTHON_DIR)/bin/ruff format --check
+	$(PYTHON_DIR)/bin/mypy
+	$(PYTHON_DIR)/bin/shellcheck --external-sources .ci/run scripts/*.sh assets/*/build.sh
+
+conformance: build $(PYTHON_DIR)/command ## Run CPython's tests, and the public corpora in CORPORA=DIR
+	go test -tags conformance -count=1 -timeout 80m -v -run '$(ONLY)' ./conformance \
+		-python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))'
+
+bench: build $(PYTHON_DIR)/command ## Measure against native Python; ONLY=PATTERN picks sections
+	go run ./bench -python $(PYTHON_DIR) -only '$(ONLY)'
+
+dist: build ## Make the release archives in dist/; PLATFORMS=linux/amd64 picks some
+	scripts/dist.sh $(VERSION) "$$(bin/mayfly doctor | sed -n 's/^ok  *runtime  *//p')" $(PLATFORMS)
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+
+$(PYTHON_DIR)/command:
+	scripts/python.sh $(PYTHON_DIR)
+
+$(GOLANGCI):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

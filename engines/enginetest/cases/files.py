@@ -1,0 +1,117 @@
+# case: made and changed files come back, and no others
+# input: kept.txt = "as it was"
+# input: changed.txt = "old"
+# input: gone.txt = "old"
+# input: deep/in.txt = "deep"
+# file: changed.txt = "old and new"
+# file: out/made.txt = "as it was deep"
+import os
+from pathlib import Path
+
+os.mkdir("out")
+Path("out/made.txt").write_text(Path("kept.txt").read_text() + " " + Path("deep/in.txt").read_text())
+with open("changed.txt", "a") as file:
+    file.write(" and new")
+os.remove("gone.txt")
+Path("/tmp/scratch").write_text("scratch")
+
+# case: a renamed input comes back
+# input: a.txt = "text"
+# file: b.txt = "text"
+import os
+
+os.rename("a.txt", "b.txt")
+
+# case: a file left open is flushed
+# file: open.txt = "unflushed"
+file = open("open.txt", "w")
+_ = file.write("unflushed")
+
+# case: files come back from a failure
+# status: failed
+# file: partial.txt = "so far"
+from pathlib import Path
+
+Path("partial.txt").write_text("so far")
+1 / 0
+
+# case: links do not come back
+# file: none
+import os
+
+os.symlink(os.__file__, "library")
+os.symlink("/usr", "folder")
+
+# case: odd names
+# input: größe 2024 (1).csv = "x"
+# file: - ü\n.txt = "x"
+import shutil
+
+_ = shutil.copyfile("größe 2024 (1).csv", "- ü\\n.txt")
+
+# case: an input can be imported
+# input: helpers.py = "def double(x):\n    return 2 * x\n"
+# value: 42
+# file: none
+import helpers
+
+helpers.double(21)
+
+# case: an input does not shadow the library
+# input: colorsys.py = "raise SystemExit(3)"
+# value: True
+import colorsys
+
+hasattr(colorsys, "rgb_to_hsv")
+
+# case: too many bytes
+# status: failed
+# error: OSError
+# error: No space left
+with open("big", "wb") as file:
+    for _ in range(9):
+        file.write(bytes(1 << 20))
+
+# case: too many bytes in scratch
+# status: failed
+# error: No space left
+with open("/tmp/big", "wb") as file:
+    for _ in range(9):
+        file.write(bytes(1 << 20))
+
+# case: too many files
+# status: failed
+# error: OSError
+for i in range(101):
+    open(f"{i}.txt", "w").close()
+
+# case: removing gives the room back
+# file: none
+import os
+
+for _ in range(150):
+    with open("again", "wb") as file:
+        file.write(bytes(100_000))
+    os.remove("again")
+
+# case: the system is read-only
+# value: []
+import os
+
+written = []
+for name in (os.__file__, "/new", "/usr/new", "/opt/new", "/mnt/new", "/dev/new"):
+    try:
+        open(name, "a").close()
+        written.append(name)
+    except OSError:
+        pass
+written
+
+# case: a database in an input
+# input: empty.db = ""
+# value: [(1,)]
+import sqlite3
+
+with sqlite3.connect("empty.db") as db:
+    db.execute("create table t as select 1")
+sqlite3.connect("empty.db").execute("select * from t").fetchall()

@@ -1,0 +1,193 @@
+package wasm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"log"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/engines/enginetest"
+	"github.com/mayfly-sandbox/mayfly/internal/cpython"
+	"github.com/mayfly-sandbox/mayfly/internal/testenv"
+)
+
+var (
+	shared     *Engine
+	runtimeDir string
+)
+
+func TestMain(m *testing.M) {
+	runtimeDir = testenv.Runtime()
+	var err error
+	if shared, err = New(context.Background(), Options{}); err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+}
+
+func start(t *testing.T, dir string) *Engine {
+	t.Helper()
+	e, err := New(t.Context(), Options{Dir: dir})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = e.Close() })
+	return e
+}
+
+func value(t *testing.T, e *Engine, job engines.Job) string {
+	t.Helper()
+	job.Limits = enginetest.Limits()
+	o, err := e.Run(t.Context(), job)
+	if err != nil || o.Value == nil {
+		t.Fatalf("%s, %+v, %v", o.Status, o.Exception, err)
+	}
+	return o.Value.Text
+}
+
+func TestSuite(t *testing.T) { enginetest.Run(t, shared) }
+
+func TestSuiteOnACopiedSnapshot(t *testing.T) {
+	e := start(t, "")
+	mapped := e.snapshot
+	e.snapshot = &snapshot{start: mapped.start, size: mapped.size, image: bytes.Clone(mapped.image), spare: make(chan *memory)}
+	if err := mapped.close(); err != nil {
+		t.Fatal(err)
+	}
+	enginetest.Run(t, e)
+}
+
+func TestARecycledMemoryIsTheSnapshot(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux recycles")
+	}
+	e := start(t, "")
+	s := e.snapshot
+	if s.file == nil || s.pages == nil {
+		t.Fatal("the snapshot is not mapped, or the kernel does not say which pages were written")
+	}
+	for len(s.spare) > 0 {
+		(<-s.spare).unmap()
+	}
+	// It writes to the stack, the snapshot's heap, and past it.
+	value(t, e, engines.Job{Code: "secret = b'S' * 1_500_000; import json; len(json.dumps([[[[1]]]]))"})
+	if len(s.spare) != 1 {
+		t.Fatal("the memory was not kept")
+	}
+	want := make([]byte, s.size+8<<20)
+	copy(want[s.start:], s.image)
+	m := <-s.spare
+	defer m.unmap()
+	if !bytes.Equal(m.reserved[:len(want)], want) {
+		t.Error("something of the last run is left in the memory")
+	}
+}
+
+func TestARecycledMemoryHasTheNewLimit(t *testing.T) {
+	value(t, shared, engines.Job{Code: "1"})
+	job := engines.Job{Code: "len(b'x' * (60 << 20))", Limits: enginetest.Limits()}
+	job.Limits.Memory = 64 << 20
+	if o, err := shared.Run(t.Context(), job); err != nil || o.Status != engines.OutOfMemory {
+		t.Errorf("got %s, %v", o.Status, err)
+	}
+}
+
+func TestEveryModuleOnOfferImports(t *testing.T) {
+	modules := strings.Join(shared.Info().Modules, " ")
+	if !strings.Contains(modules, " sqlite3 ") {
+		t.Fatalf("the modules are %s", modules)
+	}
+	code := "import importlib\nlen([importlib.import_module(name) for name in input().split()]) > 200"
+	if got := value(t, shared, engines.Job{Code: code, Stdin: strings.NewReader(modules)}); got != "True" {
+		t.Error(got)
+	}
+}
+
+// sparse is an input too big to copy.
+type sparse struct{ read int }
+
+func (s *sparse) ReadAt(p []byte, _ int64) (int, error) {
+	s.read += len(p)
+	clear(p)
+	return len(p), nil
+}
+
+func TestABigInputIsReadInPlace(t *testing.T) {
+	content := new(sparse)
+	job := engines.Job{Code: "f = open('big', 'rb'); f.seek(-2, 2), f.read()", Inputs: []engines.Input{{Name: "big", Size: 1 << 40, Content: content}}}
+	if got := value(t, shared, job); got != `(1099511627774, b'\x00\x00')` || content.read != 2 {
+		t.Errorf("got %s, after reading %d bytes", got, content.read)
+	}
+}
+
+type writerFunc func()
+
+func (f writerFunc) Write(p []byte) (int, error) {
+	f()
+	return len(p), nil
+}
+
+// If a guest could hold up the collector, this would never end.
+func TestCloseEndsSpinningGuestsAndTheCollectorRunsMeanwhile(t *testing.T) {
+	e := start(t, "")
+	var spinning, ended sync.WaitGroup
+	for range 2 * runtime.GOMAXPROCS(0) {
+		spinning.Add(1)
+		ended.Go(func() {
+			job := engines.Job{Code: "print(end='.'); sum(range(10**15))", Limits: enginetest.Limits(), Stdout: writerFunc(sync.OnceFunc(spinning.Done))}
+			if _, err := e.Run(t.Context(), job); !errors.Is(err, engines.ErrClosed) {
+				t.Errorf("the error is %v", err)
+			}
+		})
+	}
+	spinning.Wait()
+	runtime.GC()
+	if err := e.Close(); err != nil {
+		t.Error(err)
+	}
+	ended.Wait()
+	if _, err := e.Run(t.Context(), engines.Job{}); !errors.Is(err, engines.ErrClosed) {
+		t.Errorf("after Close the error is %v", err)
+	}
+}
+
+func TestADamagedCacheHeals(t *testing.T) {
+	dir := t.TempDir()
+	if err := cpython.Install(dir, cpython.Path(runtimeDir)); err != nil {
+		t.Fatal(err)
+	}
+	cache, sound := cacheIn(dir), cacheIn(runtimeDir)
+	if err := os.CopyFS(cache.compiled(), os.DirFS(sound.compiled())); err != nil {
+		t.Fatal(err)
+	}
+	content, err := os.ReadFile(sound.snapshot())
+	if err != nil {
+		t.Fatal(err)
+	}
+	content[len(content)/2]++
+	if err := os.WriteFile(cache.snapshot(), content, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if _, ok := cache.load(); ok {
+		t.Fatal("a damaged snapshot was taken")
+	}
+	if got := value(t, start(t, dir), engines.Job{Code: "6 * 7"}); got != "42" {
+		t.Error(got)
+	}
+	if _, ok := cache.load(); !ok {
+		t.Error("the snapshot was not made again")
+	}
+}
+
+func TestWithoutARuntime(t *testing.T) {
+	if _, err := New(t.Context(), Options{Dir: filepath.Join(t.TempDir(), "none")}); !errors.Is(err, cpython.ErrNotSetUp) {
+		t.Errorf("the error is %v", err)
+	}
+}

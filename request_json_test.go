@@ -1,0 +1,45 @@
+package mayfly_test
+
+import (
+	"encoding/json"
+	"errors"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/mayfly-sandbox/mayfly"
+)
+
+func TestARequestSurvivesJSON(t *testing.T) {
+	want := mayfly.Request{
+		Code: "1", Stdin: "in", Engine: "wasm", Timeout: 1500 * time.Millisecond, Memory: 1 << 30, User: "u",
+		Files: []mayfly.File{{Name: "a", Data: []byte{0xff}}, {Name: "empty", Data: []byte{}}},
+	}
+	text, err := json.Marshal(want)
+	var got mayfly.Request
+	if err := errors.Join(err, json.Unmarshal(text, &got)); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("%s became %+v, %v", text, got, err)
+	}
+}
+
+func TestBadJSONRequests(t *testing.T) {
+	for text, want := range map[string]string{
+		`{}`:                                     `"code" is missing`,
+		`[]`:                                     "must be a JSON object",
+		`{"code": 1}`:                            `"code" must be a string, not number`,
+		`{"code": "", "timeout": 1}`:             `unknown field "timeout"`,
+		`{"code": ""} 1`:                         "more after",
+		`{"code": "`:                             "cut short",
+		"{\"code\": \"\xff\"}":                   "not UTF-8",
+		`print(1)`:                               "not JSON",
+		`{"code": "", "files": [{"name": "a"}]}`: "exactly one of",
+		`{"code": "", "files": [{"name": "a", "text": "", "base64": ""}]}`: "exactly one of",
+		`{"code": "", "files": [{"name": "a", "base64": "!"}]}`:            "illegal base64",
+		`{"code": "", "files": [{"name": "a", "path": "/etc/hostname"}]}`:  `"path", which is not taken`,
+	} {
+		if err := new(mayfly.Request).UnmarshalJSON([]byte(text)); !errors.Is(err, mayfly.ErrInvalidRequest) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: want %q, got %v", text, want, err)
+		}
+	}
+}
