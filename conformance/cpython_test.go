@@ -17,11 +17,11 @@ import (
 )
 
 var cpythonModules = strings.Fields(`
-	abc argparse array ast base64 bigaddrspace binascii bisect bool bytes bz2 calendar class cmath codeccallbacks
+	abc array ast base64 binascii bisect bool bz2 calendar cmath codeccallbacks
 	codecencodings_cn codecencodings_jp codecencodings_kr codecs collections complex configparser contextlib copy
 	coroutines csv dataclasses decimal defaultdict deque descr dict dictviews difflib enum enumerate exception_group
-	fileio float fnmatch format fractions fstring functools generators genericalias glob graphlib gzip hash hashlib heapq hmac html
-	htmlparser index int ipaddress iter itertools json list listcomps long lzma marshal math memoryio memoryview operator ordered_dict
+	fileio float fnmatch format fractions functools generators genericalias glob graphlib gzip hash hashlib heapq hmac html
+	htmlparser index int ipaddress iter itertools json list listcomps long lzma math memoryio memoryview operator ordered_dict
 	pathlib patma pickle pprint pyexpat random range re secrets set shlex shutil slice sort sqlite3 statistics str strftime string
 	strptime struct tarfile tempfile textwrap time tomllib tuple typing unicodedata urlparse uuid weakref with xml_etree zipfile zlib zoneinfo`)
 

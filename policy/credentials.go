@@ -76,7 +76,7 @@ func withoutAssignments(line string, source bool) string {
 		if name == "" || value == len(line) || line[value] == '=' {
 			continue
 		}
-		tight := line[i] == '=' && value == i+1 && isWord(line[i-1]) && !(source && literals.inCode(i))
+		tight := line[i] == '=' && value == i+1 && isWord(line[i-1]) && (!source || !literals.inCode(i))
 		literal := isQuote(line[value]) && !strings.EqualFold(name, "token") // parsers speak of tokens
 		if tight && isVariable(name) || (tight || literal) && isSensitive(name) {
 			from, to := valueSpan(line, value)

@@ -23,8 +23,6 @@ echo "Unpacking Python 3.13 into $work"
 	find_mirror
 	unpack_packages "$root" python3.13 python3-pip-whl libstdc++6
 	define_python
-	define pip python3.13 "$root"/usr/share/python-wheels/pip-*.whl/pip --disable-pip-version-check
-	sed -i "s|exec python3.13|exec $work/bin/python3.13|" "$work/bin/pip"
 	sed -n 's/^exec \(.*\) "$@"$/\1/p' "$work/bin/python3.13" | tr ' ' '\n' >"$work/command.part"
 	python3.13 -m compileall -q -j 0 "$root/usr/lib/python3.13"
 	fetch cpython

@@ -5,6 +5,8 @@
 
 #include "embed.h"
 
+#include <fcntl.h>
+
 #include "pycore_compile.h"
 #include "pycore_parser.h"
 #include "pycore_pyarena.h"
@@ -165,4 +167,18 @@ EXPORT("mayfly_enter") int mayfly_enter(void)
 void bz_internal_error(int code)
 {
     abort();
+}
+
+// SQLite keeps its own connections apart, and uses fcntl only to lock out other
+// processes. There are none, so every lock is granted and none is found.
+int lone_fcntl(int descriptor, int command, ...)
+{
+    enum { GET_LOCK = 12, UNLOCKED = 2 }; // as SQLite defines them for WASI
+    if (command == GET_LOCK) {
+        va_list arguments;
+        va_start(arguments, command);
+        va_arg(arguments, struct flock *)->l_type = UNLOCKED;
+        va_end(arguments);
+    }
+    return 0;
 }

@@ -15,7 +15,7 @@ lzma_has := STDBOOL_H STDINT_H INTTYPES_H ENCODERS DECODERS LZIP_DECODER \
 	CHECK_CRC32 CHECK_CRC64 CHECK_SHA256 MF_HC3 MF_HC4 MF_BT2 MF_BT3 MF_BT4 \
 	$(lzma_filters:%=ENCODER_%) $(lzma_filters:%=DECODER_%)
 
-# The dot-file VFS is the one that needs no fcntl locks. WAL needs shared memory.
+# embed.c stands in for the fcntl locks that WASI lacks. WAL needs shared memory.
 sqlite_options := THREADSAFE=0 OMIT_LOAD_EXTENSION OMIT_WAL TEMP_STORE=3 \
 	ENABLE_MATH_FUNCTIONS ENABLE_FTS5 ENABLE_RTREE ENABLE_COLUMN_METADATA \
 	MAX_VARIABLE_NUMBER=250000 DEFAULT_MEMSTATUS=0 DEFAULT_SYNCHRONOUS=0
@@ -31,7 +31,8 @@ libsqlite3.a: $(sources)/sqlite/sqlite3.o
 libbz2.a: OPTIONS := -DBZ_NO_STDIO
 liblzma.a: OPTIONS := -DNDEBUG -DSIZEOF_SIZE_T=4 -DTUKLIB_FAST_UNALIGNED_ACCESS $(lzma_has:%=-DHAVE_%) \
 	$(addprefix -I,$(wildcard $(lzma_dir)/*/)) -I$(sources)/xz/src/common
-libsqlite3.a: OPTIONS := $(sqlite_options:%=-DSQLITE_%) -DHAVE_LOCALTIME_R -DHAVE_USLEEP -DHAVE_ISNAN
+libsqlite3.a: OPTIONS := $(sqlite_options:%=-DSQLITE_%) -DHAVE_LOCALTIME_R -DHAVE_USLEEP -DHAVE_ISNAN \
+	-DSQLITE_DEFAULT_UNIX_VFS='"unix"' -Dfcntl=lone_fcntl
 
 %.a:
 	llvm-ar rcs $@ $^

@@ -22,11 +22,9 @@ fetch_from_mirror() {
 }
 
 fetch_with_pip() {
-	local dir=$work/pip wheel
-	wheel=$(echo "$root"/usr/share/python-wheels/pip-*.whl)
+	local dir=$work/pip
 	rm -rf "$dir"
-	python3.13 "$wheel/pip" download --no-deps --only-binary :all: --no-cache-dir \
-		--disable-pip-version-check --dest "$dir" "$1" && mv "$dir"/*.whl "$2"
+	pip download --no-deps --only-binary :all: --no-cache-dir --dest "$dir" "$1" && mv "$dir"/*.whl "$2"
 }
 
 fetch() {

@@ -86,11 +86,12 @@ unpack_packages() {
 	debian_apt install --download-only --yes --no-install-recommends "$@"
 	printf '%s\0' "$downloads"/debs/*.deb | xargs -0 -P "$jobs" -I{} dpkg-deb -x {} "$dir"
 	debian_apt clean
-	ln -s usr/lib usr/lib64 usr/bin usr/sbin "$dir"
+	ln -sf usr/lib usr/lib64 usr/bin usr/sbin "$dir"
 }
 
 define_python() {
 	wrap python3.13 usr/bin/python3.13
+	define pip "$work/bin/python3.13" "$(echo "$root"/usr/share/python-wheels/pip-*.whl)/pip" --disable-pip-version-check
 	printf 'home = %s\n' "$root/usr/bin" >"$work/pyvenv.cfg" # how it finds its library
 }
 

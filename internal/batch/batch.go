@@ -142,7 +142,7 @@ func (r reader) read(ctx context.Context, in *bufio.Reader) error {
 				return err
 			}
 		}
-		if err != nil {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 	}

@@ -107,6 +107,17 @@ for name in (os.__file__, "/new", "/usr/new", "/opt/new", "/mnt/new", "/dev/new"
         pass
 written
 
+# case: a reader beside an open transaction
+# value: ([], [(1,)])
+import sqlite3
+
+writer, reader = sqlite3.connect("/tmp/db", timeout=0), sqlite3.connect("/tmp/db", timeout=0)
+writer.execute("create table t (a)")
+writer.execute("insert into t values (1)")
+before = reader.execute("select * from t").fetchall()
+writer.commit()
+before, reader.execute("select * from t").fetchall()
+
 # case: a database in an input
 # input: empty.db = ""
 # value: [(1,)]
