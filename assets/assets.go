@@ -8,9 +8,9 @@ import (
 )
 
 var (
-	//go:embed runtime
+	//go:embed runtime image
 	recipes embed.FS
-	//go:embed runner/mayfly/*.py
+	//go:embed runner/*.py runner/mayfly/*.py
 	runner embed.FS
 )
 

@@ -28,6 +28,9 @@ type Engine interface {
 // ErrClosed is the error of a run that Close ended, or that came after it.
 var ErrClosed = errors.New("the engine is closed")
 
+// ErrUnavailable is the cause of an error when what an engine stands on is not there.
+var ErrUnavailable = errors.New("is unavailable")
+
 // Info is what an engine offers to code.
 type Info struct {
 	Name      string   `json:"name"`
@@ -39,9 +42,9 @@ type Info struct {
 	MaxMemory int64    `json:"max_memory_bytes,omitempty"` // the most it can give a run; 0 if it has no ceiling
 }
 
-// A Job is code to run, and all that the code may touch. Its reader, writers and
-// function are never used concurrently, nor after Run returns, except that a Read
-// that is blocked when the run ends is left to finish.
+// A Job is code to run, and all that the code may touch. Its writers and function
+// are never used concurrently. Nothing of it is used after Run returns, except that
+// a Read that is blocked when the run ends is left to finish.
 type Job struct {
 	Code   string
 	Inputs []Input
@@ -74,7 +77,8 @@ type Input struct {
 type Limits struct {
 	Time         time.Duration
 	Memory       int64 // bytes
-	WrittenBytes int64 // in /mnt/data and /tmp together
+	Processes    int   // at once, in an engine that has them
+	WrittenBytes int64 // in /mnt/data and /tmp: together, or in each
 	WrittenFiles int   // files, folders and links
 	Value        int64 // bytes in each text of the value and of the exception
 	Displays     int
@@ -104,6 +108,18 @@ type Outcome struct {
 	Files      []File   // made or changed in /mnt/data, sorted by name
 	Truncated  []string // what lost its end: any of "value", "error", "displays" and "files"
 	PeakMemory int64    // bytes
+
+	// Egress is what the host saw of attempts to use the network. It is the one field
+	// that Run sets even when it returns an error.
+	Egress []Egress
+}
+
+// An Egress is an attempt to use the network, which failed.
+type Egress struct {
+	Kind        string `json:"kind"` // "connect", "send" or "lookup"
+	Destination string `json:"destination"`
+	Outside     bool   `json:"outside"` // it was aimed past the sandbox's own loopback
+	Count       int    `json:"count"`
 }
 
 // A Value is the code's last expression.

@@ -23,7 +23,7 @@ var files embed.FS
 // Limits are what the suite's jobs run under, unless a test lowers one.
 func Limits() engines.Limits {
 	return engines.Limits{
-		Time: 2 * time.Minute, Memory: 256 << 20, WrittenBytes: 8 << 20, WrittenFiles: 100,
+		Time: 2 * time.Minute, Memory: 256 << 20, Processes: 10, WrittenBytes: 8 << 20, WrittenFiles: 100,
 		Value: 10_000, Displays: 5, DisplayBytes: 1 << 20,
 	}
 }

@@ -56,7 +56,7 @@ func (g *guest) call(function string) (uint64, error) {
 func (e *Engine) run(ctx context.Context, job engines.Job) (engines.Outcome, error) {
 	limit := int(min(job.Limits.Memory, maxMemory)) / pageSize * pageSize
 	if err := ctx.Err(); err != nil {
-		return interrupted(frame.NewCollector(job), err)
+		return frame.NewCollector(job).Interrupted(err)
 	} else if limit < e.snapshot.size {
 		return frame.NewCollector(job).Killed(engines.OutOfMemory), nil
 	}
@@ -100,9 +100,9 @@ func (g *guest) outcome(result uint64, err error) (engines.Outcome, error) {
 	case err == nil && result != runnerOutOfMemory:
 		return g.frames.Finished(), nil
 	case g.ctx.Err() != nil:
-		return interrupted(g.frames, g.ctx.Err())
+		return g.frames.Interrupted(g.ctx.Err())
 	case errors.Is(err, frame.ErrMalformed):
-		return g.frames.Crashed("SystemError", "the code sent the host a malformed frame"), nil
+		return g.frames.Malformed(), nil
 	case err == nil, g.memory.refused: // CPython aborts where it cannot raise MemoryError
 		return g.frames.Killed(engines.OutOfMemory), nil
 	case strings.Contains(err.Error(), "stack overflow"):
@@ -111,11 +111,4 @@ func (g *guest) outcome(result uint64, err error) (engines.Outcome, error) {
 	cause, _, _ := strings.Cut(err.Error(), "\n")
 	return g.frames.Crashed("SystemError", "the interpreter crashed ("+cause+"): "+
 		"the usual causes are very deep recursion, very deeply nested data and os.abort()"), nil
-}
-
-func interrupted(frames *frame.Collector, cause error) (engines.Outcome, error) {
-	if errors.Is(cause, context.DeadlineExceeded) {
-		return frames.Killed(engines.Timeout), nil
-	}
-	return engines.Outcome{}, cause
 }

@@ -45,7 +45,7 @@ func (e *Engine) prepare(ctx context.Context, cache cacheDir) error {
 		return err
 	}
 	e.snapshot = newSnapshot(p.Start, p.image)
-	if p.Info, err = inventory.Take(ctx, e, bootLimits); err != nil {
+	if p.Info, err = inventory.Take(ctx, e); err != nil {
 		return err
 	}
 	p.Info.Name, p.Info.MaxMemory = "wasm", maxMemory

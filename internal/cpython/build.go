@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"time"
@@ -38,18 +37,13 @@ func Build(ctx context.Context, dir string, progress func(step string)) error {
 		return nil
 	}
 	switch {
-	case has("apt-get"):
+	case process.Exists("apt-get"):
 		return buildHere(ctx, dir, progress)
-	case has("docker"):
+	case process.Exists("docker"):
 		return buildInDocker(ctx, dir, progress)
 	}
 	return errors.New("building the runtime takes apt-get (Debian, Ubuntu) or Docker, and this machine has neither: " +
 		"install Docker, or use \"mayfly setup --from ARCHIVE\" with a release archive")
-}
-
-func has(program string) bool {
-	_, err := exec.LookPath(program)
-	return err == nil
 }
 
 // plainPath is what configure scripts and makefiles can live with.

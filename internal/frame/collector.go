@@ -97,10 +97,10 @@ func (c *Collector) text(part string, field []byte, limit int64) string {
 	return string(field[:end])
 }
 
-func (c *Collector) value(repr, form []byte, tooBig bool) error {
+func (c *Collector) value(repr, form []byte, leftOut bool) error {
 	c.outcome.Value = &engines.Value{Text: c.text("value", repr, c.job.Limits.Value)}
 	switch {
-	case tooBig || int64(len(form)) > c.job.Limits.Value:
+	case leftOut || int64(len(form)) > c.job.Limits.Value:
 		c.Flag("value")
 	case len(form) == 0:
 	case !utf8.Valid(form) || depth(form) > maxJSONDepth || !json.Valid(form):
@@ -168,7 +168,7 @@ func (c *Collector) ask(ctx context.Context, name, request []byte) ([]byte, erro
 		return Pack([]byte("the host answers no requests"), nil), nil
 	}
 	if int64(len(request)) > engines.MaxRequest {
-		return Pack([]byte("the request is too big"), nil), nil
+		return tooBig(), nil
 	}
 	answer, err := c.job.Ask(ctx, string(name), bytes.Clone(request))
 	if err != nil {
@@ -176,3 +176,5 @@ func (c *Collector) ask(ctx context.Context, name, request []byte) ([]byte, erro
 	}
 	return Pack(nil, answer), nil
 }
+
+func tooBig() []byte { return Pack([]byte("the request is too big"), nil) }

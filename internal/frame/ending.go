@@ -1,6 +1,8 @@
 package frame
 
 import (
+	"context"
+	"errors"
 	"fmt"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
@@ -11,9 +13,6 @@ const (
 	killedCode  = 137
 	crashedCode = 134
 )
-
-// Exited reports whether the runner has said that it is done.
-func (c *Collector) Exited() bool { return c.exited }
 
 // Finished is the outcome of a runner that came to its end.
 func (c *Collector) Finished() engines.Outcome {
@@ -55,4 +54,17 @@ func (c *Collector) Crashed(kind, message string) engines.Outcome {
 	o.Status, o.ExitCode, o.Value = engines.Failed, crashedCode, nil
 	o.Exception = &engines.Exception{Type: kind, Message: message}
 	return o
+}
+
+// Malformed is the outcome of a guest that was ended for a frame.
+func (c *Collector) Malformed() engines.Outcome {
+	return c.Crashed("SystemError", "the code sent the host a malformed frame")
+}
+
+// Interrupted is what an engine returns when its context has ended the guest.
+func (c *Collector) Interrupted(cause error) (engines.Outcome, error) {
+	if errors.Is(cause, context.DeadlineExceeded) {
+		return c.Killed(engines.Timeout), nil
+	}
+	return engines.Outcome{}, cause
 }

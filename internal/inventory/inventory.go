@@ -5,12 +5,14 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 )
 
 // Take returns the version of Python and the modules that code finds in an engine.
-func Take(ctx context.Context, engine engines.Engine, limits engines.Limits) (info engines.Info, err error) {
+func Take(ctx context.Context, engine engines.Engine) (info engines.Info, err error) {
+	limits := engines.Limits{Time: time.Minute, Memory: 256 << 20, Processes: 1, WrittenBytes: 1 << 20, Value: 1 << 20}
 	outcome, err := engine.Run(ctx, engines.Job{Code: "from mayfly._inventory import inventory; inventory()", Limits: limits})
 	if err != nil {
 		return info, err

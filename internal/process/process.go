@@ -44,3 +44,9 @@ func Run(ctx context.Context, progress func(line string), program string, args .
 	}
 	return errors.New(cause[max(0, len(cause)-4096):])
 }
+
+// Exists reports whether a program is on the PATH.
+func Exists(program string) bool {
+	_, err := exec.LookPath(program)
+	return err == nil
+}

@@ -4,6 +4,12 @@ package testenv
 import (
 	"context"
 	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
 
 	"github.com/mayfly-sandbox/mayfly/internal/cpython"
 )
@@ -19,4 +25,30 @@ func Runtime() string {
 		log.Fatal(err)
 	}
 	return dir
+}
+
+// NoDocker is an address at which nothing answers. Tests use no Docker but the project's own.
+const NoDocker = "unix:///nonexistent/docker.sock"
+
+// Script runs scripts/gvisor.sh.
+func Script(command string) (string, error) {
+	_, here, _, _ := runtime.Caller(0)
+	out, err := exec.CommandContext(context.Background(), filepath.Join(here, "../../../scripts/gvisor.sh"), command).CombinedOutput()
+	return strings.TrimSpace(string(out)), err
+}
+
+// Docker returns the address of the engine that "make gvisor-up" started. If there is
+// none it skips the test, or in CI fails it.
+func Docker(t testing.TB) string {
+	t.Helper()
+	host, err := Script("host")
+	if err == nil {
+		_, err = os.Stat(strings.TrimPrefix(host, "unix://"))
+	}
+	if err != nil && os.Getenv("CI") != "" {
+		t.Fatalf(`there is no Docker from "make gvisor-up": %v`, err)
+	} else if err != nil {
+		t.Skipf(`SKIPPED: there is no Docker from "make gvisor-up": %v`, err)
+	}
+	return host
 }

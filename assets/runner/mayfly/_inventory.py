@@ -4,10 +4,10 @@ import pkgutil
 import platform
 import sys
 
-from ._run import DATA
+from ._data import DATA
 
 
 def inventory() -> dict[str, object]:
     found = pkgutil.iter_modules([folder for folder in sys.path if folder != DATA])
-    modules = {*sys.builtin_module_names, *(module.name for module in found)}
+    modules = {*sys.builtin_module_names, *(module.name for module in found), "mayfly"}
     return {"python": platform.python_version(), "modules": sorted(modules)}

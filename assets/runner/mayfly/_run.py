@@ -1,6 +1,7 @@
 """Runs a job's code as __main__ and reports how it went. Every engine uses this."""
 
 import _io
+import _thread
 import atexit
 import builtins
 import gc
@@ -10,11 +11,10 @@ import sys
 from collections.abc import Callable
 from types import CodeType
 
-from . import _errors, _host, _values
-from ._display import display
+from . import _display, _errors, _host, _values
+from ._data import DATA
 from ._errors import FILENAME
 
-DATA = "/mnt/data"
 COROUTINE = 0x80  # inspect.CO_COROUTINE
 TEXT, COMPRESSOR, BUFFER = range(3)
 
@@ -28,7 +28,7 @@ def prepare() -> None:
 
     site.setquit()
     site.sethelper()
-    vars(builtins)["display"] = display
+    vars(builtins)["display"] = _display.display
     sys.modules["__main__"].__file__ = FILENAME
     sys.argv = [FILENAME]
     sys.path.append(DATA)  # last: a file must not stand in for an installed module
@@ -96,8 +96,15 @@ def run(compile_cell: Compiler) -> None:
         value = evaluate([part for part in compile_cell(source, FILENAME) if part], scope)
         if value is not None:
             _values.report(value, limit)
+            _display.show_figure(value)
     except BaseException as error:
         exit_code = _errors.report(error, scope, limit)
+    if _thread._count() and "threading" in sys.modules:
+        sys.modules["threading"]._shutdown()  # waits for all but daemons
+    try:
+        _display.show_open_figures()
+    except Exception as error:
+        exit_code = exit_code or _errors.report(error, scope, limit)
     atexit._run_exitfuncs()
     flush_files()
     _host.send(_host.EXIT, exit_code)

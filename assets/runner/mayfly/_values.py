@@ -15,7 +15,7 @@ from collections import deque
 from collections.abc import KeysView, Mapping, ValuesView
 from typing import Any
 
-from . import _host
+from . import _frames, _host
 
 Json = None | bool | int | float | str | list["Json"] | dict[str, "Json"]
 
@@ -54,6 +54,8 @@ def json_of(value: object, limit: int) -> tuple[bytes, bool]:
 
 def text_of(value: Any, limit: int) -> str:
     """Returns at most limit + 1 characters of the repr, without making much more of it."""
+    if _frames.is_frame(value):
+        return _frames.text_of(value)[: limit + 1]
     kind = type(value)
     if kind in (str, bytes, list, tuple) and len(value) > limit:
         value = value[: limit + 1]
@@ -93,7 +95,30 @@ class Converter:
             return [self.convert(item, depth + 1) for item in value]
         if isinstance(value, Mapping):
             return self.mapping(value, depth + 1)
-        return self.convert(simpler(value), depth + 1)
+        if _frames.is_frame(value):
+            return self.table(*_frames.as_table(value), depth + 1)
+        plain = _frames.simpler(value, self.room)
+        return self.convert(simpler(value) if plain is NotImplemented else plain, depth + 1)
+
+    def table(self, names: list[object], rows: list[list[object]], total: int, depth: int) -> Json:
+        """Has as many of the rows as fit."""
+        columns = self.convert(names, depth)
+        shown: list[Json] = []
+        room = self.room - len(ENCODER.encode(columns)) - 64
+        for row in rows:
+            cells = [self.cell(cell, room, depth + 1) for cell in row]
+            size = len(ENCODER.encode(cells).encode(errors="replace")) + 1
+            if (room := room - size) < 0:
+                break
+            self.spend(size)
+            shown.append(cells)
+        return {"columns": columns, "rows": shown, "total_rows": total}
+
+    def cell(self, value: object, room: int, depth: int) -> Json:
+        try:
+            return Converter(room).convert(value, depth)
+        except (NoJsonFormError, TooBigError):
+            return str(value)[: room + 1]
 
     def text(self, value: str) -> str:
         self.spend(len(value))

@@ -16,7 +16,8 @@ import time
 
 import _mayfly
 
-from . import _host, _outline, _run
+from . import _host, _outline, _reach, _run
+from ._data import DATA
 
 # A module in the snapshot costs a run only the pages that the run touches.
 PRELOADED = """
@@ -54,12 +55,13 @@ def warm_up() -> None:
 
 
 def boot() -> None:
-    os.chdir(_run.DATA)
+    os.chdir(DATA)
     os.environ["HOME"] = "/tmp"
     tempfile.gettempdir()
     for name in PRELOADED:
         importlib.import_module(name)
     adapt_asyncio()
+    _reach.install()
     _run.prepare()
     gc.freeze()
     warm_up()

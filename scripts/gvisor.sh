@@ -1,0 +1,121 @@
+#!/usr/bin/env bash
+# Runs a private Docker engine with runsc, for development and tests.
+#
+#   gvisor.sh up | down | restart | host | possible
+#
+# Nothing is installed on the system. The engine has its own containerd, folders,
+# cgroup and network namespace, so any other Docker on the machine is left alone.
+set -euo pipefail
+
+readonly home=/var/lib/mayfly-docker run=/run/mayfly-docker
+readonly runsc_version=v0.0.0-20260224225140-573d5e7127a8
+readonly runsc=$home/runsc-$runsc_version/runsc
+project=$(cd "$(dirname "$0")/.." && pwd)
+
+possible() {
+	local why
+	if [[ $(uname) != Linux ]]; then
+		why="gVisor needs Linux"
+	elif ((EUID != 0)); then
+		why="starting Docker needs root"
+	elif ! command -v apt-get >/dev/null; then
+		why="the engine is unpacked from Debian's or Ubuntu's packages, which needs apt-get"
+	else
+		return 0
+	fi
+	echo "$why" >&2
+	return 1
+}
+
+own_apt() {
+	apt-get -qq -o Dir::State::lists="$home/apt/lists" -o Dir::Cache="$home/apt" \
+		-o APT::Sandbox::User=root -o Debug::NoLocking=1 -o Acquire::Retries=3 "$@"
+}
+
+install() {
+	if [[ ! -d $home/root ]]; then
+		echo "Downloading Docker" >&2
+		rm -rf "$home/apt" "$home/root.part"
+		mkdir -p "$home"/apt/{lists,archives}/partial
+		own_apt update || true # one dead third-party source is no reason to stop
+		own_apt install --download-only --reinstall --yes --no-install-recommends docker.io containerd runc >/dev/null
+		for package in "$home"/apt/archives/*.deb; do
+			dpkg-deb -x "$package" "$home/root.part"
+		done
+		rm -r "$home/apt"
+		mv "$home/root.part" "$home/root"
+	fi
+	if [[ ! -x $runsc ]]; then
+		echo "Building runsc (a few minutes, once)" >&2
+		GOBIN=${runsc%/*} CGO_ENABLED=0 go install "gvisor.dev/gvisor/runsc@$runsc_version" 2>"$home/runsc.log" ||
+			{ tail "$home/runsc.log" >&2 && return 1; }
+	fi
+}
+
+configure() {
+	mkdir -p "$run/watch"
+	cp "$project/deploy/runsc-watched" "$home"
+	printf 'version = 2\ndisabled_plugins = ["io.containerd.grpc.v1.cri", "io.containerd.internal.v1.opt"]\n' >"$run/containerd.toml"
+	cat >"$run/daemon.json" <<-EOF
+		{"runtimes": {"runsc": {"path": "$home/runsc-watched", "runtimeArgs":
+		  ["--mayfly-watch=$run/watch", "$runsc", "--platform=systrap", "--network=none"]}}}
+	EOF
+	# Old versions would write a key into /etc/docker.
+	if dockerd --version | grep -q ' 20\.'; then
+		sed -i "1s|{|{\"deprecated-key-path\": \"$home/key.json\", |" "$run/daemon.json"
+	fi
+}
+
+# running NAME succeeds if the daemon that this script started is alive, and sets pid.
+running() {
+	pid=$(cat "$run/$1.pid" 2>/dev/null) && grep -qsF "$run/" "/proc/$pid/cmdline"
+}
+
+# start NAME ARGUMENT... Without a network namespace, --bridge=none would remove
+# another Docker's bridge.
+start() {
+	running "$1" && return
+	rm -f "$run/$1.sock"
+	setsid unshare --net "$@" >"$home/$1.log" 2>&1 </dev/null 9>&- &
+	echo $! >"$run/$1.pid"
+	for _ in {1..600}; do
+		[[ -S $run/$1.sock ]] && grep -qE 'API listen on|successfully booted' "$home/$1.log" && return
+		kill -0 $! 2>/dev/null || break
+		sleep 0.1
+	done
+	echo "$1 did not start. The end of $home/$1.log:" >&2
+	tail "$home/$1.log" >&2
+	return 1
+}
+
+stop() {
+	running "$1" || return 0
+	kill "$pid"
+	while running "$1"; do sleep 0.1; done
+}
+
+up() {
+	install
+	running dockerd || configure
+	start containerd --config "$run/containerd.toml" --address "$run/containerd.sock" \
+		--root "$home/containerd" --state "$run/containerd"
+	start dockerd --config-file "$run/daemon.json" --containerd "$run/containerd.sock" \
+		--host "unix://$run/dockerd.sock" --pidfile "$run/own.pid" --data-root "$home/data" --exec-root "$run/exec" \
+		--bridge none --iptables=false --ip-forward=false --ip-masq=false --userland-proxy=false \
+		--exec-opt native.cgroupdriver=cgroupfs --cgroup-parent /mayfly --shutdown-timeout 1
+}
+
+case ${1-} in
+host) echo "unix://$run/dockerd.sock" ;;
+possible) possible ;;
+up | down | restart)
+	possible
+	mkdir -p "$home" "$run"
+	exec 9>"$home/lock"
+	flock 9
+	export PATH=$home/root/usr/sbin:$home/root/usr/bin:$home/root/sbin:$PATH
+	[[ $1 == up ]] || stop dockerd
+	if [[ $1 == down ]]; then stop containerd; else up; fi
+	;;
+*) echo "usage: $0 up | down | restart | host | possible" >&2 && exit 2 ;;
+esac
