@@ -9,7 +9,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 # The race detector needs a C compiler.
 RACE := $(if $(or $(CI),$(shell command -v "$$(go env CC)")),-race)
 
-.PHONY: run build test lint conformance bench dist help
+.PHONY: run build test gvisor-up gvisor-down lint conformance bench dist help
 
 run: build ## Analyse a sample CSV in the sandbox
 	bin/mayfly run examples/sales.py --file examples/sales.csv
@@ -19,9 +19,20 @@ build: ## Build bin/mayfly, and the runtime that it needs
 	CGO_ENABLED=0 go build -o bin/mayfly ./cmd/mayfly
 	@bin/mayfly setup
 
-test: build ## Run the tests
+test: build ## Run the tests; as root on Linux, against a private Docker too
+	@if scripts/gvisor.sh possible; then $(MAKE) --no-print-directory gvisor-up; \
+	else echo "*** SKIPPED: every test of the gvisor engine ***"; test -z "$(CI)"; fi
 	@$(if $(RACE),,echo "SKIPPED: the race detector, since there is no C compiler")
 	go test $(RACE) -timeout 20m ./...
+
+gvisor-up: build ## Start a private Docker with runsc and the image, and print its DOCKER_HOST
+	@scripts/gvisor.sh up
+	@MAYFLY_GVISOR_HOST=$$(scripts/gvisor.sh host) bin/mayfly image build
+	@MAYFLY_GVISOR_HOST=$$(scripts/gvisor.sh host) bin/mayfly doctor >&2
+	@echo "export DOCKER_HOST=$$(scripts/gvisor.sh host)"
+
+gvisor-down: ## Stop it
+	@scripts/gvisor.sh down
 
 lint: $(GOLANGCI) $(PYTHON_DIR)/command ## Run golangci-lint, ruff, mypy and shellcheck
 	$(PYTHON_DIR)/bin/pip install --quiet --requirement scripts/lint-requirements.txt
@@ -29,7 +40,7 @@ lint: $(GOLANGCI) $(PYTHON_DIR)/command ## Run golangci-lint, ruff, mypy and she
 	$(PYTHON_DIR)/bin/ruff check
 	$(PYTHON_DIR)/bin/ruff format --check
 	$(PYTHON_DIR)/bin/mypy
-	$(PYTHON_DIR)/bin/shellcheck --external-sources .ci/run scripts/*.sh assets/*/build.sh
+	$(PYTHON_DIR)/bin/shellcheck --external-sources .ci/run scripts/*.sh assets/*/build.sh deploy/runsc-watched
 
 conformance: build $(PYTHON_DIR)/command ## Run CPython's tests, and the public corpora in CORPORA=DIR
 	go test -tags conformance -count=1 -timeout 80m -v -run '$(ONLY)' ./conformance \

@@ -2,66 +2,90 @@ package mayfly
 
 import (
 	"cmp"
-	"strings"
+	"context"
+	"fmt"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/google/uuid"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/internal/bans"
 	"github.com/mayfly-sandbox/mayfly/internal/capture"
+	"github.com/mayfly-sandbox/mayfly/internal/names"
 	"github.com/mayfly-sandbox/mayfly/internal/settings"
 )
 
-const (
-	localUser = "local"
-	maxUser   = 256
-)
+const localUser = "local"
 
 // A run is a request on its way through.
 type run struct {
 	*Sandbox
 	Request
-	id       string
-	admitted time.Time
-	bounds   engines.Limits
-	inputs   inputs
-	stdin    *capture.Input // nil if there is none
-	output   *output
-	plan     *plan // nil until the code has been read
+	id         string
+	admitted   time.Time
+	explaining bool // none of the code is to run
+
+	bounds engines.Limits
+	inputs inputs
+	stdin  *capture.Input // nil if there is none
+	output *output
+
+	plan   plan
+	spent  time.Duration // by the code in wasm, before it escalated
+	egress []engines.Egress
 }
 
-// admit checks a request and opens its files. The run must be released.
-func (s *Sandbox) admit(request Request) (*run, error) {
+// admit checks a request and its user, and opens its files. The run must be released.
+func (s *Sandbox) admit(ctx context.Context, request Request) (*run, error) {
+	ctx, span := s.signals.stage(ctx, "admit", "")
+	defer span.End()
+	if !s.running.TryRLock() {
+		return nil, ErrClosed
+	}
 	r := &run{Sandbox: s, Request: request, admitted: time.Now(), id: uuid.Must(uuid.NewV7()).String()}
 	r.User, r.Engine = cmp.Or(r.User, localUser), cmp.Or(r.Engine, EngineAuto)
-	if err := r.check(); err != nil {
+	r.plan = plan{engine: EngineWasm, route: Route{Reason: "the code could not be read"}}
+	r.output = newOutput(s.sanitizer, s.config.Limits.Output, r.Stream)
+	if err := r.open(ctx); err != nil {
+		r.release()
 		return nil, err
 	}
-	if err := r.inputs.open(r.Files, s.limits); err != nil {
-		r.inputs.close()
-		return nil, err
-	}
-	l := s.limits
-	r.bounds = engines.Limits{
-		Time: min(cmp.Or(r.Timeout, l.Timeout), l.Timeout), Memory: min(cmp.Or(r.Memory, l.Memory), l.Memory),
-		WrittenBytes: l.WrittenBytes, WrittenFiles: l.WrittenFiles,
-		Value: l.Value, Displays: l.Displays, DisplayBytes: l.DisplayBytes,
-	}
-	if r.Stdin != "" || r.StdinReader != nil {
-		r.stdin = capture.NewInput(r.Stdin, r.StdinReader, l.Stdin)
-	}
-	r.output = newOutput(s.sanitizer, l.Output, r.Stream)
 	return r, nil
 }
 
-func (r *run) check() error {
+func (r *run) open(ctx context.Context) error {
+	l := r.config.Limits
+	if err := r.validate(l); err != nil {
+		return err
+	} else if err := r.inputs.open(r.Files, l); err != nil {
+		return err
+	}
+	if r.inputs.prepareDigests(r.digests); r.keepsTrail() && r.inputs.bytes > 1<<20 {
+		go r.inputs.digest() //nolint:errcheck // the audit asks again
+	}
+	r.bounds = l.engine()
+	r.bounds.Time, r.bounds.Memory = min(cmp.Or(r.Timeout, l.Timeout), l.Timeout), min(cmp.Or(r.Memory, l.Memory), l.Memory)
+	if r.Stdin != "" || r.StdinReader != nil {
+		r.stdin = capture.NewInput(r.Stdin, r.StdinReader, l.Stdin)
+	}
+	ban, err := bans.Find(ctx, r.store, r.User)
+	if err != nil {
+		return fmt.Errorf("looking for a ban: %w", err)
+	} else if ban != nil {
+		r.plan.deny(Error{Rule: "ban", Message: ban.String()})
+	}
+	return nil
+}
+
+func (r *run) validate(l LimitsConfig) error {
 	switch {
-	case int64(len(r.Code)) > r.limits.Code:
-		return overLimit("the code", "code", r.limits.Code)
-	case int64(len(r.Stdin)) > r.limits.Stdin:
-		return overLimit("stdin", "stdin", r.limits.Stdin)
+	case r.closed:
+		return ErrClosed
+	case int64(len(r.Code)) > l.Code:
+		return overLimit("the code", "code", l.Code)
+	case int64(len(r.Stdin)) > l.Stdin:
+		return overLimit("stdin", "stdin", l.Stdin)
 	case !utf8.ValidString(r.Code):
 		return invalid("the code is not UTF-8 text")
 	case r.Timeout < 0:
@@ -71,12 +95,8 @@ func (r *run) check() error {
 	case r.Engine != EngineAuto && r.Engine != EngineWasm && r.Engine != EngineGVisor:
 		return invalid("there is no engine %.40q: use auto, wasm or gvisor", r.Engine)
 	}
-	return checkName("a user", r.User)
-}
-
-func checkName(of, name string) error {
-	if name == "" || len(name) > maxUser || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
-		return invalid("the name of %s must be text of 1 to %d bytes, with no control characters", of, maxUser)
+	if err := names.Check("a user", r.User); err != nil {
+		return invalid("%v", err)
 	}
 	return nil
 }
@@ -87,5 +107,6 @@ func overLimit(what, key string, limit int64) error {
 
 func (r *run) release() {
 	r.inputs.close()
+	r.running.RUnlock()
 	r.output.close()
 }

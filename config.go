@@ -10,7 +10,9 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/settings"
+	"github.com/mayfly-sandbox/mayfly/policy"
 )
 
 // Config is every setting. config.toml explains each, under the name in its tag.
@@ -18,6 +20,10 @@ import (
 type Config struct {
 	Limits  LimitsConfig  `toml:"limits"`
 	Policy  PolicyConfig  `toml:"policy"`
+	Router  RouterConfig  `toml:"router"`
+	GVisor  GVisorConfig  `toml:"gvisor"`
+	Bans    BansConfig    `toml:"bans"`
+	Audit   AuditConfig   `toml:"audit"`
 	Runtime RuntimeConfig `toml:"runtime"`
 	Store   StoreConfig   `toml:"store"`
 }
@@ -26,6 +32,7 @@ type Config struct {
 type LimitsConfig struct {
 	Timeout      time.Duration `toml:"timeout" min:"1ms"`
 	Memory       int64         `toml:"memory" min:"32MiB"`
+	Processes    int           `toml:"processes" min:"1"`
 	WrittenBytes int64         `toml:"written_bytes"`
 	WrittenFiles int           `toml:"written_files"`
 	Output       int64         `toml:"output" min:"64"`
@@ -45,6 +52,40 @@ type PolicyConfig struct {
 	Deny      []string `toml:"deny"`
 	Secrets   []string `toml:"secrets"`
 	SecretEnv []string `toml:"secret_env"`
+}
+
+// RouterConfig overrides the router's choice of engine.
+type RouterConfig struct {
+	WasmModules    []string `toml:"wasm_modules"`
+	GVisorModules  []string `toml:"gvisor_modules"`
+	WasmUsers      []string `toml:"wasm_users"`
+	GVisorUsers    []string `toml:"gvisor_users"`
+	Forbid         string   `toml:"forbid"`
+	WasmInputBytes int64    `toml:"wasm_input_bytes"`
+}
+
+// GVisorConfig is for the container engine.
+type GVisorConfig struct {
+	Host         string        `toml:"host"`
+	Image        string        `toml:"image"`
+	Pool         int           `toml:"pool"`
+	CPUs         int           `toml:"cpus" min:"1"`
+	Threads      int           `toml:"threads" min:"1"`
+	StartTimeout time.Duration `toml:"start_timeout" min:"1ms"`
+	StreamInputs bool          `toml:"stream_inputs"`
+}
+
+// BansConfig says what attempts at the network cost a user.
+type BansConfig struct {
+	Threshold int           `toml:"threshold"`
+	Duration  time.Duration `toml:"duration"`
+}
+
+// AuditConfig is for the record of runs.
+type AuditConfig struct {
+	Enabled   bool          `toml:"enabled"`
+	Retention time.Duration `toml:"retention"`
+	Content   bool          `toml:"content"`
 }
 
 // RuntimeConfig says where the interpreter is.
@@ -88,7 +129,42 @@ func (c Config) validate() error {
 	if err := settings.Check(&c); err != nil {
 		return err
 	}
-	return c.Policy.validate()
+	return errors.Join(c.Policy.validate(), c.Router.validate())
+}
+
+func (l LimitsConfig) engine() engines.Limits {
+	return engines.Limits{
+		Time: l.Timeout, Memory: l.Memory, Processes: l.Processes, WrittenBytes: l.WrittenBytes, WrittenFiles: l.WrittenFiles,
+		Value: l.Value, Displays: l.Displays, DisplayBytes: l.DisplayBytes,
+	}
+}
+
+func (c RouterConfig) validate() error {
+	if c.Forbid != "" && c.Forbid != EngineWasm && c.Forbid != EngineGVisor {
+		return fmt.Errorf(`router.forbid: %q is not "wasm", "gvisor" or empty`, c.Forbid)
+	}
+	for _, pair := range [][2][]string{{c.WasmModules, c.GVisorModules}, {c.WasmUsers, c.GVisorUsers}} {
+		if i := slices.IndexFunc(pair[0], func(name string) bool { return slices.Contains(pair[1], name) }); i >= 0 {
+			return fmt.Errorf("[router] pins %q to both engines", pair[0][i])
+		}
+	}
+	return errors.Join(checkModules("router.wasm_modules", c.WasmModules), checkModules("router.gvisor_modules", c.GVisorModules))
+}
+
+func (c RouterConfig) router() policy.Router {
+	pins := func(wasm, gvisor []string) map[string]string {
+		pinned := map[string]string{}
+		for engine, names := range map[string][]string{EngineWasm: wasm, EngineGVisor: gvisor} {
+			for _, name := range names {
+				pinned[name] = engine
+			}
+		}
+		return pinned
+	}
+	return policy.Router{
+		Modules: pins(c.WasmModules, c.GVisorModules), Users: pins(c.WasmUsers, c.GVisorUsers),
+		Forbid: c.Forbid, WasmInputBytes: c.WasmInputBytes,
+	}
 }
 
 var dottedName = regexp.MustCompile(`^[\pL_][\pL\pN_]*(\.[\pL_][\pL\pN_]*)*$`)

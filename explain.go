@@ -22,12 +22,13 @@ const VerdictAllowed = "allowed"
 // Explain screens and routes the code, and runs none of it. Its errors are Run's.
 func (s *Sandbox) Explain(ctx context.Context, request Request) (*Explanation, error) {
 	request.Stream = nil
-	r, err := s.admit(request)
+	r, err := s.admit(ctx, request)
 	if err != nil {
 		return nil, s.sanitized(err)
 	}
 	defer r.release()
-	outcome, err := r.screenAndRun(ctx, false)
+	r.explaining = true
+	outcome, err := r.startInWasm(ctx)
 	if err != nil {
 		return nil, s.sanitized(err)
 	}
@@ -36,11 +37,9 @@ func (s *Sandbox) Explain(ctx context.Context, request Request) (*Explanation, e
 	if e.Error != nil {
 		e.Verdict = string(result.Status)
 	}
-	if r.plan != nil {
-		for _, use := range r.plan.facts.Imports {
-			e.Imports = append(e.Imports, s.sanitizer.Text(use.Name))
-		}
-		slices.Sort(e.Imports)
+	for _, use := range r.plan.facts.Imports {
+		e.Imports = append(e.Imports, s.sanitizer.Text(use.Name))
 	}
+	slices.Sort(e.Imports)
 	return e, nil
 }

@@ -4,16 +4,19 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"unicode/utf8"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/internal/digest"
 )
 
 const (
@@ -27,6 +30,8 @@ type inputs struct {
 	bytes   int64
 	scripts []string // the names that end in .py
 	opened  []*os.File
+
+	digests map[string]func() (string, error) // by name; each is worked out once
 }
 
 func (in *inputs) open(files []File, limits LimitsConfig) error {
@@ -119,6 +124,29 @@ func (in *inputs) modules() (names []string) {
 		names = append(names, top)
 	}
 	return names
+}
+
+func (in *inputs) prepareDigests(cache *digest.Cache) {
+	in.digests = make(map[string]func() (string, error), len(in.list))
+	for _, input := range in.list {
+		in.digests[input.Name] = sync.OnceValues(func() (string, error) { return cache.Of(input) })
+	}
+}
+
+// digest hashes what sha256sum would print for the inputs. It is empty if there are none.
+func (in *inputs) digest() (string, error) {
+	var lines strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(in.digests)) {
+		sum, err := in.digests[name]()
+		if err != nil {
+			return "", err
+		}
+		lines.WriteString(sum + "  " + name + "\n")
+	}
+	if lines.Len() == 0 {
+		return "", nil
+	}
+	return digest.Text(lines.String()), nil
 }
 
 func (in *inputs) close() {

@@ -11,6 +11,8 @@ import (
 
 // output takes a guest's raw stdout and stderr to the result and the stream.
 type output struct {
+	sanitizer      *policy.Sanitizer
+	limit          int64
 	stdout, stderr channel
 	relay          *relay // nil if nothing is streamed
 }
@@ -21,20 +23,31 @@ type channel struct {
 }
 
 func newOutput(sanitizer *policy.Sanitizer, limit int64, stream func(Event)) *output {
-	o := new(output)
+	o := &output{sanitizer: sanitizer, limit: limit}
 	if stream != nil {
 		o.relay = newRelay(stream)
 	}
+	o.open()
+	return o
+}
+
+func (o *output) open() {
 	open := func(kind EventKind, sanitize func(io.Writer) io.WriteCloser) channel {
 		var emit func(string)
 		if o.relay != nil {
 			emit = func(text string) { o.relay.send(kind, text) }
 		}
-		kept := capture.NewOutput(limit, emit)
+		kept := capture.NewOutput(o.limit, emit)
 		return channel{sanitize(kept), kept}
 	}
-	o.stdout, o.stderr = open(EventStdout, sanitizer.Output), open(EventStderr, sanitizer.Diagnostics)
-	return o
+	o.stdout, o.stderr = open(EventStdout, o.sanitizer.Output), open(EventStderr, o.sanitizer.Diagnostics)
+}
+
+// restart drops what there has been.
+func (o *output) restart(reason string) {
+	if o.open(); o.relay != nil {
+		o.relay.send(EventEscalated, reason)
+	}
 }
 
 func (c channel) finish() (text string, truncated bool) {

@@ -40,7 +40,8 @@ type Request struct {
 	Timeout time.Duration
 	Memory  int64
 
-	// User is who the run is for. Empty means "local".
+	// User is who the run is for. Empty means "local". A slash puts one user beneath
+	// another: a ban or a pin on "app" also holds for "app/ana".
 	User string
 
 	// Stream, if set, gets the result's stdout and stderr as they come. It is called
@@ -71,4 +72,7 @@ type EventKind string
 const (
 	EventStdout EventKind = "stdout"
 	EventStderr EventKind = "stderr"
+	// EventEscalated means that the code is starting again in a container, for the
+	// reason in its text. Discard the events before it.
+	EventEscalated EventKind = "escalated"
 )

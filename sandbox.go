@@ -5,9 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/wasm"
+	"github.com/mayfly-sandbox/mayfly/internal/digest"
+	"github.com/mayfly-sandbox/mayfly/internal/store"
+	"github.com/mayfly-sandbox/mayfly/internal/store/sqlite"
 	"github.com/mayfly-sandbox/mayfly/policy"
 )
 
@@ -17,14 +21,24 @@ var ErrClosed = engines.ErrClosed
 // A Sandbox runs requests, each in an interpreter of its own. It is safe for
 // concurrent use, and meant to be kept: starting one costs as much as 300 runs.
 type Sandbox struct {
-	limits    LimitsConfig
+	config    Config
 	screen    *policy.Screen // nil if it is off
+	router    policy.Router
 	sanitizer *policy.Sanitizer
+
 	wasm      engines.Engine
-	offer     engines.Info
+	offer     engines.Info // wasm's
+	container *containerEngine
+
+	store   store.Store
+	digests *digest.Cache
+	signals *signals
+	running sync.RWMutex // each run holds it for reading
+	closed  bool
 }
 
-// New starts a sandbox. It returns [ErrNotSetUp] if there is no runtime yet.
+// New starts a sandbox. It returns [ErrNotSetUp] if there is no runtime yet. It does
+// not look for Docker until some code needs it, and works without.
 func New(ctx context.Context, config Config) (*Sandbox, error) {
 	if err := config.validate(); err != nil {
 		return nil, err
@@ -33,14 +47,21 @@ func New(ctx context.Context, config Config) (*Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Sandbox{limits: config.Limits, sanitizer: policy.NewSanitizer(secrets)}
+	s := &Sandbox{
+		config: config, router: config.Router.router(), sanitizer: policy.NewSanitizer(secrets),
+		digests: digest.NewCache(), signals: newSignals(),
+	}
 	if p := config.Policy; p.Screen {
 		s.screen = &policy.Screen{AllowOnly: slices.Clone(p.AllowOnly), Deny: slices.Clone(p.Deny)}
 	}
 	if s.wasm, err = startWasm(ctx, config); err != nil {
 		return nil, err
 	}
+	if s.store, err = sqlite.Open(ctx, config.Store.Dir, config.Audit.Retention); err != nil {
+		return nil, errors.Join(err, s.wasm.Close())
+	}
 	s.offer = s.wasm.Info()
+	s.container = newContainerEngine(config, s.offer)
 	return s, nil
 }
 
@@ -57,22 +78,46 @@ func startWasm(ctx context.Context, config Config) (engines.Engine, error) {
 // Run runs the code. What it did, including being denied or killed, is in the result.
 // The error is for a bad request ([ErrInvalidRequest]), a cancelled context or a
 // fault of the host. Passing the context's deadline is a timeout like any other.
-func (s *Sandbox) Run(ctx context.Context, request Request) (*Result, error) {
-	r, err := s.admit(request)
+func (s *Sandbox) Run(ctx context.Context, request Request) (result *Result, err error) {
+	ctx, span := s.signals.begin(ctx)
+	defer func() { err = s.sanitized(err); s.signals.end(span, result, err) }()
+
+	r, err := s.admit(ctx, request)
 	if err != nil {
-		return nil, s.sanitized(err)
+		return nil, err
 	}
 	defer r.release()
 
-	outcome, err := r.screenAndRun(ctx, true)
-	if err != nil {
-		return nil, s.sanitized(err)
+	// The code is screened and routed in wasm, and unless it is sent on, runs there.
+	outcome, err := r.startInWasm(ctx)
+	if err == nil && r.plan.engine == EngineGVisor {
+		outcome, err = r.runInContainer(ctx)
 	}
-	return r.result(ctx, outcome), nil
+	result = r.result(ctx, outcome)
+	if err = errors.Join(err, r.audit(ctx, result, err)); err != nil {
+		return nil, err
+	}
+	return result, nil
 }
 
-// Engines says what each available engine offers.
-func (s *Sandbox) Engines() []engines.Info { return []engines.Info{s.wasm.Info()} }
+// Engines says what each available engine offers. It looks for Docker, and so starts
+// the pool of containers.
+func (s *Sandbox) Engines(ctx context.Context) []engines.Info {
+	offers := []engines.Info{s.wasm.Info()}
+	if engine, _, err := s.container.get(ctx); err == nil {
+		offers = append(offers, engine.Info())
+	}
+	return offers
+}
 
-// Close ends the runs in progress, and frees what the sandbox holds.
-func (s *Sandbox) Close() error { return s.wasm.Close() }
+// Close ends the runs in progress, and returns once its containers are gone.
+func (s *Sandbox) Close() error {
+	err := errors.Join(s.wasm.Close(), s.container.close())
+	s.running.Lock()
+	defer s.running.Unlock()
+	if s.closed {
+		return nil
+	}
+	s.closed = true
+	return errors.Join(err, s.store.Close())
+}

@@ -23,6 +23,7 @@ var shared *mayfly.Sandbox
 
 func testConfig() mayfly.Config {
 	config := mayfly.DefaultConfig()
+	config.GVisor.Host, config.GVisor.Pool = testenv.NoDocker, 0
 	config.Policy.Secrets = []string{secret, "31415926"}
 	config.Limits.Output, config.Limits.Value, config.Limits.Stdin = 1000, 1000, 1000
 	return config

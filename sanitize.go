@@ -18,18 +18,17 @@ const refusedCode = 126
 
 // result is the only way from what an engine returns to what a caller sees.
 func (r *run) result(ctx context.Context, o engines.Outcome) *Result {
+	_, span := r.signals.stage(ctx, "sanitize", "")
+	defer span.End()
 	res := &Result{
-		ID: r.id, Status: Status(o.Status), ExitCode: o.ExitCode,
-		Engine: EngineWasm, Route: Route{Reason: "the code could not be read"},
+		ID: r.id, Status: Status(o.Status), ExitCode: o.ExitCode, Engine: r.plan.engine, Route: r.plan.route,
 		Truncated: append([]string{}, o.Truncated...), Displays: []Display{}, Files: []ResultFile{},
 		Error: r.failure(ctx, o), Value: r.value(o),
 	}
-	if p := r.plan; p != nil {
-		res.Engine, res.Route = p.engine, p.route
-		if p.refusal != nil {
-			res.Status, res.ExitCode, res.Error = p.status, refusedCode, new(*p.refusal)
-		}
+	if p := r.plan; p.refusal != nil {
+		res.Status, res.ExitCode, res.Error = p.status, refusedCode, new(*p.refusal)
 	}
+	r.advise(ctx, res)
 	res.Route.Reason = r.sanitizer.Text(res.Route.Reason)
 	if e := res.Error; e != nil {
 		cut := slices.Contains(o.Truncated, "error")
@@ -72,9 +71,16 @@ func (r *run) failure(ctx context.Context, o engines.Outcome) *Error {
 		}
 		e.Type, e.Message = "Timeout", fmt.Sprintf("the code was stopped at its time limit of %v: "+
 			"look for a loop that never ends, or do less in one run", limit)
+	case engines.ProcessLimit:
+		e.Type, e.Message = "ProcessLimit", fmt.Sprintf("the code was stopped for having more than its limit of %d processes: "+
+			"use fewer workers, or threads", r.bounds.Processes)
 	case engines.OutOfMemory:
+		limit := r.bounds.Memory
+		if r.plan.engine == EngineWasm {
+			limit = min(limit, r.offer.MaxMemory)
+		}
 		e.Type, e.Message = "MemoryError", fmt.Sprintf("the code needed more than its memory limit of %s: "+
-			"work on the data a piece at a time, or keep less of it", settings.Size(min(r.bounds.Memory, r.offer.MaxMemory)))
+			"work on the data a piece at a time, or keep less of it", settings.Size(limit))
 	case engines.Failed:
 	default:
 		return nil
@@ -112,7 +118,9 @@ func (s *Sandbox) diagnostic(text string, cut bool) string {
 
 // sanitized returns an error of the host that is as fit to show as a result is.
 func (s *Sandbox) sanitized(err error) error {
-	if text := s.sanitizer.Text(err.Error()); text != err.Error() {
+	if err == nil {
+		return nil
+	} else if text := s.sanitizer.Text(err.Error()); text != err.Error() {
 		return &sanitizedError{text, err}
 	}
 	return err

@@ -6,6 +6,7 @@ package conformance
 
 import (
 	"bufio"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"flag"
@@ -17,6 +18,7 @@ import (
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/testenv"
 )
 
 var (
@@ -60,6 +62,7 @@ func readLines[T any](name string) (records []T) {
 }
 
 func start(t *testing.T, config mayfly.Config) *mayfly.Sandbox {
+	config.GVisor.Host = cmp.Or(config.GVisor.Host, testenv.NoDocker)
 	sandbox := must(mayfly.New(t.Context(), config))
 	t.Cleanup(func() { _ = sandbox.Close() })
 	return sandbox

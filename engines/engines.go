@@ -36,6 +36,7 @@ type Info struct {
 	Name      string   `json:"name"`
 	Python    string   `json:"python"`    // such as "3.13.5"
 	Modules   []string `json:"modules"`   // the top-level modules that can be imported, sorted
+	Packages  []string `json:"packages"`  // those of them that are public and not in the standard library
 	Isolation string   `json:"isolation"` // how each run gets a new sandbox, in a few words
 	Threads   bool     `json:"threads"`
 	Processes bool     `json:"processes"`

@@ -1,4 +1,4 @@
-// Package policy holds mayfly's decisions: whether code may run, and what of its
+// Package policy holds mayfly's decisions: whether code may run, where, and what of its
 // output may be shown. It decides from plain facts and does no I/O.
 package policy
 

@@ -117,7 +117,9 @@ func topLevel(name string) string {
 }
 
 func (u Use) place() string {
-	if u.File == "" {
+	if u.Line == 0 {
+		return "as it ran"
+	} else if u.File == "" {
 		return fmt.Sprintf("line %d", u.Line)
 	}
 	return fmt.Sprintf("line %d of %s", u.Line, u.File)

@@ -45,7 +45,7 @@ the batch goes on. Blank lines are skipped. It exits 0 once every line has its a
 				}
 				defer requests.Close()
 			}
-			if b.Sandbox, err = open(command.Context(), config); err != nil {
+			if b.Sandbox, err = a.open(command.Context(), config); err != nil {
 				return err
 			}
 			defer b.Sandbox.Close()

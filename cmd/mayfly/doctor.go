@@ -10,7 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/cpython"
+	"github.com/mayfly-sandbox/mayfly/internal/docker"
 )
 
 // A finding is one line of the doctor's report.
@@ -51,7 +53,7 @@ func (a *app) doctor() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check that mayfly works here, and say what is missing",
-		Long:  "Checks the settings and the runtime, and tries a run. It builds nothing. It exits 4 if a check fails.",
+		Long:  "Checks the settings, the runtime, the store and Docker, and tries a run on each engine.\nIt builds nothing. It exits 4 if a check fails; what Docker lacks is a warning.",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			config, err := a.config()
@@ -83,15 +85,25 @@ func (r *report) examine(ctx context.Context, config mayfly.Config) {
 	if !r.check("runtime", err, where) {
 		return
 	}
+	config.GVisor.Pool, config.Audit.Enabled = 0, false
+	dockerSound := r.examineDocker(ctx, config)
 	sandbox, err := mayfly.New(ctx, config)
 	if err != nil {
-		r.check(mayfly.EngineWasm, err, "")
+		r.check("start", err, "")
 		return
 	}
+	r.check("store", nil, config.Store.Dir)
 	defer sandbox.Close()
-	for _, engine := range sandbox.Engines() {
+	offers := sandbox.Engines(ctx)
+	if len(offers) == 1 && dockerSound {
+		offers = append(offers, engines.Info{Name: mayfly.EngineGVisor}) // the trial will say what is wrong
+	}
+	for _, engine := range offers {
 		result, err := sandbox.Run(ctx, mayfly.Request{Code: "6 * 7", Engine: engine.Name})
-		if err == nil && (result.Value == nil || result.Value.Text != "42") {
+		if err == nil && result.Status == mayfly.StatusDenied {
+			r.add(finding{engine.Name, "warning", "not tried: " + result.Error.Message})
+			continue
+		} else if err == nil && (result.Value == nil || result.Value.Text != "42") {
 			err = fmt.Errorf("a trial run ended as %s: %+v", result.Status, result.Error)
 		}
 		r.check(engine.Name, err, fmt.Sprintf("Python %s, %d modules, %s", engine.Python, len(engine.Modules), engine.Isolation))
@@ -99,4 +111,38 @@ func (r *report) examine(ctx context.Context, config mayfly.Config) {
 	if !config.Policy.Screen {
 		r.add(finding{"screen", "warning", "policy.screen is off: the sandbox holds, but refusals come late and are harder to read"})
 	}
+}
+
+// examineDocker only warns, since mayfly works without. It reports whether the engine ought to start.
+func (r *report) examineDocker(ctx context.Context, config mayfly.Config) bool {
+	warn := func(check string, err error) bool {
+		if err != nil {
+			r.add(finding{check, "warning", err.Error()})
+		}
+		return err != nil
+	}
+	if config.Router.Forbid == mayfly.EngineGVisor {
+		return false
+	}
+	daemon, err := docker.Connect(ctx, config.GVisor.Host)
+	if warn("docker", err) {
+		return false
+	}
+	defer daemon.Close()
+	r.check("docker", nil, fmt.Sprintf("version %s at %s", daemon.About.ServerVersion, daemon.DaemonHost()))
+	for _, lack := range daemon.Lacks() {
+		warn("docker", lack)
+	}
+	if !daemon.About.SwapLimit {
+		warn("docker", errors.New("the kernel does not account for swap, so a container may swap past its memory limit: boot with swapaccount=1"))
+	}
+	if _, err = daemon.ImageID(ctx, config.GVisor.Image); !warn("image", err) {
+		r.check("image", nil, config.GVisor.Image)
+	}
+	if dir, err := daemon.WatchDir(); err != nil {
+		warn("egress", fmt.Errorf("attempts at the network will fail unseen, and ban nobody: %w", err))
+	} else {
+		r.check("egress", nil, "watched through "+dir)
+	}
+	return err == nil && len(daemon.Lacks()) == 0
 }

@@ -23,7 +23,7 @@ func (a *app) explain() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			sandbox, err := open(command.Context(), config)
+			sandbox, err := a.open(command.Context(), config)
 			if err != nil {
 				return err
 			}

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -56,7 +58,9 @@ func execute() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	a := new(app)
+	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	a := &app{stopTelemetry: func() {}}
+	defer func() { a.stopTelemetry() }()
 	command, err := a.root().ExecuteContextC(ctx)
 	exit, chosen := errors.AsType[exitError](err)
 	switch {
@@ -80,8 +84,9 @@ func execute() int {
 
 // app is what the commands share.
 type app struct {
-	configPath string
-	started    bool // the command line made sense
+	configPath    string
+	started       bool // the command line made sense
+	stopTelemetry func()
 }
 
 func (a *app) root() *cobra.Command {
@@ -102,7 +107,7 @@ fault of the host, 5 a limit ended the code.`,
 	}
 	root.PersistentFlags().StringVar(&a.configPath, "config", "", "read settings from this TOML `FILE`")
 	_ = root.MarkPersistentFlagFilename("config", "toml")
-	root.AddCommand(a.run(), a.batch(), a.explain(), a.setup(), a.doctor(), a.version())
+	root.AddCommand(a.run(), a.batch(), a.explain(), a.setup(), a.doctor(), a.image(), a.audit(), a.bans(), a.version())
 	return root
 }
 
@@ -110,6 +115,15 @@ func (a *app) config() (mayfly.Config, error) {
 	config, err := mayfly.LoadConfig(a.configPath)
 	if err != nil {
 		return config, exitError{exitUsage, err}
+	}
+	if config.Store.Dir == "" {
+		state := os.Getenv("XDG_STATE_HOME")
+		if home, err := os.UserHomeDir(); state == "" && err != nil {
+			return config, usagef("no folder for the store (%w): set store.dir", err)
+		} else if state == "" {
+			state = filepath.Join(home, ".local", "state")
+		}
+		config.Store.Dir = filepath.Join(state, "mayfly")
 	}
 	return config, nil
 }

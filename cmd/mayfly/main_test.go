@@ -20,6 +20,8 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("MAYFLY_RUNTIME_DIR", dir)
+			env.Setenv("XDG_STATE_HOME", env.WorkDir+"/state")
+			env.Setenv("DOCKER_HOST", testenv.NoDocker)
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},

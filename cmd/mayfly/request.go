@@ -46,6 +46,7 @@ func (f *requestFlags) load(a *app, command *cobra.Command, args []string) (conf
 	if config, err = a.config(); err != nil {
 		return config, err
 	}
+	config.GVisor.Pool = 0 // there will be no second run
 	if command.Flags().Changed("timeout") {
 		if config.Limits.Timeout = f.timeout; f.timeout < time.Millisecond {
 			return config, usagef("--timeout must be at least 1ms")

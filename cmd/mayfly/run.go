@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -39,7 +38,7 @@ the whole result is one line, and its stdout is exact.`,
 				}
 				defer out.Close()
 			}
-			sandbox, err := open(command.Context(), config)
+			sandbox, err := a.open(command.Context(), config)
 			if err != nil {
 				return err
 			}
@@ -50,7 +49,7 @@ the whole result is one line, and its stdout is exact.`,
 				request.Stream = screen.show
 			}
 			result, err := sandbox.Run(command.Context(), request)
-			if err != nil {
+			if screen.goLive(); err != nil {
 				return err
 			}
 			if flags.json {
@@ -65,61 +64,6 @@ the whole result is one line, and its stdout is exact.`,
 	command.Flags().StringVarP(&outPath, "out", "o", "", "keep the files and figures that the code makes in this `DIR`")
 	_ = command.MarkFlagDirname("out")
 	return command
-}
-
-// A display shows a run to a person.
-type display struct {
-	midLine map[*os.File]bool
-	err     error
-}
-
-func (d *display) show(event mayfly.Event) {
-	switch event.Kind {
-	case mayfly.EventStdout:
-		d.write(os.Stdout, event.Text)
-	case mayfly.EventStderr:
-		d.write(os.Stderr, event.Text)
-	}
-}
-
-func (d *display) write(to *os.File, text string) {
-	if d.midLine == nil {
-		d.midLine = map[*os.File]bool{}
-	}
-	d.midLine[to] = !strings.HasSuffix(text, "\n")
-	if _, err := to.WriteString(harmless(text)); d.err == nil {
-		d.err = err
-	}
-}
-
-// line writes text on lines of its own.
-func (d *display) line(to *os.File, text string) {
-	if d.midLine[to] {
-		text = "\n" + text
-	}
-	d.write(to, strings.TrimSuffix(text, "\n")+"\n")
-}
-
-func (d *display) finish(result *mayfly.Result) {
-	for _, shown := range result.Displays {
-		if shown.MIME == "text/plain" {
-			d.line(os.Stdout, string(shown.Data))
-		}
-	}
-	if result.Value != nil {
-		d.line(os.Stdout, result.Value.Text)
-	}
-	if e := result.Error; e != nil {
-		if e.Traceback != "" {
-			d.line(os.Stderr, e.Traceback)
-		}
-		if result.Status != mayfly.StatusFailed || e.Traceback == "" {
-			d.line(os.Stderr, fmt.Sprintf("mayfly: %s: %s", result.Status, e.Message))
-		}
-	}
-	if len(result.Truncated) > 0 {
-		d.line(os.Stderr, "mayfly: cut at its limit: "+strings.Join(result.Truncated, ", "))
-	}
 }
 
 // keep saves what the run made, or says how to.

@@ -5,8 +5,10 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
+	"go.opentelemetry.io/otel/sdk/metric"
 
 	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/telemetry"
 )
 
 func (a *app) setup() *cobra.Command {
@@ -43,7 +45,12 @@ func setUp(ctx context.Context, config mayfly.Config, options mayfly.SetupOption
 }
 
 // open starts a sandbox, after setting up if this is the first use.
-func open(ctx context.Context, config mayfly.Config) (*mayfly.Sandbox, error) {
+func (a *app) open(ctx context.Context, config mayfly.Config, readers ...metric.Reader) (*mayfly.Sandbox, error) {
+	stop, err := telemetry.Start(ctx, version(), readers...)
+	if err != nil {
+		return nil, usagef("the OTEL_ variables: %w", err)
+	}
+	a.stopTelemetry = stop
 	sandbox, err := mayfly.New(ctx, config)
 	if !errors.Is(err, mayfly.ErrNotSetUp) {
 		return sandbox, err

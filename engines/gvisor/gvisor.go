@@ -106,7 +106,7 @@ func unavailable(cause error) error {
 // Info implements [engines.Engine].
 func (e *Engine) Info() engines.Info {
 	info := e.info
-	info.Modules = slices.Clone(info.Modules)
+	info.Modules, info.Packages = slices.Clone(info.Modules), slices.Clone(info.Packages)
 	return info
 }
 

@@ -76,7 +76,7 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 // Info implements [engines.Engine].
 func (e *Engine) Info() engines.Info {
 	info := e.info
-	info.Modules = slices.Clone(info.Modules)
+	info.Modules, info.Packages = slices.Clone(info.Modules), slices.Clone(info.Packages)
 	if info.Isolation = "a new instance on a copy-on-write snapshot"; e.snapshot.file == nil {
 		info.Isolation = "a new instance on a copy of a snapshot"
 	}

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mayfly-sandbox/mayfly"
+)
+
+// holdBack is how long the first output waits. What has been printed cannot be taken
+// back if the run escalates, and most that do, do so at once.
+const holdBack = 250 * time.Millisecond
+
+// A display shows a run to a person.
+type display struct {
+	mutex   sync.Mutex
+	held    []mayfly.Event
+	live    bool
+	midLine map[*os.File]bool
+	err     error
+}
+
+func (d *display) show(event mayfly.Event) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	switch {
+	case d.live:
+		d.print(event)
+	case event.Kind == mayfly.EventEscalated:
+		d.held, d.live = nil, true
+	default:
+		if d.held = append(d.held, event); len(d.held) == 1 {
+			time.AfterFunc(holdBack, d.goLive)
+		}
+	}
+}
+
+func (d *display) goLive() {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	for _, event := range d.held {
+		d.print(event)
+	}
+	d.held, d.live = nil, true
+}
+
+func (d *display) print(event mayfly.Event) {
+	switch event.Kind {
+	case mayfly.EventStdout:
+		d.write(os.Stdout, event.Text)
+	case mayfly.EventStderr:
+		d.write(os.Stderr, event.Text)
+	case mayfly.EventEscalated:
+		d.line(os.Stderr, "mayfly: "+event.Text+", and starts again in a container: ignore the output above")
+	}
+}
+
+func (d *display) write(to *os.File, text string) {
+	if d.midLine == nil {
+		d.midLine = map[*os.File]bool{}
+	}
+	d.midLine[to] = !strings.HasSuffix(text, "\n")
+	if _, err := to.WriteString(harmless(text)); d.err == nil {
+		d.err = err
+	}
+}
+
+// line writes text on lines of its own.
+func (d *display) line(to *os.File, text string) {
+	if d.midLine[to] {
+		text = "\n" + text
+	}
+	d.write(to, strings.TrimSuffix(text, "\n")+"\n")
+}
+
+func (d *display) finish(result *mayfly.Result) {
+	for _, shown := range result.Displays {
+		if shown.MIME == "text/plain" {
+			d.line(os.Stdout, string(shown.Data))
+		}
+	}
+	if result.Value != nil {
+		d.line(os.Stdout, result.Value.Text)
+	}
+	if e := result.Error; e != nil {
+		if e.Traceback != "" {
+			d.line(os.Stderr, e.Traceback)
+		}
+		if result.Status != mayfly.StatusFailed || e.Traceback == "" {
+			d.line(os.Stderr, fmt.Sprintf("mayfly: %s: %s", result.Status, e.Message))
+		}
+	}
+	if len(result.Truncated) > 0 {
+		d.line(os.Stderr, "mayfly: cut at its limit: "+strings.Join(result.Truncated, ", "))
+	}
+}

@@ -1,0 +1,140 @@
+package mayfly
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/engines/gvisor"
+	"github.com/mayfly-sandbox/mayfly/internal/docker"
+)
+
+// retryAfter is how long it is taken for granted that Docker is still not there.
+const retryAfter = 2 * time.Second
+
+// nativeLibrary is the part of the standard library that only a container has.
+var nativeLibrary = strings.Fields("_ctypes _multiprocessing _posixsubprocess _ssl ctypes fcntl grp mmap pty pwd resource ssl termios tty")
+
+// A containerEngine starts the gvisor engine when it is first wanted.
+type containerEngine struct {
+	connect  func(context.Context) (engines.Engine, error)
+	expected engines.Info // what it would offer
+
+	open   context.Context
+	shut   context.CancelFunc
+	mutex  sync.Mutex
+	latest *connection
+}
+
+// A connection is an attempt to start the engine. Its fields are set when it is done.
+type connection struct {
+	done   chan struct{}
+	ended  time.Time
+	engine engines.Engine
+	offer  engines.Info
+	err    error
+}
+
+func newContainerEngine(config Config, wasm engines.Info) *containerEngine {
+	c := &containerEngine{expected: engines.Info{Threads: true, Processes: true}}
+	c.expected.Modules = slices.Sorted(slices.Values(slices.Concat(wasm.Modules, nativeLibrary, docker.RecipeModules())))
+	c.open, c.shut = context.WithCancel(context.Background())
+	c.connect = func(ctx context.Context) (engines.Engine, error) {
+		if config.Router.Forbid == EngineGVisor {
+			return nil, fmt.Errorf("gvisor %w: router.forbid rules it out", engines.ErrUnavailable)
+		}
+		g := config.GVisor
+		return gvisor.New(ctx, gvisor.Options{
+			Host: g.Host, Image: g.Image, Dir: config.Runtime.Dir, CPUs: g.CPUs, Threads: g.Threads, StartTimeout: g.StartTimeout,
+			StreamInputs: g.StreamInputs, Pool: g.Pool, PoolLimits: config.Limits.engine(), Logger: slog.Default(),
+		})
+	}
+	return c
+}
+
+// get returns the engine and its offer, or else what it would offer and why it does not.
+func (c *containerEngine) get(ctx context.Context) (engines.Engine, engines.Info, error) {
+	attempt := c.attempt()
+	select {
+	case <-attempt.done:
+	case <-ctx.Done():
+		return nil, c.expected, ctx.Err()
+	}
+	if attempt.err != nil {
+		return nil, c.expected, attempt.err
+	}
+	return attempt.engine, attempt.offer, nil
+}
+
+func (c *containerEngine) attempt() *connection {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if a := c.latest; a != nil {
+		select {
+		case <-a.done:
+			if a.err == nil || time.Since(a.ended) < retryAfter {
+				return a
+			}
+		default:
+			return a
+		}
+	}
+	a := &connection{done: make(chan struct{})}
+	c.latest = a
+	go func() {
+		defer close(a.done)
+		if a.err = ErrClosed; c.open.Err() == nil {
+			a.engine, a.err = c.connect(c.open)
+		}
+		if a.ended = time.Now(); a.err == nil {
+			a.offer = a.engine.Info()
+		}
+	}()
+	return a
+}
+
+func (c *containerEngine) close() error {
+	c.shut()
+	c.mutex.Lock()
+	a := c.latest
+	c.mutex.Unlock()
+	if a == nil {
+		return nil
+	}
+	if <-a.done; a.err != nil {
+		return nil
+	}
+	return a.engine.Close()
+}
+
+// runInContainer gives an escalated run what is left of its time.
+func (r *run) runInContainer(ctx context.Context) (engines.Outcome, error) {
+	ctx, span := r.signals.stage(ctx, "run", EngineGVisor)
+	defer span.End()
+	if r.plan.route.Escalated {
+		r.output.restart(r.sanitizer.Text(r.plan.route.Reason))
+	}
+	job := r.job()
+	job.Limits.Time -= r.spent
+	if job.Limits.Time <= 0 {
+		return engines.Outcome{Status: engines.Timeout, ExitCode: 137}, nil
+	}
+	job.Ask = r.answer
+	engine, _, err := r.container.get(ctx)
+	if err != nil {
+		return engines.Outcome{}, err
+	}
+	outcome, err := engine.Run(ctx, job)
+	r.egress = append(r.egress, outcome.Egress...)
+	if errors.Is(err, engines.ErrUnavailable) {
+		r.plan.unavailable(r.plan.route.Reason, 0, err, "")
+		return engines.Outcome{}, nil
+	}
+	return outcome, r.checkStdin(err)
+}
