@@ -9,7 +9,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 # The race detector needs a C compiler.
 RACE := $(if $(or $(CI),$(shell command -v "$$(go env CC)")),-race)
 
-.PHONY: run build test gvisor-up gvisor-down lint conformance bench dist help
+.PHONY: run build test gvisor-up gvisor-down gvisor-if-possible lint conformance bench dist help
 
 run: build ## Analyse a sample CSV in the sandbox
 	bin/mayfly run examples/sales.py --file examples/sales.csv
@@ -19,9 +19,11 @@ build: ## Build bin/mayfly, and the runtime that it needs
 	CGO_ENABLED=0 go build -o bin/mayfly ./cmd/mayfly
 	@bin/mayfly setup
 
-test: build ## Run the tests; as root on Linux, against a private Docker too
-	@if scripts/gvisor.sh possible; then $(MAKE) --no-print-directory gvisor-up; \
-	else echo "*** SKIPPED: every test of the gvisor engine ***"; test -z "$(CI)"; fi
+gvisor-if-possible: build
+	@if scripts/gvisor.sh possible; then $(MAKE) --no-print-directory -o build gvisor-up; \
+	else echo "*** SKIPPED: all that needs the gvisor engine ***"; test -z "$(CI)"; fi
+
+test: gvisor-if-possible ## Run the tests; as root on Linux, against a private Docker too
 	@$(if $(RACE),,echo "SKIPPED: the race detector, since there is no C compiler")
 	go test $(RACE) -timeout 20m ./...
 
@@ -42,11 +44,11 @@ lint: $(GOLANGCI) $(PYTHON_DIR)/command ## Run golangci-lint, ruff, mypy and she
 	$(PYTHON_DIR)/bin/mypy
 	$(PYTHON_DIR)/bin/shellcheck --external-sources .ci/run scripts/*.sh assets/*/build.sh deploy/runsc-watched
 
-conformance: build $(PYTHON_DIR)/command ## Run CPython's tests, and the public corpora in CORPORA=DIR
+conformance: gvisor-if-possible $(PYTHON_DIR)/command ## Run CPython's tests, and the public corpora in CORPORA=DIR
 	go test -tags conformance -count=1 -timeout 80m -v -run '$(ONLY)' ./conformance \
 		-python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))'
 
-bench: build $(PYTHON_DIR)/command ## Measure against native Python; ONLY=PATTERN picks sections
+bench: gvisor-if-possible $(PYTHON_DIR)/command ## Measure against native Python; ONLY=PATTERN picks sections
 	go run ./bench -python $(PYTHON_DIR) -only '$(ONLY)'
 
 dist: build ## Make the release archives in dist/; PLATFORMS=linux/amd64 picks some

@@ -77,11 +77,6 @@ func (r *run) checkStdin(err error) error {
 	return err
 }
 
-// answer serves what a guest may ask on any engine.
-func (r *run) answer(context.Context, string, []byte) ([]byte, error) {
-	return nil, errors.New("there is no such request")
-}
-
 // reach escalates the run if gvisor has what it wants. The code can forge this, and
 // gains just what writing the import would have: the same screen, the same pins.
 func (r *run) reach(ctx context.Context, kind, name string) {

@@ -4,18 +4,23 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"regexp"
 	"runtime"
 	"strings"
+
+	"github.com/mayfly-sandbox/mayfly/internal/testenv"
 )
 
 var (
-	pythonDir = flag.String("python", "", "the folder that scripts/python.sh made")
-	only      = flag.String("only", "", "run the sections that match this pattern")
-	ctx       = context.Background()
+	pythonDir  = flag.String("python", "", "the folder that scripts/python.sh made")
+	only       = flag.String("only", "", "run the sections that match this pattern")
+	scratch    string // a folder for this run
+	dockerHost = must(testenv.Script("host"))
+	ctx        = context.Background()
 )
 
 var sections = []struct {
@@ -26,10 +31,14 @@ var sections = []struct {
 	{"cpu", cpuBound},
 	{"memory", memory},
 	{"deadline", deadline},
+	{"container", container},
 }
 
 func main() {
 	flag.Parse()
+	scratch = must(os.MkdirTemp("", "mayfly-bench-"))
+	defer os.RemoveAll(scratch)
+	must(0, errors.Join(os.Chmod(scratch, 0o755), os.Setenv("MAYFLY_STORE_DIR", scratch), os.Setenv("DOCKER_HOST", dockerHost)))
 	info, _ := os.ReadFile("/proc/cpuinfo")
 	_, model, _ := strings.Cut(regexp.MustCompile(`model name.*`).FindString(string(info)), ": ")
 	fmt.Printf("%d cores of %s, %s/%s, %s\n", runtime.NumCPU(), model, runtime.GOOS, runtime.GOARCH, runtime.Version())

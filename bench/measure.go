@@ -52,7 +52,11 @@ func ms(d time.Duration) string {
 func ratio(a, b time.Duration) string  { return fmt.Sprintf("%.2f×", float64(a)/float64(b)) }
 func perSecond(d time.Duration) string { return fmt.Sprintf("%.1f", float64(time.Second)/float64(d)) }
 
-func open(config mayfly.Config) *mayfly.Sandbox { return must(mayfly.New(ctx, config)) }
+// open starts a sandbox that keeps an audit trail, as the command does.
+func open(config mayfly.Config) *mayfly.Sandbox {
+	config.Store.Dir, config.GVisor.Host = scratch, dockerHost
+	return must(mayfly.New(ctx, config))
+}
 
 // succeed runs the request, and stops the benchmark unless it works.
 func succeed(sandbox *mayfly.Sandbox, request mayfly.Request) *mayfly.Result {

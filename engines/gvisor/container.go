@@ -50,8 +50,8 @@ var errUnseen = errors.New("the container does not see the staging folder")
 // start returns a container whose worker is waiting for its job. It ends by itself
 // after the lifetime, unless it is given one.
 func (e *Engine) start(ctx context.Context, s shape, lifetime, runTime time.Duration, preload ...string) (*box, error) {
-	c := &box{shape: s, engine: e, expires: time.Now().Add(lifetime + runTime + grace)}
-	c.name = fmt.Sprintf("mayfly-%d-%s", c.expires.Unix(), strings.ToLower(rand.Text()[:12]))
+	c := &box{shape: s, engine: e}
+	c.christen(lifetime + runTime + grace)
 	err := c.create(ctx, lifetime, preload)
 	if err == nil {
 		stop := context.AfterFunc(ctx, c.disconnect)
@@ -64,6 +64,11 @@ func (e *Engine) start(ctx context.Context, s shape, lifetime, runTime time.Dura
 		return nil, err
 	}
 	return c, nil
+}
+
+func (c *box) christen(lifetime time.Duration) {
+	c.expires = time.Now().Add(lifetime)
+	c.name = fmt.Sprintf("mayfly-%d-%s", c.expires.Unix(), strings.ToLower(rand.Text()[:12]))
 }
 
 func (c *box) create(ctx context.Context, lifetime time.Duration, preload []string) (err error) {

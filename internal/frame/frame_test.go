@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"strings"
 	"testing"
 
@@ -64,4 +65,40 @@ func FuzzFrame(f *testing.F) {
 			t.Fatal(wrong)
 		}
 	})
+}
+
+func TestForgedFilesStayWithinLimits(t *testing.T) {
+	name := rapid.SampledFrom([]string{"a", "b", "a/b", "a/b/c", "../x", "/x", "", ".", "a//b", "\xff", "n\x00"})
+	rapid.Check(t, func(t *rapid.T) {
+		files := NewFiles(engines.Limits{WrittenBytes: 20, WrittenFiles: 2})
+		t.Repeat(map[string]func(*rapid.T){
+			"begin": func(t *rapid.T) { files.Begin(name.Draw(t, "name")) },
+			"add":   func(t *rapid.T) { files.Add(make([]byte, rapid.IntRange(0, 9).Draw(t, "size"))) },
+		})
+		all, _ := files.All()
+		size := 0
+		for i, f := range all {
+			size += len(f.Data)
+			if !fs.ValidPath(f.Name) || i > 0 && strings.HasPrefix(f.Name+"/", all[i-1].Name+"/") || i >= 2 || size > 20 {
+				t.Fatalf("%q", all)
+			}
+		}
+	})
+}
+
+func TestAStreamSkipsADisplayThatIsTooLongToHold(t *testing.T) {
+	c := NewCollector(engines.Job{Limits: limits})
+	s := NewStream(c)
+	pieces := [][]byte{{byte(Display), 0, 0}, {0, 8}}
+	for range 128 {
+		pieces = append(pieces, make([]byte, 1<<20))
+	}
+	for _, piece := range append(pieces, []byte{byte(Exit), 5, 0, 0, 0, 1, 0}, []byte{0, 0, '0'}) {
+		if err := s.Take(t.Context(), piece, nil); err != nil || len(s.held) > 16 {
+			t.Fatalf("it holds %d bytes: %v", len(s.held), err)
+		}
+	}
+	if o := c.Finished(); o.Status != engines.Success || len(o.Truncated) != 1 {
+		t.Errorf("%+v", o)
+	}
 }

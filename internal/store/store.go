@@ -5,7 +5,9 @@ package store
 import (
 	"context"
 	"errors"
+	"io"
 	"iter"
+	"regexp"
 	"strings"
 	"time"
 
@@ -28,7 +30,26 @@ type Store interface {
 	// List returns the documents whose keys have the prefix, in order of key.
 	List(ctx context.Context, bucket Bucket, prefix string) ([]Document, error)
 
+	// PutBlob stores the content whole or not at all. A name is only ever given one content.
+	PutBlob(ctx context.Context, name string, content io.Reader) (size int64, err error)
+	// Blob returns the path of a file with the content, or an error that is [io/fs.ErrNotExist].
+	Blob(ctx context.Context, name string) (path string, err error)
+	// DeleteBlob does nothing if there is none.
+	DeleteBlob(ctx context.Context, name string) error
+	// Blobs lists those whose names have the prefix.
+	Blobs(ctx context.Context, prefix string) ([]BlobInfo, error)
+
 	Close() error
+}
+
+// ValidBlobName is true of letters, digits, hyphens and underscores.
+var ValidBlobName = regexp.MustCompile(`^[\w-]{1,200}$`).MatchString
+
+// BlobInfo describes a blob.
+type BlobInfo struct {
+	Name    string
+	Size    int64
+	Written time.Time
 }
 
 // ErrConflict means that someone else changed a document first.
@@ -39,7 +60,10 @@ type Bucket string
 
 // The buckets.
 const (
-	Bans Bucket = "bans"
+	Bans      Bucket = "bans"
+	Keys      Bucket = "keys"
+	Files     Bucket = "files"
+	Notebooks Bucket = "notebooks"
 )
 
 // A Document is JSON under a key. No revision of a key is ever used twice.

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gofrs/flock"
+
 	"github.com/mayfly-sandbox/mayfly/internal/cpython"
 )
 
@@ -39,11 +41,21 @@ func Script(command string) (string, error) {
 
 // Docker returns the address of the engine that "make gvisor-up" started. If there is
 // none it skips the test, or in CI fails it.
-func Docker(t testing.TB) string {
+func Docker(t testing.TB) string { return docker(t, (*flock.Flock).RLock) }
+
+// DockerAlone is Docker for a test that disturbs the engine. Others wait for it.
+func DockerAlone(t testing.TB) string { return docker(t, (*flock.Flock).Lock) }
+
+func docker(t testing.TB, take func(*flock.Flock) error) string {
 	t.Helper()
 	host, err := Script("host")
 	if err == nil {
-		_, err = os.Stat(strings.TrimPrefix(host, "unix://"))
+		socket := strings.TrimPrefix(host, "unix://")
+		lock := flock.New(socket + ".tests")
+		t.Cleanup(func() { _ = lock.Close() })
+		if err = take(lock); err == nil {
+			_, err = os.Stat(socket)
+		}
 	}
 	if err != nil && os.Getenv("CI") != "" {
 		t.Fatalf(`there is no Docker from "make gvisor-up": %v`, err)

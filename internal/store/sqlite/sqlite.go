@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -30,6 +31,8 @@ type Store struct {
 	db          *sql.DB
 	dir         string
 	append, get *sql.Stmt
+	blobs       func() (string, error) // their folder
+	scratch     atomic.Pointer[string] // that folder, if it is only for this process
 	retention   time.Duration
 	pruned      atomic.Int64 // when, in Unix seconds
 }
@@ -38,6 +41,7 @@ type Store struct {
 // than retention are removed as others are added, unless it is zero.
 func Open(ctx context.Context, dir string, retention time.Duration) (*Store, error) {
 	s := &Store{dir: dir, retention: retention}
+	s.blobs = sync.OnceValues(s.makeBlobDir)
 	if err := s.open(ctx); err != nil {
 		if s.db != nil {
 			_ = s.db.Close()
@@ -100,7 +104,13 @@ func (s *Store) migrate(ctx context.Context) error {
 }
 
 // Close implements [store.Store].
-func (s *Store) Close() error { return errors.Join(s.append.Close(), s.get.Close(), s.db.Close()) }
+func (s *Store) Close() error {
+	err := errors.Join(s.append.Close(), s.get.Close(), s.db.Close())
+	if dir := s.scratch.Load(); dir != nil {
+		err = errors.Join(err, os.RemoveAll(*dir))
+	}
+	return err
+}
 
 // A query that is cancelled may cost the connection, and with it a store in memory.
 // None takes long.
