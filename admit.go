@@ -34,6 +34,7 @@ type run struct {
 	plan   plan
 	spent  time.Duration // by the code in wasm, before it escalated
 	egress []engines.Egress
+	csv    *runTables // nil until the code reads a table
 }
 
 // admit checks a request and its user, and opens its files. The run must be released.

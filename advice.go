@@ -10,7 +10,7 @@ import (
 )
 
 var substitutes = map[string]string{
-	"numpy": "math, statistics and lists", "pandas": "csv, statistics and sqlite3", "scipy": "math and statistics",
+	"numpy": "math, statistics and lists", "pandas": "mayfly.read_csv(name) and mayfly.sql(query), in which each CSV file is a table", "scipy": "math and statistics",
 	"sklearn": "statistics.linear_regression", "statsmodels": "statistics.linear_regression",
 	"matplotlib": "a printed table, or SVG written as text", "seaborn": "a printed table, or SVG written as text",
 	"threads": "a plain loop, or asyncio", "processes": "a plain loop, and os, shutil and pathlib for files",

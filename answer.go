@@ -6,6 +6,14 @@ import (
 )
 
 // answer serves what a guest may ask on any engine.
-func (r *run) answer(context.Context, string, []byte) ([]byte, error) {
+func (r *run) answer(ctx context.Context, name string, request []byte) ([]byte, error) {
+	switch name {
+	case "upload":
+		return nil, r.tables().upload(request)
+	case "table":
+		return r.tables().open(ctx, request)
+	case "column":
+		return r.tables().piece(request)
+	}
 	return nil, errors.New("there is no such request")
 }

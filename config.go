@@ -22,6 +22,7 @@ type Config struct {
 	Policy  PolicyConfig  `toml:"policy"`
 	Router  RouterConfig  `toml:"router"`
 	GVisor  GVisorConfig  `toml:"gvisor"`
+	Tables  TablesConfig  `toml:"tables"`
 	Bans    BansConfig    `toml:"bans"`
 	Audit   AuditConfig   `toml:"audit"`
 	Runtime RuntimeConfig `toml:"runtime"`
@@ -75,6 +76,11 @@ type GVisorConfig struct {
 	StreamInputs bool          `toml:"stream_inputs"`
 }
 
+// TablesConfig is for the host's CSV reader.
+type TablesConfig struct {
+	Cache int64 `toml:"cache"`
+}
+
 // BansConfig says what attempts at the network cost a user.
 type BansConfig struct {
 	Threshold int           `toml:"threshold"`
@@ -88,9 +94,10 @@ type AuditConfig struct {
 	Content   bool          `toml:"content"`
 }
 
-// RuntimeConfig says where the interpreter is.
+// RuntimeConfig says where the interpreter is, and what is added to it.
 type RuntimeConfig struct {
-	Dir string `toml:"dir"`
+	Dir    string   `toml:"dir"`
+	Wheels []string `toml:"wheels"`
 }
 
 // StoreConfig says where state is kept.

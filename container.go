@@ -13,6 +13,7 @@ import (
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/gvisor"
 	"github.com/mayfly-sandbox/mayfly/internal/docker"
+	"github.com/mayfly-sandbox/mayfly/internal/wheels"
 )
 
 // retryAfter is how long it is taken for granted that Docker is still not there.
@@ -24,6 +25,7 @@ var nativeLibrary = strings.Fields("_ctypes _multiprocessing _posixsubprocess _s
 // A containerEngine starts the gvisor engine when it is first wanted.
 type containerEngine struct {
 	connect  func(context.Context) (engines.Engine, error)
+	packages wheels.Set
 	expected engines.Info // what it would offer
 
 	open   context.Context
@@ -41,8 +43,8 @@ type connection struct {
 	err    error
 }
 
-func newContainerEngine(config Config, wasm engines.Info) *containerEngine {
-	c := &containerEngine{expected: engines.Info{Threads: true, Processes: true}}
+func newContainerEngine(config Config, wasm engines.Info, packages wheels.Set) *containerEngine {
+	c := &containerEngine{packages: packages, expected: engines.Info{Threads: true, Processes: true}}
 	c.expected.Modules = slices.Sorted(slices.Values(slices.Concat(wasm.Modules, nativeLibrary, docker.RecipeModules())))
 	c.open, c.shut = context.WithCancel(context.Background())
 	c.connect = func(ctx context.Context) (engines.Engine, error) {
@@ -93,6 +95,7 @@ func (c *containerEngine) attempt() *connection {
 			a.engine, a.err = c.connect(c.open)
 		}
 		if a.ended = time.Now(); a.err == nil {
+			a.engine = c.packages.AddTo(a.engine)
 			a.offer = a.engine.Info()
 		}
 	}()

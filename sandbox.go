@@ -12,6 +12,8 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/digest"
 	"github.com/mayfly-sandbox/mayfly/internal/store"
 	"github.com/mayfly-sandbox/mayfly/internal/store/sqlite"
+	"github.com/mayfly-sandbox/mayfly/internal/table"
+	"github.com/mayfly-sandbox/mayfly/internal/wheels"
 	"github.com/mayfly-sandbox/mayfly/policy"
 )
 
@@ -30,11 +32,12 @@ type Sandbox struct {
 	offer     engines.Info // wasm's
 	container *containerEngine
 
-	store   store.Store
-	digests *digest.Cache
-	signals *signals
-	running sync.RWMutex // each run holds it for reading
-	closed  bool
+	store      store.Store
+	digests    *digest.Cache
+	tableCache *table.Cache
+	signals    *signals
+	running    sync.RWMutex // each run holds it for reading
+	closed     bool
 }
 
 // New starts a sandbox. It returns [ErrNotSetUp] if there is no runtime yet. It does
@@ -49,10 +52,14 @@ func New(ctx context.Context, config Config) (*Sandbox, error) {
 	}
 	s := &Sandbox{
 		config: config, router: config.Router.router(), sanitizer: policy.NewSanitizer(secrets),
-		digests: digest.NewCache(), signals: newSignals(),
+		digests: digest.NewCache(), tableCache: table.NewCache(config.Tables.Cache), signals: newSignals(),
 	}
 	if p := config.Policy; p.Screen {
 		s.screen = &policy.Screen{AllowOnly: slices.Clone(p.AllowOnly), Deny: slices.Clone(p.Deny)}
+	}
+	packages, err := wheels.Load(config.Runtime.Wheels)
+	if err != nil {
+		return nil, err
 	}
 	if s.wasm, err = startWasm(ctx, config); err != nil {
 		return nil, err
@@ -60,8 +67,9 @@ func New(ctx context.Context, config Config) (*Sandbox, error) {
 	if s.store, err = sqlite.Open(ctx, config.Store.Dir, config.Audit.Retention); err != nil {
 		return nil, errors.Join(err, s.wasm.Close())
 	}
+	s.wasm = packages.AddTo(s.wasm)
 	s.offer = s.wasm.Info()
-	s.container = newContainerEngine(config, s.offer)
+	s.container = newContainerEngine(config, s.offer, packages)
 	return s, nil
 }
 

@@ -53,7 +53,7 @@ func (r *run) result(ctx context.Context, o engines.Outcome) *Result {
 		}
 		res.Files = append(res.Files, ResultFile{Name: f.Name, Size: int64(len(f.Data)), Data: f.Data})
 	}
-	res.Usage = Usage{WallMS: float64(time.Since(r.admitted).Microseconds()) / 1000, PeakMemoryBytes: o.PeakMemory}
+	res.Usage = Usage{WallMS: float64(time.Since(r.admitted).Microseconds()) / 1000, PeakMemoryBytes: o.PeakMemory + r.csv.held()}
 	return res
 }
 

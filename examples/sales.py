@@ -1,15 +1,11 @@
-"""Revenue by region, from made-up figures: mayfly run sales.py --file sales.csv"""
+"""Questions of a made-up export: mayfly run sales.py --file sales.csv"""
 
-import csv
-from collections import defaultdict
-from decimal import Decimal
+import mayfly
 
-revenue: dict[str, Decimal] = defaultdict(Decimal)
-with open("sales.csv", newline="") as file:
-    for row in csv.DictReader(file):
-        revenue[row["region"]] += int(row["units"]) * Decimal(row["price"])
+sales = mayfly.read_csv("sales.csv")
+print(len(sales), "rows:", sales.types, end="\n\n")
 
-for region in sorted(revenue, key=revenue.__getitem__, reverse=True):
-    print(f"{region:<8}{revenue[region]:>10,}")
-
-float(sum(revenue.values()))
+mayfly.sql("""
+    SELECT region, count(*) AS orders, median(units) AS usual_units, sum(units * price) AS revenue
+    FROM sales GROUP BY region ORDER BY revenue DESC
+""")

@@ -111,7 +111,11 @@ func (c call) fileStat() error {
 
 func (c call) stat(node *memfs.Node, result int) error {
 	info := node.Info()
-	const device, links = 1, 1
+	const device = 1
+	links := uint64(1)
+	if info.Shared { // which tells the runner that the host can read it in its place
+		links = 2
+	}
 	accessed, modified := uint64(info.Accessed.UnixNano()), uint64(info.Modified.UnixNano())
 	stat := c.bytes(c.arg(result), 64)
 	for i, field := range [...]uint64{

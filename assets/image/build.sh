@@ -30,6 +30,19 @@ install_wheels() {
 	fi
 }
 
+# The compiler stays out of the image.
+build_sql() {
+	local target=$root
+	root=$work/compiler
+	unpack_packages "$root" clang-19 lld-19 libc6-dev libsqlite3-dev libpython3.13-dev
+	wrap clang usr/lib/llvm-19/bin/clang
+	wrap ld.lld usr/lib/llvm-19/bin/lld
+	clang -no-canonical-prefixes -resource-dir "$root/usr/lib/llvm-19/lib/clang/19" -B "$work/bin" --sysroot="$root" \
+		-fuse-ld=lld -O2 -Wall -Werror -shared -fPIC -nostdlib -I"$root/usr/include/python3.13" "$recipe"/columns*.c \
+		"$target"/usr/lib/*/{libsqlite3.so.0,libm.so.6,libc.so.6} -o "$site/_mayfly_sql.so"
+	rm -r "$root"
+}
+
 prepare() {
 	find "$site" -depth -type d -name tests -not -path '*/numpy/_core/tests' -exec rm -r {} +
 	rm -rf "${site:?}/bin" "$root"/usr/share/{doc,info,locale,man}
@@ -51,7 +64,8 @@ archive() {
 
 mkdir -p "$work/done"
 require
-step system "1/4 Downloading Debian's Python (40 MB)" get_system
-step wheels "2/4 Downloading and checking the wheels (170 MB)" install_wheels
-step prepare "3/4 Making the bytecode and the font cache" prepare
-step archive "4/4 Packing" archive
+step system "1/5 Downloading Debian's Python (40 MB)" get_system
+step wheels "2/5 Downloading and checking the wheels (170 MB)" install_wheels
+step sql "3/5 Compiling the tables of mayfly.sql (130 MB)" build_sql
+step prepare "4/5 Making the bytecode and the font cache" prepare
+step archive "5/5 Packing" archive

@@ -90,7 +90,7 @@ link() {
 	cd "$work/python"
 	# shellcheck disable=SC2086 # the flags are separate words
 	wasm-cc $target_flags -O2 -DNDEBUG -DPy_BUILD_CORE -Wall -Werror \
-		-I. -I../src/cpython/Include -I../src/cpython/Include/internal \
+		-I. -I../src/cpython/Include -I../src/cpython/Include/internal -I../src/sqlite \
 		"$recipe"/*.c libpython3.13.a Modules/*/*.a Modules/_decimal/libmpdec/libmpdec.a "$work"/lib/*.a \
 		-ldl -lwasi-emulated-{signal,getpid,process-clocks} -mexec-model=reactor \
 		-Wl,-z,stack-size=8388608,--stack-first,--strip-all,--fatal-warnings -o mayfly.wasm
@@ -118,7 +118,7 @@ main() {
 	exec 5>"$work/lock" # held by every child too, so that none of an earlier build is still writing
 	flock 5
 	step toolchain "1/6 Downloading the compiler (130 MB)" get_toolchain
-	step sources "2/6 Downloading and checking the sources (40 MB)" get_sources
+	step sources "2/6 Downloading and checking the sources (50 MB)" get_sources
 	step configure "3/6 Configuring CPython; building zlib, bzip2, xz and SQLite" configure
 	step compile "4/6 Compiling CPython (the long one)" compile
 	step link "5/6 Linking" link

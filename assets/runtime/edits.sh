@@ -54,3 +54,9 @@ edit_cpython() {
 	# As deep as native CPython: the stack that build.sh links is as big as a native one.
 	edit 's/(define Py_C_RECURSION_LIMIT) 5000$/\1 10000/' Include/cpython/pystate.h
 }
+
+# sympy imports ctypes only to learn the size of a long.
+edit_packages() {
+	edit 's/^from ctypes import c_long, sizeof$/from struct import calcsize as sizeof; c_long = "l"/' \
+		"$src/packages/sympy/external/gmpy.py"
+}

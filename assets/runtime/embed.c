@@ -130,6 +130,7 @@ EXPORT("mayfly_boot") int mayfly_boot(void)
     preconfig.utf8_mode = 1;
     check(Py_PreInitialize(&preconfig));
     PyImport_AppendInittab("_mayfly", init_module);
+    PyImport_AppendInittab("_mayfly_sql", PyInit__mayfly_sql);
 
     PyConfig config;
     PyConfig_InitIsolatedConfig(&config);
@@ -140,6 +141,7 @@ EXPORT("mayfly_boot") int mayfly_boot(void)
     check(PyConfig_SetString(&config, &config.home, L"/usr"));
     check(PyConfig_SetString(&config, &config.stdlib_dir, L"/usr/lib/python3.13"));
     check(PyWideStringList_Append(&config.module_search_paths, L"/usr/lib/python3.13"));
+    check(PyWideStringList_Append(&config.module_search_paths, L"/usr/lib/python3.13/site-packages"));
     check(PyWideStringList_Append(&config.module_search_paths, L"/opt/runner"));
     check(Py_InitializeFromConfig(&config));
     PyConfig_Clear(&config);

@@ -8,4 +8,6 @@
 // outline returns the bytes that outline.c describes, or NULL with an exception set.
 PyObject *outline(mod_ty module);
 
+PyMODINIT_FUNC PyInit__mayfly_sql(void);
+
 #endif

@@ -31,7 +31,7 @@ libsqlite3.a: $(sources)/sqlite/sqlite3.o
 libbz2.a: OPTIONS := -DBZ_NO_STDIO
 liblzma.a: OPTIONS := -DNDEBUG -DSIZEOF_SIZE_T=4 -DTUKLIB_FAST_UNALIGNED_ACCESS $(lzma_has:%=-DHAVE_%) \
 	$(addprefix -I,$(wildcard $(lzma_dir)/*/)) -I$(sources)/xz/src/common
-libsqlite3.a: OPTIONS := $(sqlite_options:%=-DSQLITE_%) -DHAVE_LOCALTIME_R -DHAVE_USLEEP -DHAVE_ISNAN \
+libsqlite3.a: OPTIONS := -DNDEBUG $(sqlite_options:%=-DSQLITE_%) -DHAVE_LOCALTIME_R -DHAVE_USLEEP -DHAVE_ISNAN \
 	-DSQLITE_DEFAULT_UNIX_VFS='"unix"' -Dfcntl=lone_fcntl
 
 %.a:

@@ -77,6 +77,23 @@ def library(work: Path) -> Iterator[Entry]:
     yield from with_bytecode(f"{LIBRARY}/{settings.name}", anonymous)
 
 
+def packages(work: Path) -> Iterator[Entry]:
+    """Yields the Python of each wheel, with its data and its version."""
+    top = work / "src/packages"
+    for path in sorted(top.rglob("*")):
+        relative = path.relative_to(top)
+        name = f"{LIBRARY}/site-packages/{relative}"
+        if {"tests", "benchmarks", "_yaml"} & {*relative.parts} or not path.is_file():
+            continue
+        if relative.parts[0].endswith((".dist-info", ".data")):
+            if path.name == "METADATA":
+                yield name, path.read_bytes()
+        elif path.suffix == ".py" and len(relative.parts) > 1:
+            yield from with_bytecode(name, path.read_bytes())
+        elif path.suffix not in (".py", ".pyi", ".c", ".so"):
+            yield name, path.read_bytes()
+
+
 def time_zones(work: Path) -> Iterator[Entry]:
     zones = work / "src/tzdata/tzdata/zoneinfo"
     for path in sorted(zones.rglob("*")):
@@ -86,8 +103,10 @@ def time_zones(work: Path) -> Iterator[Entry]:
 
 def notices(work: Path) -> bytes:
     sections = []
-    for title, pattern in LICENCES.items():
-        (path,) = work.glob(pattern)
+    found = [(title, next(work.glob(pattern))) for title, pattern in LICENCES.items()]
+    for wheel in sorted(work.glob("src/packages/*.dist-info")):
+        found += [(wheel.stem, path) for path in sorted(wheel.rglob("LICEN[CS]E*"))]
+    for title, path in found:
         text = path.read_text()
         if path.suffix == ".h":
             text = text.partition("*/")[0]
@@ -106,6 +125,7 @@ def entries(work: Path) -> Iterator[Entry]:
     yield "python.wasm", (work / "python/mayfly.wasm").read_bytes()
     yield "NOTICES", notices(work)
     yield from library(work)
+    yield from packages(work)
     yield from time_zones(work)
 
 

@@ -24,7 +24,8 @@ fetch_from_mirror() {
 fetch_with_pip() {
 	local dir=$work/pip
 	rm -rf "$dir"
-	pip download --no-deps --only-binary :all: --no-cache-dir --dest "$dir" "$1" && mv "$dir"/*.whl "$2"
+	pip download --no-deps --only-binary :all: --no-cache-dir \
+		--platform manylinux2014_x86_64 --python-version 3.13 --dest "$dir" "$1" && mv "$dir"/*.whl "$2"
 }
 
 fetch() {
@@ -41,6 +42,15 @@ fetch() {
 	mv "$file.part" "$file"
 }
 
+unpack_wheels() {
+	local name
+	for name in $(awk '$3 ~ /^pip:/ && $1 != "tzdata" { print $1 }' "$recipe/sources.lock" | xargs); do
+		fetch "$name" || fail "could not download $name ($(lock_field "$name" 3))"
+		python3.13 -m zipfile --extract "$(locked "$name")" "$src/packages"
+	done
+	edit_packages
+}
+
 unpack_sources() {
 	local name
 	rm -rf "$src" "$work/sysroot" "$work/wasi-libc"
@@ -52,6 +62,7 @@ unpack_sources() {
 		tar -xf "$(locked "$name")" -C "$src/$name" --strip-components=1 --no-same-owner
 	done
 	python3.13 -m zipfile --extract "$(locked tzdata)" "$src/tzdata"
+	unpack_wheels
 	dpkg-deb -x "$(locked wasi-libc)" "$work/wasi-libc"
 	ln -s "$work/wasi-libc/usr" "$work/sysroot"
 }

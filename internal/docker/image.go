@@ -17,6 +17,7 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly/assets"
 	"github.com/mayfly-sandbox/mayfly/internal/cpython"
+	"github.com/mayfly-sandbox/mayfly/internal/digest"
 	"github.com/mayfly-sandbox/mayfly/internal/process"
 )
 
@@ -47,6 +48,11 @@ func (d *Daemon) BuildImage(ctx context.Context, b Build) error {
 		}
 	}
 	recipe := cpython.HashFolder(assets.Recipes(), "image")
+	sql, _ := fs.Glob(assets.Recipes(), "runtime/columns*")
+	for _, name := range sql {
+		source, _ := fs.ReadFile(assets.Recipes(), name)
+		recipe = digest.Text(recipe + string(source))[:16]
+	}
 	if old, err := d.ImageInspect(ctx, b.Name); err == nil && old.Config != nil && !b.Afresh {
 		had := strings.Fields(old.Config.Labels[packagesLabel])
 		b.Packages = merged(had, b.Packages)

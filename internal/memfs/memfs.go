@@ -52,10 +52,13 @@ type Info struct {
 	Inode              uint64
 	Size               int64
 	Accessed, Modified time.Time
+	Shared             bool // it is an input, under its own name and as it was given
 }
 
 // Info describes the node.
-func (n *Node) Info() Info { return Info{n.kind, n.inode, n.size, n.accessed, n.modified} }
+func (n *Node) Info() Info {
+	return Info{n.kind, n.inode, n.size, n.accessed, n.modified, n.source != nil && !n.readOnly}
+}
 
 // A Quota bounds what the guest writes. Bytes are logical sizes, so a hole counts.
 type Quota struct {

@@ -1,5 +1,21 @@
 """What code in a mayfly sandbox can use besides Python itself."""
 
+from typing import TYPE_CHECKING
+
 from ._display import display
 
-__all__ = ["display"]
+if TYPE_CHECKING:
+    from ._sql import sql
+    from ._table import Table, read_csv
+
+__all__ = ["Table", "display", "read_csv", "sql"]
+
+
+def __getattr__(name: str) -> object:
+    """Spares a container that has no use for them the time that these take to import."""
+    if name not in __all__:
+        raise AttributeError(f"mayfly has no {name}: it has {', '.join(__all__)}")
+    from . import _sql, _table
+
+    globals().update(Table=_table.Table, read_csv=_table.read_csv, sql=_sql.sql)
+    return globals()[name]

@@ -48,6 +48,8 @@ def send(error: BaseException, message: str, trace: str, limit: int, exhausted: 
 
 def raised_on_purpose(error: BaseException) -> bool:
     """Tells "raise MemoryError", and the parser's like of it, from an allocation that failed."""
+    if isinstance(error, _host.ExhaustedError):
+        return False
     if "source too complex" in str(error):
         return True
     last = error.__traceback__

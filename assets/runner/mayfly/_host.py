@@ -27,6 +27,10 @@ class HostError(RuntimeError):
     """The host refused a request."""
 
 
+class ExhaustedError(MemoryError):
+    """The host has spent on this run all the memory that it may."""
+
+
 def pack(*fields: Field) -> bytes:
     parts = []
     for field in fields:

@@ -12,7 +12,12 @@ def inventory() -> dict[str, object]:
     found = pkgutil.iter_modules([folder for folder in sys.path if folder != DATA])
     # A folder with no __init__.py, as mpl_toolkits is, can be imported too.
     bare = [path.name for site in sys.path if "-packages" in site for path in Path(site).glob("*/")]
-    modules = {*filter(str.isidentifier, bare), *sys.builtin_module_names, *(module.name for module in found), "mayfly"}
+    modules = {
+        *filter(str.isidentifier, bare),
+        *sys.builtin_module_names,
+        *(module.name for module in found),
+        "mayfly",
+    }
     others = modules - sys.stdlib_module_names - {"mayfly", "sitecustomize"}
     packages = [name for name in sorted(others) if not name.startswith(("_", "xx"))]
     return {"python": platform.python_version(), "modules": sorted(modules), "packages": packages}

@@ -87,6 +87,10 @@ def run(compile_cell: Compiler) -> None:
     code, value_limit, *options = _host.send(_host.JOB)
     texts = map(bytes.decode, options)
     _host.options = dict(zip(texts, texts, strict=True))
+    if "wheels" in _host.options:
+        from . import _wheels
+
+        _wheels.install(_host.options["wheels"])
     limit = int(value_limit)
     scope = vars(sys.modules["__main__"])
     exit_code = 0

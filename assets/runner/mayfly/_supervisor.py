@@ -154,7 +154,9 @@ class Supervisor:
                 if self.processes and self.crowded():
                     return "process_limit", 0
                 if code is not None and not finished and endings:  # it may have said so since
-                    finished = os.read(self.done, 8) if select.select(endings, [], [], 0)[0] else b""
+                    finished = (
+                        os.read(self.done, 8) if select.select(endings, [], [], 0)[0] else b""
+                    )
                 if finished:
                     self.peak = int.from_bytes(finished[:6], "little")
                     return "finished", 0

@@ -95,6 +95,12 @@ class Converter:
             return [self.convert(item, depth + 1) for item in value]
         if isinstance(value, Mapping):
             return self.mapping(value, depth + 1)
+        if tables := sys.modules.get("mayfly._table"):
+            if isinstance(value, tables.Table):
+                rows = [*map(list, value[: _frames.MAX_ROWS]._rows())]
+                return self.table(value.columns, rows, len(value), depth + 1)
+            if isinstance(value, tables.Column):
+                return self.convert(value[: self.room + 1], depth)
         if _frames.is_frame(value):
             return self.table(*_frames.as_table(value), depth + 1)
         plain = _frames.simpler(value, self.room)

@@ -55,7 +55,10 @@ def set_environment(cpus: int) -> None:
     for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "ARROW_IO"):
         os.environ[library + ("_THREADS" if "ARROW" in library else "_NUM_THREADS")] = str(cpus)
     os.environ["PYTHON_CPU_COUNT"] = os.environ["LOKY_MAX_CPU_COUNT"] = str(cpus)
-    os.environ["MPLCONFIGDIR"], os.environ["MPLBACKEND"] = MATPLOTLIB_HOME, "module://mayfly._figures"
+    os.environ["MPLCONFIGDIR"], os.environ["MPLBACKEND"] = (
+        MATPLOTLIB_HOME,
+        "module://mayfly._figures",
+    )
     os.mkdir(MATPLOTLIB_HOME)  # it takes its cache only from a folder that it can write in
     for name in os.listdir(FONT_CACHE) if os.path.isdir(FONT_CACHE) else ():
         os.symlink(f"{FONT_CACHE}/{name}", f"{MATPLOTLIB_HOME}/{name}")
