@@ -44,11 +44,11 @@ lint: $(GOLANGCI) $(PYTHON_DIR)/command ## Run golangci-lint, ruff, mypy and she
 	$(PYTHON_DIR)/bin/mypy
 	$(PYTHON_DIR)/bin/shellcheck --external-sources .ci/run scripts/*.sh assets/*/build.sh deploy/runsc-watched
 
-conformance: gvisor-if-possible $(PYTHON_DIR)/command ## Run CPython's tests, and the public corpora in CORPORA=DIR
+conformance: gvisor-if-possible peers ## Run CPython's tests, and the public corpora in CORPORA=DIR
 	go test -tags conformance -count=1 -timeout 80m -v -run '$(ONLY)' ./conformance \
 		-python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))'
 
-bench: gvisor-if-possible $(PYTHON_DIR)/command ## Measure against native Python; ONLY=PATTERN picks sections
+bench: gvisor-if-possible peers ## Measure against native Python; ONLY=PATTERN picks sections
 	go run ./bench -python $(PYTHON_DIR) -only '$(ONLY)'
 
 dist: build ## Make the release archives in dist/; PLATFORMS=linux/amd64 picks some
@@ -56,6 +56,10 @@ dist: build ## Make the release archives in dist/; PLATFORMS=linux/amd64 picks s
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+
+.PHONY: peers
+peers: $(PYTHON_DIR)/command
+	$(PYTHON_DIR)/bin/pip install --quiet --requirement scripts/peer-requirements.txt
 
 $(PYTHON_DIR)/command:
 	scripts/python.sh $(PYTHON_DIR)

@@ -32,6 +32,7 @@ var sections = []struct {
 	{"memory", memory},
 	{"deadline", deadline},
 	{"container", container},
+	{"csv", tables},
 }
 
 func main() {

@@ -20,7 +20,7 @@ typedef struct {
 } cursor;
 
 // A plan is a series of steps, three letters each: what to do, and a column.
-enum { ASCENDING = 'a', DESCENDING = 'd', EQUAL = '=', AT_LEAST = '>', AT_MOST = '<', STEP = 3 };
+enum { ASCENDING = 'a', DESCENDING = 'd', EQUAL = '=', AT_LEAST = '>', AT_MOST = '<', LIMIT = 'l', STEP = 3 };
 
 static char *put_step(char *plan, char action, int column)
 {
@@ -111,6 +111,12 @@ static int make_plan(sqlite3_vtab *t, sqlite3_index_info *info)
     for (int i = 0; i < info->nOrderBy; i++) {
         info->orderByConsumed &= info->aOrderBy[i].iColumn >= 0;
     }
+    // With no other constraint, not even an offset, every row that is given counts.
+    if (info->orderByConsumed && info->nOrderBy > 0 && info->nConstraint == 1 && info->aConstraint[0].usable &&
+        info->aConstraint[0].op == SQLITE_INDEX_CONSTRAINT_LIMIT && sqlite3_vtab_distinct(info) == 0) {
+        end = put_step(end, LIMIT, info->aOrderBy[0].iColumn);
+        info->aConstraintUsage[0].argvIndex = 1;
+    }
     for (int i = info->nOrderBy - 1; i >= 0 && info->orderByConsumed; i--) { // each sort is stable
         end = put_step(end, info->aOrderBy[i].desc ? DESCENDING : ASCENDING, info->aOrderBy[i].iColumn);
     }
@@ -196,7 +202,12 @@ static int search(sqlite3_vtab_cursor *base, int unused, const char *plan, int c
     for (int i = 0; *plan; i++, plan += STEP) {
         column *subject = &c->source->columns[column_of(plan)];
         bound b;
-        if (i >= count && !sort_rows(subject, c->rows, c->count, *plan == DESCENDING)) {
+        if (*plan == LIMIT) {
+            sqlite3_int64 wanted = sqlite3_value_int64(values[i]);
+            if (wanted > 0 && wanted <= MAX_FIRST) {
+                c->count = keep_first(subject, c->rows, c->count, wanted, plan[strlen(plan) - STEP] == DESCENDING);
+            }
+        } else if (i >= count && !sort_rows(subject, c->rows, c->count, *plan == DESCENDING)) {
             return SQLITE_NOMEM;
         } else if (i < count && to_bound(subject, values[i], &b)) {
             c->count = keep_rows(subject, c->rows, c->count, &b, *plan == AT_MOST, *plan == AT_LEAST);

@@ -50,6 +50,9 @@ int to_bound(const column *c, sqlite3_value *value, bound *b);
 uint32_t keep_rows(const column *c, uint32_t *rows, uint32_t count, const bound *b, int below, int above);
 // find_rows returns those that may equal the bound, or NULL if memory ran out.
 const uint32_t *find_rows(column *c, uint32_t rows, const bound *b, uint32_t *found);
+// keep_first keeps the rows that may be among the first so many, in the column's order.
+enum { MAX_FIRST = 1000 };
+uint32_t keep_first(column *c, uint32_t *rows, uint32_t count, uint32_t wanted, int descending);
 // sort_rows is stable, and orders as SQLite does. It returns 0 if memory ran out.
 int sort_rows(column *c, uint32_t *rows, uint32_t count, int descending);
 

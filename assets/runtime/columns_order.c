@@ -143,32 +143,76 @@ static inline uint64_t key_of(const column *c, uint32_t row)
 
 enum { DIGIT = 11, DIGITS = 1 << DIGIT };
 
-// radix_sort looks only at the digits in which the keys differ.
-static void radix_sort(const column *c, uint32_t *rows, uint32_t *spare, uint32_t count, uint64_t flip)
+// radix_sort looks only at the digits in which the keys differ. Keys has room for twice the count.
+static void radix_sort(const column *c, uint32_t *rows, uint32_t *spare, uint64_t *keys, uint32_t count, uint64_t flip)
 {
-    uint64_t least = UINT64_MAX, differing = 0;
+    uint32_t *const home = rows;
+    uint64_t least = UINT64_MAX, differing = 0, *spare_keys = keys + count;
     for (uint32_t i = 0; i < count; i++) {
-        uint64_t key = key_of(c, rows[i]) ^ flip;
-        least = key < least ? key : least;
+        keys[i] = key_of(c, rows[i]) ^ flip;
+        least = keys[i] < least ? keys[i] : least;
     }
     for (uint32_t i = 0; i < count; i++) {
-        differing |= (key_of(c, rows[i]) ^ flip) - least;
+        differing |= keys[i] -= least;
     }
     while (differing) {
         int shift = __builtin_ctzll(differing);
+        differing &= ~((uint64_t)(DIGITS - 1) << shift);
         uint32_t starts[DIGITS + 1] = {0};
         for (uint32_t i = 0; i < count; i++) {
-            starts[1 + (((key_of(c, rows[i]) ^ flip) - least) >> shift & (DIGITS - 1))]++;
+            starts[1 + (keys[i] >> shift & (DIGITS - 1))]++;
         }
         for (int digit = 0; digit < DIGITS; digit++) {
             starts[digit + 1] += starts[digit];
         }
         for (uint32_t i = 0; i < count; i++) {
-            spare[starts[((key_of(c, rows[i]) ^ flip) - least) >> shift & (DIGITS - 1)]++] = rows[i];
+            uint32_t to = starts[keys[i] >> shift & (DIGITS - 1)]++;
+            spare[to] = rows[i];
+            if (differing) {
+                spare_keys[to] = keys[i];
+            }
         }
-        memcpy(rows, spare, count * sizeof *rows);
-        differing &= ~((uint64_t)(DIGITS - 1) << shift);
+        uint32_t *sorted = spare;
+        uint64_t *sorted_keys = spare_keys;
+        spare = rows, rows = sorted, spare_keys = keys, keys = sorted_keys;
     }
+    memmove(home, rows, count * sizeof *rows);
+}
+
+static inline uint64_t place_of(const column *c, uint32_t row, int descending)
+{
+    uint64_t key = is_missing(c, row) ? 0 : key_of(c, row);
+    return descending ? ~key : key;
+}
+
+uint32_t keep_first(column *c, uint32_t *rows, uint32_t count, uint32_t wanted, int descending)
+{
+    uint64_t heap[MAX_FIRST]; // the least places so far, the greatest of them on top
+    if (c->kind == TEXT && c->ranks == NULL && !rank_entries(c)) {
+        return count;
+    }
+    memset(heap, 0xff, sizeof heap);
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t place = place_of(c, rows[i], descending);
+        uint32_t at = 0;
+        if (place >= heap[0]) {
+            continue;
+        }
+        for (uint32_t child; (child = 2 * at + 1) < wanted; at = child) {
+            child += child + 1 < wanted && heap[child + 1] > heap[child];
+            if (heap[child] <= place) {
+                break;
+            }
+            heap[at] = heap[child];
+        }
+        heap[at] = place;
+    }
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        rows[kept] = rows[i];
+        kept += place_of(c, rows[i], descending) <= heap[0];
+    }
+    return kept;
 }
 
 int sort_rows(column *c, uint32_t *rows, uint32_t count, int descending)
@@ -177,7 +221,9 @@ int sort_rows(column *c, uint32_t *rows, uint32_t count, int descending)
         return 1;
     }
     uint32_t *spare = malloc(count * sizeof *spare), present = 0, absent = 0;
-    if (spare == NULL || (c->kind == TEXT && c->ranks == NULL && !rank_entries(c))) {
+    uint64_t *keys = count < SIZE_MAX / 16 ? malloc((c->kind == TEXT && c->distinct <= DIGITS ? 1 : 2) * (size_t)count * sizeof *keys) : NULL;
+    if (spare == NULL || keys == NULL || (c->kind == TEXT && c->ranks == NULL && !rank_entries(c))) {
+        free(keys);
         free(spare);
         return 0;
     }
@@ -187,7 +233,8 @@ int sort_rows(column *c, uint32_t *rows, uint32_t count, int descending)
     uint32_t *values = descending ? rows : rows + absent; // NULL is the least
     memmove(values, rows, present * sizeof *rows);
     memcpy(descending ? rows + present : rows, spare, absent * sizeof *rows);
-    radix_sort(c, values, spare, present, descending ? UINT64_MAX : 0);
+    radix_sort(c, values, spare, keys, present, descending ? UINT64_MAX : 0);
+    free(keys);
     free(spare);
     return 1;
 }

@@ -116,7 +116,7 @@ func findSyntax(head []byte, final bool, o *Options) (best *syntax) {
 	} else if isSpaced(head) {
 		delimiters = append(delimiters, ' ')
 	}
-	if singleQuoted.Match(head) {
+	if bytes.IndexByte(head, '\'') >= 0 && singleQuoted.Match(head[:min(len(head), headSize)]) {
 		quotes = append(quotes, '\'')
 	}
 	if bytes.Contains(head, []byte(`\"`)) {

@@ -88,7 +88,24 @@ func (r *reader) readAs(raw source, encoding string) (err error) {
 			return err
 		}
 	}
-	return r.infer()
+	if err := r.infer(); err != nil {
+		return err
+	}
+	r.table.noticeTotal()
+	return nil
+}
+
+// noticeTotal is for a spreadsheet's last row, which would double every sum.
+func (t *Table) noticeTotal() {
+	for _, c := range t.Columns[:min(len(t.Columns), 2)] {
+		if t.Rows < 3 || c.Type != Text || slices.Index(c.Codes, c.Codes[t.Rows-1]) < t.Rows-1 {
+			continue
+		}
+		label, _ := c.Cell(t.Rows - 1)
+		if slices.Contains([]string{"total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "合計"}, strings.ToLower(strings.Trim(label, ": "))) {
+			t.alarm("the last row is labelled %s, and was kept: leave it out of sums", Quote(label))
+		}
+	}
 }
 
 // survey reads as much of the start as it takes to see some rows.
@@ -103,7 +120,10 @@ func (r *reader) survey() error {
 		} else if first, _, _ := bytes.Cut(head, []byte("\n")); bytes.IndexByte(first, '\r') < 0 && mostOf(first, ",;\t|") > 8*maxColumns && !bytes.Contains(first, []byte(`"`)) {
 			return errorf("it has more than %d columns", maxColumns)
 		}
-		roomy := size > 2*maxRecord
+		roomy := size >= 2*maxRecord
+		if len(head) > maxRecord && !bytes.ContainsAny(head[:maxRecord], "\r\n") {
+			return errorf("no row ends within its first %d MiB", maxRecord>>20)
+		}
 		if lines := mostOf(head, "\r\n"); lines < 3 && !final && !roomy {
 			continue
 		}
