@@ -8,6 +8,7 @@ type Facts struct {
 	Imports    []Use // modules, by their dotted names
 	Members    []Use // what is reached through a module, such as "os.system"; it may be a submodule
 	Attributes []Use // attributes of anything, such as "__class__"
+	Free       []Use // variables that may be read before the code has set them
 	Computed   []Use // imports of a name that is worked out at run time; Name is the function used
 
 	Local []string // top-level modules that the inputs provide

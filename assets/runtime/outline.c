@@ -17,7 +17,8 @@ enum opcode {
     OP_EITHER,      // pop number values; push one that may be, or hold, any of them
     OP_KEYWORD,     // mark the top value as the keyword argument text
     OP_CALL,        // pop number arguments and a function; push the result
-    OP_BIND,        // assign the top value to the variable named text
+    OP_BIND,        // assign the top value to the variable named text; number is 1
+                    // if that is a global, and nothing but an exception can skip it
     OP_DROP,        // pop a value
     OP_IMPORT,      // push the module text, imported at relative level number
     OP_FROM,        // push the name text, imported from the module on top
@@ -331,13 +332,26 @@ static void pattern(writer *w, pattern_ty p)
     w->depth--;
 }
 
+// define binds a name as a statement does, for good if that is at the top level.
+static void define(writer *w, PyObject *name)
+{
+    emit(w, OP_BIND, w->depth == 1, name);
+}
+
+static void define_unknown(writer *w, PyObject *name)
+{
+    emit(w, OP_UNKNOWN, 0, NULL);
+    define(w, name);
+    emit(w, OP_DROP, 0, NULL);
+}
+
 static void import(writer *w, asdl_alias_seq *names)
 {
     EACH(a, names) {
         w->line = a->lineno;
         emit(w, OP_IMPORT, 0, a->name);
         if (a->asname != NULL) {
-            emit(w, OP_BIND, 0, a->asname);
+            define(w, a->asname);
         }
         emit(w, OP_DROP, 0, NULL);
     }
@@ -350,7 +364,7 @@ static void import_from(writer *w, stmt_ty s)
     EACH(a, s->v.ImportFrom.names) {
         w->line = a->lineno;
         emit(w, OP_FROM, 0, a->name);
-        emit(w, OP_BIND, 0, a->asname != NULL ? a->asname : a->name);
+        define(w, a->asname != NULL ? a->asname : a->name);
         emit(w, OP_DROP, 0, NULL);
     }
     emit(w, OP_DROP, 0, NULL);
@@ -368,6 +382,7 @@ static void statement(writer *w, stmt_ty s)
         type_parameters(w, s->v.FunctionDef.type_params);
         parameters(w, s->v.FunctionDef.args);
         visit(w, s->v.FunctionDef.returns);
+        define_unknown(w, s->v.FunctionDef.name);
         statements(w, s->v.FunctionDef.body);
         break;
     case ClassDef_kind:
@@ -375,11 +390,14 @@ static void statement(writer *w, stmt_ty s)
         type_parameters(w, s->v.ClassDef.type_params);
         visit_all(w, s->v.ClassDef.bases);
         EACH(k, s->v.ClassDef.keywords) visit(w, k->value);
+        define_unknown(w, s->v.ClassDef.name);
         statements(w, s->v.ClassDef.body);
         break;
     case Assign_kind:
         push(w, s->v.Assign.value);
-        EACH(target, s->v.Assign.targets) assign(w, target);
+        EACH(target, s->v.Assign.targets) {
+            target->kind == Name_kind ? define(w, target->v.Name.id) : assign(w, target);
+        }
         emit(w, OP_DROP, 0, NULL);
         break;
     case AnnAssign_kind:
@@ -387,6 +405,7 @@ static void statement(writer *w, stmt_ty s)
         assignment(w, s->v.AnnAssign.target, s->v.AnnAssign.value);
         break;
     case AugAssign_kind:
+        visit(w, s->v.AugAssign.target);
         visit(w, s->v.AugAssign.value);
         assignment(w, s->v.AugAssign.target, NULL);
         break;

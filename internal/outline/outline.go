@@ -28,13 +28,17 @@ var ErrTooIntricate = errors.New("the code uses too many different names to be s
 type Source struct {
 	File    string // empty for the code itself
 	Program []byte
+	Imports map[string]string // the dotted name of what each variable already is
 }
 
 // Read returns the facts of the sources together.
 func Read(ctx context.Context, sources []Source) (policy.Facts, error) {
 	found := &findings{seen: map[finding]int{}}
 	for _, source := range sources {
-		m := machine{findings: found, file: source.File, variables: map[string]value{}}
+		m := machine{findings: found, file: source.File, variables: map[string]value{}, defined: map[string]bool{}}
+		for name, dotted := range source.Imports {
+			m.variables[name] = only(reference, dotted)
+		}
 		program := string(source.Program)
 		for pass, changed := 0, true; changed && pass < maxPasses; pass++ {
 			m.changed, m.last = false, false
@@ -72,7 +76,8 @@ type machine struct {
 	*findings
 	file      string
 	variables map[string]value
-	starred   value // the modules of "from m import *"
+	defined   map[string]bool // for good, by what has been seen of the top level
+	starred   value           // the modules of "from m import *"
 	stack     []operand
 
 	line, nesting int
@@ -83,6 +88,7 @@ type machine struct {
 
 func (m *machine) run(ctx context.Context, program string) error {
 	m.stack = m.stack[:0]
+	clear(m.defined)
 	for steps := 0; program != ""; steps++ {
 		in, rest, err := next(program)
 		count := in.operands()
@@ -105,7 +111,9 @@ func (m *machine) step(in instruction, base int) {
 	operands, result := m.stack[base:], anything
 	switch in.op {
 	case opName:
-		result = m.variable(in.text)
+		if result = m.variable(in.text); !m.defined[in.text] {
+			m.note(&m.Free, in.text)
+		}
 	case opString:
 		result = only(constant, in.text)
 	case opAttribute:
@@ -132,7 +140,9 @@ func (m *machine) step(in instruction, base int) {
 		operands[0].keyword = in.text
 		return
 	case opBind:
-		m.bind(in.text, operands[0].value)
+		if m.bind(in.text, operands[0].value); in.number == 1 {
+			m.defined[in.text] = true
+		}
 		return
 	case opDrop:
 		m.stack = m.stack[:base]

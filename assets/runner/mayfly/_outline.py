@@ -14,7 +14,15 @@ def compile_cell(source: str, filename: str) -> tuple[CodeType, CodeType | None]
 def submit(outline: bytes) -> None:
     """Returns only if the code may run here: otherwise the host ends the instance."""
     names = filter(None, _host.options["screen"].split("\0"))
-    _host.ask("screen", _host.pack(outline, *map(outline_file, names)))
+    definitions = filter(None, _host.options.get("definitions", "").split("\0"))
+    _host.ask("screen", _host.pack(outline, *map(outline_file, names), *map(outline_text, definitions)))
+
+
+def outline_text(source: str) -> bytes:
+    try:
+        return _mayfly.outline(source, "<definition>")
+    except Exception:  # then it is not defined again
+        return b""
 
 
 def outline_file(name: str) -> bytes:

@@ -93,11 +93,18 @@ def run(compile_cell: Compiler) -> None:
         _wheels.install(_host.options["wheels"])
     limit = int(value_limit)
     scope = vars(sys.modules["__main__"])
-    exit_code = 0
+    exit_code, step = 0, None
+    source = code.decode().removeprefix("\ufeff")
     try:
-        source = code.decode().removeprefix("\ufeff")
         remember(source)
-        value = evaluate([part for part in compile_cell(source, FILENAME) if part], scope)
+        parts = [part for part in compile_cell(source, FILENAME) if part]
+        if "notebook" in _host.options:
+            from . import _notebook
+
+            restoring = _notebook.Step(scope)
+            restoring.restore()
+            step = restoring
+        value = evaluate(parts, scope)
         if value is not None:
             _values.report(value, limit)
             _display.show_figure(value)
@@ -111,4 +118,6 @@ def run(compile_cell: Compiler) -> None:
         exit_code = exit_code or _errors.report(error, scope, limit)
     atexit._run_exitfuncs()
     flush_files()
+    if step and scope:  # which is cleared if memory ran out
+        step.save(source)
     _host.send(_host.EXIT, exit_code)

@@ -32,13 +32,20 @@ class TooBigError(Exception):
     pass
 
 
+class any_digits:
+    """Lifts the guard on the digits of an integer, whose job the time limit does."""
+
+    def __enter__(self) -> None:
+        self.digits = sys.get_int_max_str_digits()
+        sys.set_int_max_str_digits(0)
+
+    def __exit__(self, *_: object) -> None:
+        sys.set_int_max_str_digits(self.digits)
+
+
 def report(value: object, limit: int) -> None:
-    digits = sys.get_int_max_str_digits()
-    sys.set_int_max_str_digits(0)  # the time limit does that guard's job
-    try:
+    with any_digits():
         _host.send(_host.VALUE, text_of(value, limit), *json_of(value, limit))
-    finally:
-        sys.set_int_max_str_digits(digits)
 
 
 def json_of(value: object, limit: int) -> tuple[bytes, bool]:

@@ -26,7 +26,7 @@ PRELOADED = """
     encodings.utf_8_sig enum fnmatch fractions functools glob gzip hashlib heapq html inspect
     itertools json math numbers operator pathlib pickle pprint queue re shutil sqlite3
     statistics string struct textwrap typing unicodedata unittest urllib.parse uuid warnings
-    zipfile zoneinfo _strptime _mayfly_sql mayfly._sql mayfly._wheels
+    zipfile zoneinfo _strptime _mayfly_sql mayfly._sql mayfly._wheels mayfly._notebook
 """.split()
 
 
