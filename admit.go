@@ -3,7 +3,9 @@ package mayfly
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -14,6 +16,7 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/capture"
 	"github.com/mayfly-sandbox/mayfly/internal/names"
 	"github.com/mayfly-sandbox/mayfly/internal/settings"
+	"github.com/mayfly-sandbox/mayfly/internal/uploads"
 )
 
 const localUser = "local"
@@ -59,6 +62,8 @@ func (r *run) open(ctx context.Context) error {
 	l := r.config.Limits
 	if err := r.validate(l); err != nil {
 		return err
+	} else if err := r.findUploads(ctx); err != nil {
+		return err
 	} else if err := r.inputs.open(r.Files, l); err != nil {
 		return err
 	}
@@ -98,6 +103,29 @@ func (r *run) validate(l LimitsConfig) error {
 	}
 	if err := names.Check("a user", r.User); err != nil {
 		return invalid("%v", err)
+	}
+	return nil
+}
+
+// findUploads turns each ID into the path of its content.
+func (r *run) findUploads(ctx context.Context) error {
+	if len(r.Files) > r.config.Limits.InputFiles {
+		return nil // they are about to be refused
+	}
+	r.Files = slices.Clone(r.Files)
+	for i, file := range r.Files {
+		if file.ID == "" {
+			continue
+		} else if file.Data != nil || file.Path != "" {
+			return invalid("the file %s has an ID as well as Data or a Path", quoted(file.Name))
+		}
+		upload, path, err := uploads.Find(ctx, r.store, r.User, file.ID)
+		if errors.Is(err, uploads.ErrNotFound) {
+			return fmt.Errorf("%w: %w", ErrInvalidRequest, err)
+		} else if err != nil {
+			return fmt.Errorf("looking for an upload: %w", err)
+		}
+		r.Files[i] = File{Name: cmp.Or(file.Name, upload.Name), Path: path}
 	}
 	return nil
 }

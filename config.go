@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/internal/names"
 	"github.com/mayfly-sandbox/mayfly/internal/settings"
 	"github.com/mayfly-sandbox/mayfly/policy"
 )
@@ -27,6 +28,9 @@ type Config struct {
 	Audit   AuditConfig   `toml:"audit"`
 	Runtime RuntimeConfig `toml:"runtime"`
 	Store   StoreConfig   `toml:"store"`
+	Serve   ServeConfig   `toml:"serve"`
+	Uploads UploadsConfig `toml:"uploads"`
+	MCP     MCPConfig     `toml:"mcp"`
 }
 
 // LimitsConfig bounds each run. Every int64 is a number of bytes.
@@ -105,6 +109,40 @@ type StoreConfig struct {
 	Dir string `toml:"dir"`
 }
 
+// ServeConfig is for "mayfly serve". A [Sandbox] takes no notice of it.
+type ServeConfig struct {
+	Listen                 string `toml:"listen"`
+	AllowPublicWithoutKeys bool   `toml:"allow_public_without_keys"`
+	TLSCert                string `toml:"tls_cert"`
+	TLSKey                 string `toml:"tls_key"`
+	SandboxFusionUser      string `toml:"sandboxfusion_user"`
+
+	Workers          int           `toml:"workers"`
+	ContainerWorkers int           `toml:"container_workers"`
+	Memory           int64         `toml:"memory"`
+	Queue            int           `toml:"queue"`
+	QueueTimeout     time.Duration `toml:"queue_timeout" min:"1ms"`
+
+	Connections   int           `toml:"connections" min:"1"`
+	RequestBytes  int64         `toml:"request_bytes" min:"1KiB"`
+	BufferBytes   int64         `toml:"buffer_bytes" min:"1KiB"`
+	ClientTimeout time.Duration `toml:"client_timeout" min:"1ms"`
+	DrainTimeout  time.Duration `toml:"drain_timeout"`
+}
+
+// UploadsConfig bounds the files that "mayfly serve" keeps.
+type UploadsConfig struct {
+	Retention  time.Duration `toml:"retention" min:"1ms"`
+	QuotaBytes int64         `toml:"quota_bytes"`
+	QuotaFiles int           `toml:"quota_files"`
+}
+
+// MCPConfig sizes the replies of the MCP tools.
+type MCPConfig struct {
+	ReplyBytes int64 `toml:"reply_bytes" min:"1KiB"`
+	Images     int   `toml:"images"`
+}
+
 //go:embed config.toml
 var defaults string
 
@@ -136,7 +174,19 @@ func (c Config) validate() error {
 	if err := settings.Check(&c); err != nil {
 		return err
 	}
-	return errors.Join(c.Policy.validate(), c.Router.validate())
+	return errors.Join(c.Policy.validate(), c.Router.validate(), c.Serve.validate())
+}
+
+func (c ServeConfig) validate() error {
+	switch {
+	case (c.TLSCert == "") != (c.TLSKey == ""):
+		return errors.New("serve.tls_cert and serve.tls_key go together: set both, or neither")
+	case c.BufferBytes < c.RequestBytes:
+		return errors.New("serve.buffer_bytes must be at least serve.request_bytes")
+	case c.SandboxFusionUser != "":
+		return names.Check("the user in serve.sandboxfusion_user", c.SandboxFusionUser)
+	}
+	return nil
 }
 
 func (l LimitsConfig) engine() engines.Limits {

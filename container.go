@@ -12,6 +12,7 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/gvisor"
+	"github.com/mayfly-sandbox/mayfly/internal/admission"
 	"github.com/mayfly-sandbox/mayfly/internal/docker"
 	"github.com/mayfly-sandbox/mayfly/internal/wheels"
 )
@@ -120,6 +121,12 @@ func (c *containerEngine) close() error {
 func (r *run) runInContainer(ctx context.Context) (engines.Outcome, error) {
 	ctx, span := r.signals.stage(ctx, "run", EngineGVisor)
 	defer span.End()
+	if err := admission.ToContainer(ctx); errors.Is(err, admission.ErrBusy) {
+		r.plan.unavailable("the code needs a container", 0, err, "")
+		return engines.Outcome{}, nil
+	} else if err != nil {
+		return engines.Outcome{}, err
+	}
 	if r.plan.route.Escalated {
 		r.output.restart(r.sanitizer.Text(r.plan.route.Reason))
 	}

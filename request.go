@@ -57,6 +57,9 @@ type File struct {
 	// Data is its content, unless Path names a file of the host, which is read in place.
 	Data []byte
 	Path string
+	// ID, in place of both, names a file that the request's user uploaded to a server
+	// with the same store. Name then defaults to the upload's.
+	ID string
 }
 
 // An Event is something that a run streams.

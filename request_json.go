@@ -11,41 +11,24 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/mayfly-sandbox/mayfly/internal/wire"
 )
-
-type requestJSON struct {
-	Code        *string    `json:"code"`
-	Stdin       string     `json:"stdin,omitempty"`
-	Engine      string     `json:"engine,omitempty"`
-	TimeoutMS   float64    `json:"timeout_ms,omitempty"`
-	MemoryBytes int64      `json:"memory_bytes,omitempty"`
-	User        string     `json:"user,omitempty"`
-	Notebook    string     `json:"notebook,omitempty"`
-	Files       []fileJSON `json:"files,omitempty"`
-}
-
-type fileJSON struct {
-	Name   string  `json:"name,omitempty"`
-	Text   *string `json:"text,omitempty"`
-	Base64 *string `json:"base64,omitempty"`
-	ID     string  `json:"id,omitempty"`
-	Path   string  `json:"path,omitempty"`
-}
 
 // MarshalJSON writes the form that "mayfly batch" reads, without StdinReader and Stream.
 func (r Request) MarshalJSON() ([]byte, error) {
-	wire := requestJSON{
+	form := wire.Request{
 		Code: &r.Code, Stdin: r.Stdin, Engine: r.Engine, MemoryBytes: r.Memory, User: r.User,
 		TimeoutMS: float64(r.Timeout) / float64(time.Millisecond),
 	}
 	for _, f := range r.Files {
-		file := fileJSON{Name: f.Name, Path: f.Path}
-		if f.Path == "" {
+		file := wire.File{Name: f.Name, Path: f.Path, ID: f.ID}
+		if f.Path == "" && f.ID == "" {
 			file.Base64 = new(base64.StdEncoding.EncodeToString(f.Data))
 		}
-		wire.Files = append(wire.Files, file)
+		form.Files = append(form.Files, file)
 	}
-	return json.Marshal(wire)
+	return json.Marshal(form)
 }
 
 // UnmarshalJSON is safe for JSON from anywhere: it refuses a file's "path".
@@ -59,22 +42,22 @@ func (r *Request) UnmarshalJSON(data []byte) (err error) {
 func DecodeLocalRequest(data []byte) (Request, error) { return decodeRequest(data, true) }
 
 func decodeRequest(data []byte, local bool) (Request, error) {
-	var wire requestJSON
-	if err := decodeStrictly(data, &wire); err != nil {
+	var form wire.Request
+	if err := decodeStrictly(data, &form); err != nil {
 		return Request{}, err
 	}
-	if wire.Code == nil {
+	if form.Code == nil {
 		return Request{}, invalid(`"code" is missing`)
-	} else if wire.Notebook != "" {
+	} else if form.Notebook != "" {
 		return Request{}, invalid(`this version of mayfly has no notebooks: leave "notebook" empty`)
 	}
 	const longest = float64(math.MaxInt64 / 2)
 	r := Request{
-		Code: *wire.Code, Stdin: wire.Stdin, Engine: wire.Engine, Memory: wire.MemoryBytes, User: wire.User,
-		Timeout: time.Duration(max(-longest, min(math.Ceil(wire.TimeoutMS*float64(time.Millisecond)), longest))),
+		Code: *form.Code, Stdin: form.Stdin, Engine: form.Engine, Memory: form.MemoryBytes, User: form.User,
+		Timeout: time.Duration(max(-longest, min(math.Ceil(form.TimeoutMS*float64(time.Millisecond)), longest))),
 	}
-	for i, f := range wire.Files {
-		file, err := f.decode(local)
+	for i, f := range form.Files {
+		file, err := decodeFile(f, local)
 		if err != nil {
 			return Request{}, invalid("file %d (%.100q) %v", i+1, f.Name, err)
 		}
@@ -83,7 +66,7 @@ func decodeRequest(data []byte, local bool) (Request, error) {
 	return r, nil
 }
 
-func (f fileJSON) decode(local bool) (File, error) {
+func decodeFile(f wire.File, local bool) (File, error) {
 	contents := 0
 	for _, has := range []bool{f.Text != nil, f.Base64 != nil, f.ID != "", f.Path != ""} {
 		if has {
@@ -92,11 +75,11 @@ func (f fileJSON) decode(local bool) (File, error) {
 	}
 	switch {
 	case f.Path != "" && !local:
-		return File{}, errors.New(`has a "path", which is not taken here: send "text" or "base64"`)
+		return File{}, errors.New(`has a "path", which is not taken here: send "text", "base64" or "id"`)
 	case contents != 1:
 		return File{}, errors.New(`needs exactly one of "text", "base64", "id" and, in a batch, "path"`)
 	case f.ID != "":
-		return File{}, errors.New(`has an "id", and this version of mayfly stores no files`)
+		return File{Name: f.Name, ID: f.ID}, nil
 	case f.Text != nil:
 		return File{Name: f.Name, Data: []byte(*f.Text)}, nil
 	case f.Base64 != nil:

@@ -1,0 +1,29 @@
+package server
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+
+	"github.com/mayfly-sandbox/mayfly/internal/mcp"
+)
+
+func (s *server) newMCP() http.Handler {
+	return mcp.Handler(mcp.Options{Config: s.Config, Sandbox: s.Sandbox, Lanes: s.Lanes, Version: s.Version, Files: mcp.Uploads{Intake: s.intake}})
+}
+
+func (s *server) serveMCP(x *exchange) error {
+	user, err := x.owner()
+	if err != nil {
+		return err
+	}
+	body, err := x.body()
+	if err != nil {
+		return err
+	}
+	caller := mcp.Caller{Account: x.account(user), User: user, Explain: func(err error) error { return x.problem(err) }}
+	request := x.request.WithContext(mcp.WithCaller(x.ctx, caller))
+	request.Body = io.NopCloser(bytes.NewReader(body))
+	s.mcp.ServeHTTP(x, request)
+	return nil
+}
