@@ -14,7 +14,7 @@ import (
 )
 
 var queryParameters = map[string]string{
-	"name": "The name under which code finds the file. It is required, unless a form gives it",
+	"name": "The name under which code finds the file. A form can give it instead",
 	"user": "The end user, beneath the key's user, whose files these are",
 }
 
@@ -77,7 +77,11 @@ func (r route) operation(schemas huma.Registry) *huma.Operation {
 		o.Parameters = append(o.Parameters, &huma.Param{Name: "id", In: "path", Required: true, Schema: &huma.Schema{Type: "string"}})
 	}
 	for _, name := range r.query {
-		o.Parameters = append(o.Parameters, &huma.Param{Name: name, In: "query", Description: queryParameters[name], Schema: &huma.Schema{Type: "string"}})
+		parameter := &huma.Param{Name: name, In: "query", Description: queryParameters[name], Schema: &huma.Schema{Type: "string"}}
+		if parameter.Required = name == "name"; parameter.Required {
+			parameter.Example = "sales.csv"
+		}
+		o.Parameters = append(o.Parameters, parameter)
 	}
 	for status, kind := range problemTypes {
 		response := &huma.Response{Description: kind, Content: content(failure{})}

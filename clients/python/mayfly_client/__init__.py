@@ -1,0 +1,49 @@
+"""A client for `mayfly serve`.
+
+What the code did, including being denied or killed, is in the `Result`. An exception
+means that there is no result.
+"""
+
+from ._async import AsyncClient
+from ._errors import APIError, MayflyError, TransportError
+from ._sync import Client
+from ._tool import Tool
+from ._types import (
+    Display,
+    Engine,
+    Engines,
+    Error,
+    Event,
+    Explanation,
+    File,
+    Result,
+    ResultFile,
+    Route,
+    RunOptions,
+    Upload,
+    Usage,
+    Value,
+)
+
+__all__ = [
+    "APIError",
+    "AsyncClient",
+    "Client",
+    "Display",
+    "Engine",
+    "Engines",
+    "Error",
+    "Event",
+    "Explanation",
+    "File",
+    "MayflyError",
+    "Result",
+    "ResultFile",
+    "Route",
+    "RunOptions",
+    "Tool",
+    "TransportError",
+    "Upload",
+    "Usage",
+    "Value",
+]

@@ -1,0 +1,23 @@
+"""The reasons for which there can be no result."""
+
+
+class MayflyError(Exception):
+    """The base of this package's exceptions."""
+
+
+class TransportError(MayflyError):
+    """The server could not be reached, or its answer was cut off."""
+
+
+class APIError(MayflyError):
+    """The server refused the request, or failed."""
+
+    def __init__(self, status: int, type: str, message: str, retry_after: float | None) -> None:
+        super().__init__(status, type, message, retry_after)
+        self.status = status
+        self.type = type
+        self.message = message
+        self.retry_after = retry_after
+
+    def __str__(self) -> str:
+        return f"{self.status} {self.type}: {self.message}"

@@ -1,0 +1,123 @@
+"""The client that blocks."""
+
+from __future__ import annotations
+
+import ssl
+import time
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import httpx
+
+from . import _protocol as protocol
+from . import _types as types
+from ._errors import MayflyError
+from ._protocol import Call
+from ._tool import Tool, make_tool
+from ._types import Engines, Event, Explanation, File, Result, RunOptions, Upload
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
+
+
+class Client:
+    """A connection to `mayfly serve`, which threads may share.
+
+    `timeout` is how many seconds the server may stay silent. A request is tried again,
+    `retries` times at most, only if it cannot have had any effect.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        key: str | None = None,
+        *,
+        timeout: float = 300,
+        retries: int = 3,
+        verify: ssl.SSLContext | bool = True,
+    ) -> None:
+        self._http = httpx.Client(**protocol.settings(url, key, timeout, verify))
+        self._retries = retries
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._http.close()
+
+    def run(self, code: str, **options: Unpack[RunOptions]) -> Result:
+        """Run the code in a new sandbox."""
+        response = self._send(protocol.run_call("/v1/run", code, options))
+        return types.parse_result(response.json())
+
+    def stream(self, code: str, **options: Unpack[RunOptions]) -> Generator[Event, None, None]:
+        """Run the code, and yield its output as it comes. Closing the stream ends the run."""
+        call, events = protocol.run_call("/v1/run", code, options, "text/event-stream"), protocol.Events()
+        response = self._send(call, stream=True)
+        with protocol.translated(), closing(response):
+            for chunk in response.iter_bytes():
+                yield from events.feed(chunk)
+        events.close()
+
+    def explain(self, code: str, **options: Unpack[RunOptions]) -> Explanation:
+        """Say whether the code would run, and where, without running it."""
+        response = self._send(protocol.run_call("/v1/explain", code, options))
+        return types.parse_explanation(response.json())
+
+    def engines(self) -> Engines:
+        """Return the available engines, and the limits."""
+        response = self._send(Call("GET", "/v1/engines"))
+        return types.parse_engines(response.json())
+
+    def tool(self, files: Sequence[File | Upload] = ()) -> Tool:
+        """Define `run_python` for a model, from what the server has and the files it will get."""
+        return make_tool(self.engines(), files)
+
+    def upload(self, source: protocol.Source, name: str | None = None, *, user: str | None = None) -> Upload:
+        """Store the file at a path, or bytes under a name, for many runs to use."""
+        response = self._send(protocol.upload_call(source, name, user))
+        return types.parse_upload(response.json())
+
+    def files(self, *, user: str | None = None) -> list[Upload]:
+        """List the uploads, oldest first."""
+        response = self._send(Call("GET", "/v1/files", {"user": user}))
+        return [types.parse_upload(item) for item in response.json()["files"]]
+
+    def file(self, file: Upload | str, *, user: str | None = None) -> Upload:
+        """Look an upload up by its id."""
+        response = self._send(protocol.file_call("GET", file, user))
+        return types.parse_upload(response.json())
+
+    def describe(self, file: Upload | str, *, user: str | None = None) -> types.JSON:
+        """Say what is in an uploaded CSV file."""
+        response = self._send(protocol.file_call("GET", file, user, "/description"))
+        return dict(response.json())
+
+    def download(self, file: Upload | str, *, user: str | None = None) -> bytes:
+        """Return an upload's content."""
+        response = self._send(protocol.file_call("GET", file, user, "/content"))
+        return response.content
+
+    def delete(self, file: Upload | str, *, user: str | None = None) -> None:
+        """Delete an upload."""
+        self._send(protocol.file_call("DELETE", file, user))
+
+    def _send(self, call: Call, stream: bool = False) -> httpx.Response:
+        attempt = 0
+        while True:
+            content = protocol.pieces(call.body) if isinstance(call.body, Path) else call.body
+            try:
+                with protocol.translated():
+                    response = self._http.send(call.build(self._http, content), stream=stream)
+                    if response.is_success:
+                        return response
+                    response.read()
+                raise protocol.refusal(response)
+            except MayflyError as error:
+                time.sleep(protocol.pause(error, attempt, self._retries))
+            attempt += 1

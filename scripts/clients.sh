@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Tests bin/mayfly with real clients: sandbox-fusion, mcp, our own, and schemathesis.
+#
+#   clients.sh PYTHON_DIR [PYTEST_ARGUMENT]...
+#
+# PYTHON_DIR is what python.sh made. The clients go in a folder of their own inside it.
+set -euo pipefail
+python=$(cd "$1" && pwd)
+shift
+cd "$(dirname "$0")/.."
+pins=clients/python/tests/requirements.txt
+site=$python/clients
+
+if ! cmp -s $pins "$site/requirements.txt"; then
+	rm -rf "$site"
+	"$python/bin/pip" install --quiet --target "$site" --requirement $pins
+	cp $pins "$site"
+fi
+
+# Our client is tested as pip installs it, not as it lies in the tree.
+ours=$(mktemp -d)
+trap 'rm -rf "$ours"' EXIT
+export PYTHONPATH=$ours:$site
+"$python/bin/pip" install --quiet --no-deps --no-build-isolation --target "$ours" clients/python
+TESTED_MAYFLY=$PWD/bin/mayfly "$python/bin/python3.13" -m pytest -q -p no:cacheprovider clients/python/tests "$@"
