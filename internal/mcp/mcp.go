@@ -66,7 +66,10 @@ func newServer(o Options) *sdk.Server {
 	sdk.AddTool(server, &sdk.Tool{
 		Name: "run_python", Title: "Run Python", Annotations: &sdk.ToolAnnotations{OpenWorldHint: new(false), DestructiveHint: new(false)},
 	}, t.runPython)
-	//DESCRIBE
+	sdk.AddTool(server, &sdk.Tool{
+		Name: "describe_file", Title: "Describe a CSV file", Description: aboutDescribing,
+		Annotations: &sdk.ToolAnnotations{OpenWorldHint: new(false), ReadOnlyHint: true},
+	}, t.describeFile)
 	server.AddReceivingMiddleware(t.middleware)
 	return server
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"encoding/json"
 	"net/url"
+	"os"
 	"testing"
 )
 
@@ -14,7 +15,7 @@ func fusion(_ *testing.T, s *site) {
 		`"code": "import socket"`:                               `"stderr":"Denied: `,
 		`"code": "while 1: 0", "run_timeout": 0.05`:             `"status":"TimeLimitExceeded"`,
 		`"code": "bytearray(200<<20)", "memory_limit_MB": 64`:   `{"status":"Failed"`,
-		`"code": "import ssl", "memory_limit_MB": -1, "new": 1`: `"compile_result":null`,
+		`"code": "import ssl", "memory_limit_MB": -1, "new": 1`: `{"status":"SandboxError"`,
 
 		`"code": "open('e', 'w').close(); 1/0", "files": {"d/a": "YQ==", "n": null}, "fetch_files": ["e", "/mnt/data/d/a", "n", "../x"]`: `"files":{"/mnt/data/d/a":"YQ==","e":""}`,
 	} {
@@ -39,8 +40,9 @@ func dify(_ *testing.T, s *site) {
 	} {
 		s.expect(200, want, line, difyBody(code), "X-Api-Key: ignored")
 	}
+	s.expect(200, `"stdout":"<<RESULT>>1,2<<RESULT>>\n"`, line, difyBody(string(must(os.ReadFile("testdata/template_node.py")))))
 	form := url.Values{"language": {"python3"}, "code": {"print('a&b' + '=')"}}.Encode()
 	s.expect(200, `"stdout":"a&b=\n"`, line, form, "Content-Type: application/x-www-form-urlencoded")
 	s.expect(400, `"code":-400`, line, `{"language": "nodejs", "code": "1"}`)
-	s.expect(200, `"dependencies":[`, "GET /v1/sandbox/dependencies?language=python3", "")
+	s.expect(200, `"name":"jinja2"`, "GET /v1/sandbox/dependencies?language=python3", "")
 }

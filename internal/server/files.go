@@ -2,6 +2,8 @@ package server
 
 import (
 	"cmp"
+	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"mime"
@@ -12,6 +14,8 @@ import (
 	"path"
 	"strconv"
 
+	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/admission"
 	"github.com/mayfly-sandbox/mayfly/internal/uploads"
 )
 
@@ -124,6 +128,24 @@ func (s *server) download(x *exchange) error {
 	x.WriteHeader(http.StatusOK)
 	_, err = io.Copy(x, content)
 	return err
+}
+
+func (s *server) describeFile(x *exchange) error {
+	user, err := x.owner()
+	if err != nil {
+		return err
+	}
+	request := mayfly.DescribeRequest{File: mayfly.File{ID: x.request.PathValue("id")}, User: user}
+	if options := x.request.URL.Query().Get("options"); options != "" && json.Unmarshal([]byte(options), &request.Options) != nil {
+		return refusal(http.StatusBadRequest, `"options" must be a JSON object, such as {"delimiter": ";"}`)
+	}
+	description, err := admission.Do(x.ctx, s.Lanes, x.claim(user, 0), func(ctx context.Context) (*mayfly.Description, error) {
+		return s.Sandbox.Describe(ctx, request)
+	})
+	if err != nil {
+		return err
+	}
+	return x.reply(http.StatusOK, description)
 }
 
 func (s *server) deleteFile(x *exchange) error {

@@ -29,7 +29,7 @@ func TestWithKeys(t *testing.T) {
 	// One user's file is, to all others, a file that does not exist.
 	id := field(s.expect(201, `"user":"app/ana"`, "POST /v1/files?name=a.csv&user=ana", "hers", app), "id")
 	for _, who := range [][2]string{{app, ""}, {app, "bo"}, {app, "app/ana"}, {other, ""}} {
-		for _, line := range []string{"GET /v1/files/ID", "GET /v1/files/ID/content", "DELETE /v1/files/ID"} {
+		for _, line := range []string{"GET /v1/files/ID", "GET /v1/files/ID/content", "GET /v1/files/ID/describe", "DELETE /v1/files/ID"} {
 			ask := func(id string) string {
 				return strings.ReplaceAll(s.expect(404, "", strings.Replace(line, "ID", id, 1)+"?user="+who[1], "", who[0]), id, "ID")
 			}

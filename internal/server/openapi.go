@@ -14,8 +14,9 @@ import (
 )
 
 var queryParameters = map[string]string{
-	"name": "The name under which code finds the file. A form can give it instead",
-	"user": "The end user, beneath the key's user, whose files these are",
+	"name":    "The name under which code finds the file. A form can give it instead",
+	"user":    "The end user, beneath the key's user, whose files these are",
+	"options": "A JSON object of the keywords of mayfly.read_csv, to override its guesses",
 }
 
 const aboutEvents = `With "Accept: text/event-stream": events named stdout, stderr and escalated, whose data is {"text": ...}, ` +

@@ -49,7 +49,8 @@ func (s *server) routes() []route {
 			summary: "Get a file's name, size and expiry"},
 		{method: "GET", path: "/v1/files/{id}/content", handle: s.download, name: "downloadFile", query: user, gives: anyBytes,
 			summary: "Download a file"},
-		//DESCRIBE
+		{method: "GET", path: "/v1/files/{id}/describe", handle: s.describeFile, name: "describeFile", query: []string{"user", "options"},
+			gives: mayfly.Description{}, summary: "Say what is in a CSV file"},
 		{method: "DELETE", path: "/v1/files/{id}", handle: s.deleteFile, name: "deleteFile", query: user, status: http.StatusNoContent,
 			summary: "Delete a file"},
 

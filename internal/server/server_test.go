@@ -159,7 +159,14 @@ func TestContainersDoNotHoldUpWasm(t *testing.T) {
 	c.GVisor.Host, c.Serve.Workers, c.Serve.ContainerWorkers, c.Serve.Queue = testenv.Docker(t), 1, 1, 0
 	s := start(t, c)
 	inContainer := strings.Replace(asleep, "{", `{"engine": "gvisor", `, 1)
-	s.hold(inContainer)
+	held := s.hold(inContainer)
 	s.expect(200, `"engine":"wasm"`, "POST /v1/run", small)
 	s.expect(503, "busy", "POST /v1/run", inContainer)
+	_ = held.Close()
+	s.until("the container is gone", func() bool { _, container := s.Lanes.Load(); return container.Running == 0 })
+
+	id := field(s.expect(201, "", "POST /v1/files?name=a.csv", "kept"), "id")
+	late := strings.Replace(reads(id, ""), "print(", "exec('imp' + 'ort ssl'); print(", 1)
+	s.expect(200, `"stdout":"kept\n"`, "POST /v1/run", late)
+	s.expect(200, "event: escalated\n", "POST /v1/run", late, "Accept: "+eventStream)
 }

@@ -20,5 +20,7 @@ def ask(llm: Any, model: str, sandbox: Client, question: str, path: Path) -> str
         messages.append(message)
         for call in message.tool_calls:
             result = sandbox.run(json.loads(call.function.arguments)["code"], files=files)
-            messages.append({"role": "tool", "tool_call_id": call.id, "content": result.for_model()})
+            messages.append(
+                {"role": "tool", "tool_call_id": call.id, "content": result.for_model()}
+            )
     raise RuntimeError("the model gave no answer in 20 turns")

@@ -7,7 +7,7 @@ import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import aclosing
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import httpx
 
@@ -57,7 +57,10 @@ class AsyncClient:
 
     async def stream(self, code: str, **options: Unpack[RunOptions]) -> AsyncGenerator[Event, None]:
         """Run the code, and yield its output as it comes. Closing the stream ends the run."""
-        call, events = protocol.run_call("/v1/run", code, options, "text/event-stream"), protocol.Events()
+        call, events = (
+            protocol.run_call("/v1/run", code, options, "text/event-stream"),
+            protocol.Events(),
+        )
         response = await self._send(call, stream=True)
         with protocol.translated():
             async with aclosing(response):
@@ -80,7 +83,9 @@ class AsyncClient:
         """Define `run_python` for a model, from what the server has and the files it will get."""
         return make_tool(await self.engines(), files)
 
-    async def upload(self, source: protocol.Source, name: str | None = None, *, user: str | None = None) -> Upload:
+    async def upload(
+        self, source: protocol.Source, name: str | None = None, *, user: str | None = None
+    ) -> Upload:
         """Store the file at a path, or bytes under a name, for many runs to use."""
         response = await self._send(protocol.upload_call(source, name, user))
         return types.parse_upload(response.json())
@@ -95,9 +100,11 @@ class AsyncClient:
         response = await self._send(protocol.file_call("GET", file, user))
         return types.parse_upload(response.json())
 
-    async def describe(self, file: Upload | str, *, user: str | None = None) -> types.JSON:
-        """Say what is in an uploaded CSV file."""
-        response = await self._send(protocol.file_call("GET", file, user, "/description"))
+    async def describe(
+        self, file: Upload | str, *, user: str | None = None, **options: Any
+    ) -> types.JSON:
+        """Say what is in an uploaded CSV file. The options are those of `mayfly.read_csv`."""
+        response = await self._send(protocol.file_call("GET", file, user, "/describe", options))
         return dict(response.json())
 
     async def download(self, file: Upload | str, *, user: str | None = None) -> bytes:

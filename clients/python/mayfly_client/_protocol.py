@@ -22,7 +22,9 @@ LONGEST_WAIT = 60
 Source = os.PathLike[str] | str | bytes
 
 
-def settings(url: str | None, key: str | None, timeout: float, verify: ssl.SSLContext | bool) -> JSON:
+def settings(
+    url: str | None, key: str | None, timeout: float, verify: ssl.SSLContext | bool
+) -> JSON:
     # To the mayfly command, every variable that starts with MAYFLY_ must be a setting.
     url = url or os.environ.get("MAYFLYCLIENT_URL") or "http://127.0.0.1:8080"
     key = (key or os.environ.get("MAYFLYCLIENT_KEY") or "").strip()
@@ -66,7 +68,9 @@ def _input(name: str | None, item: object) -> JSON:
         return {"name": name, "text": item}
     if name is not None and isinstance(item, bytes):
         return {"name": name, "base64": base64.b64encode(item).decode()}
-    raise TypeError(f"a file must be a File, an Upload or a pathlib.Path, not {type(item).__name__}")
+    raise TypeError(
+        f"a file must be a File, an Upload or a pathlib.Path, not {type(item).__name__}"
+    )
 
 
 def run_call(path: str, code: str, options: RunOptions, accept: str = "application/json") -> Call:
@@ -97,11 +101,14 @@ def upload_call(source: Source, name: str | None, user: str | None) -> Call:
     return Call("POST", "/v1/files", {"name": name or path.name, "user": user}, path, headers)
 
 
-def file_call(method: str, file: Upload | str, user: str | None, action: str = "") -> Call:
+def file_call(
+    method: str, file: Upload | str, user: str | None, action: str = "", options: JSON | None = None
+) -> Call:
     file_id = file.id if isinstance(file, Upload) else file
     if not file_id.strip("."):
         raise ValueError(f"{file_id!r} is not the id of a file")
-    return Call(method, f"/v1/files/{quote(file_id, safe='')}{action}", {"user": user})
+    query = {"user": user, "options": json.dumps(options) if options else None}
+    return Call(method, f"/v1/files/{quote(file_id, safe='')}{action}", query)
 
 
 def pieces(path: Path) -> Iterator[bytes]:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import httpx
 
@@ -57,7 +57,10 @@ class Client:
 
     def stream(self, code: str, **options: Unpack[RunOptions]) -> Generator[Event, None, None]:
         """Run the code, and yield its output as it comes. Closing the stream ends the run."""
-        call, events = protocol.run_call("/v1/run", code, options, "text/event-stream"), protocol.Events()
+        call, events = (
+            protocol.run_call("/v1/run", code, options, "text/event-stream"),
+            protocol.Events(),
+        )
         response = self._send(call, stream=True)
         with protocol.translated(), closing(response):
             for chunk in response.iter_bytes():
@@ -78,7 +81,9 @@ class Client:
         """Define `run_python` for a model, from what the server has and the files it will get."""
         return make_tool(self.engines(), files)
 
-    def upload(self, source: protocol.Source, name: str | None = None, *, user: str | None = None) -> Upload:
+    def upload(
+        self, source: protocol.Source, name: str | None = None, *, user: str | None = None
+    ) -> Upload:
         """Store the file at a path, or bytes under a name, for many runs to use."""
         response = self._send(protocol.upload_call(source, name, user))
         return types.parse_upload(response.json())
@@ -93,9 +98,11 @@ class Client:
         response = self._send(protocol.file_call("GET", file, user))
         return types.parse_upload(response.json())
 
-    def describe(self, file: Upload | str, *, user: str | None = None) -> types.JSON:
-        """Say what is in an uploaded CSV file."""
-        response = self._send(protocol.file_call("GET", file, user, "/description"))
+    def describe(
+        self, file: Upload | str, *, user: str | None = None, **options: Any
+    ) -> types.JSON:
+        """Say what is in an uploaded CSV file. The options are those of `mayfly.read_csv`."""
+        response = self._send(protocol.file_call("GET", file, user, "/describe", options))
         return dict(response.json())
 
     def download(self, file: Upload | str, *, user: str | None = None) -> bytes:

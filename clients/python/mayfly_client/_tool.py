@@ -26,13 +26,14 @@ class Tool:
 
 def make_tool(offer: Engines, files: Sequence[File | Upload]) -> Tool:
     packages = sorted({package for engine in offer.engines for package in engine.packages})
+    seconds, mebibytes = offer.limits["timeout_ms"] / 1000, offer.limits["memory_bytes"] >> 20
     lines = [
         "Runs Python in a new sandbox, and returns what it printed and the value of its last "
         "expression. Nothing carries over from one call to the next. There is no network, and "
         "nothing can be installed.",
         f"Modules: {', '.join(['the standard library', *packages])}.",
         'After "import mayfly", mayfly.sql("SELECT count(*) FROM \'a.csv\'") queries a CSV file.',
-        f"Limits: {offer.limits['timeout_ms'] / 1000:g} s, {offer.limits['memory_bytes'] >> 20} MiB.",
+        f"Limits: {seconds:g} s, {mebibytes} MiB.",
     ]
     if files:
         lines.append(f"Files in the working folder: {', '.join(repr(f.name) for f in files)}.")

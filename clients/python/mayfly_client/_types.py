@@ -204,5 +204,7 @@ def parse_engines(data: JSON) -> Engines:
 
 def parse_upload(data: JSON) -> Upload:
     # Python 3.10 reads neither "Z" nor nanoseconds.
-    times = {key: datetime.fromisoformat(f"{data[key][:19]}+00:00") for key in ("created", "expires")}
+    times = {
+        key: datetime.fromisoformat(f"{data[key][:19]}+00:00") for key in ("created", "expires")
+    }
     return build(Upload, data, **times)

@@ -21,7 +21,9 @@ class Server:
     key: str = ""
 
     def command(self, *arguments: str) -> str:
-        return subprocess.check_output([MAYFLY, *arguments], env=self.environment, text=True).strip()
+        return subprocess.check_output(
+            [MAYFLY, *arguments], env=self.environment, text=True
+        ).strip()
 
 
 @pytest.fixture(scope="session")
@@ -37,7 +39,9 @@ def server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
     )
     server.key = server.command("keys", "create", "app", "--end-users", "--metrics")
     command = [MAYFLY, "serve", "--listen", "127.0.0.1:0"]
-    with subprocess.Popen(command, env=server.environment, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command, env=server.environment, stderr=subprocess.PIPE, text=True
+    ) as process:
         assert process.stderr
         try:
             server.url = next(line for line in process.stderr if "listening on" in line).split()[-1]

@@ -43,7 +43,10 @@ def test_files(client: Client, tmp_path: Path) -> None:
     assert (upload.name, upload.user) == (name, f"app/{user}")
     assert client.files(user=user) == [upload] == [client.file(upload.id, user=user)]
     assert client.download(upload, user=user) == SALES.read_bytes()
-    assert client.run(f"print(open({name!r}).read(), end='')", files=[upload], user=user).stdout == SALES.read_text()
+    assert (
+        client.run(f"print(open({name!r}).read(), end='')", files=[upload], user=user).stdout
+        == SALES.read_text()
+    )
     with pytest.raises(APIError, match="404"):
         client.run("", files=[upload])
     client.delete(upload, user=user)
@@ -56,6 +59,7 @@ def test_files(client: Client, tmp_path: Path) -> None:
 def test_describe(client: Client) -> None:
     upload = client.upload(b"city,people\nOslo,7\n", "a.csv")
     assert [column["name"] for column in client.describe(upload)["columns"]] == ["city", "people"]
+    assert client.describe(upload, header=False)["rows"] == 2
 
 
 def test_stream(client: Client) -> None:
@@ -68,9 +72,14 @@ def test_async(server: Server) -> None:
     async def use() -> None:
         async with AsyncClient(server.url, server.key) as client:
             upload = await client.upload(SALES)
-            runs = [client.run(f"print({n}, len(open('sales.csv').read()))", files=[upload]) for n in range(20)]
+            runs = [
+                client.run(f"print({n}, len(open('sales.csv').read()))", files=[upload])
+                for n in range(20)
+            ]
             size = len(SALES.read_text())
-            assert [r.stdout for r in await asyncio.gather(*runs)] == [f"{n} {size}\n" for n in range(20)]
+            assert [r.stdout for r in await asyncio.gather(*runs)] == [
+                f"{n} {size}\n" for n in range(20)
+            ]
             assert [event.kind async for event in client.stream("print(1)")][-1] == "result"
             await client.delete(upload)
 
@@ -125,7 +134,11 @@ def refusal(status: int, kind: str) -> bytes:
     ],
 )
 def test_it_retries_only_what_cannot_have_run(reply: bytes, tries: int) -> None:
-    with answering(reply) as (url, seen), Client(url, retries=1) as client, pytest.raises(MayflyError):
+    with (
+        answering(reply) as (url, seen),
+        Client(url, retries=1) as client,
+        pytest.raises(MayflyError),
+    ):
         client.run("")
     assert len(seen) == tries
 

@@ -51,7 +51,9 @@ def model() -> Iterator[str]:
         mock.shutdown()
 
 
-@pytest.mark.parametrize(("name", "provider"), [("anthropic", anthropic.Anthropic), ("openai", openai.OpenAI)])
+@pytest.mark.parametrize(
+    ("name", "provider"), [("anthropic", anthropic.Anthropic), ("openai", openai.OpenAI)]
+)
 def test_example(client: Client, model: str, name: str, provider: Any) -> None:
     ask = runpy.run_path(str(Path(__file__).parents[1] / "examples" / f"{name}_tool.py"))["ask"]
     answer = ask(provider(base_url=model, api_key="none"), "scripted", client, "How long?", SALES)

@@ -41,7 +41,13 @@ def test_stdio(server: Server, tmp_path: Path, mode: str) -> None:
             reply = await run(session, "import os, helper; [helper.N, *sorted(os.listdir())]")
             assert reply.structured_content["value"]["json"] == [5, "a.csv", "helper.py"]
 
-            for name in ("../private.txt", str(tmp_path / "private.txt"), "link.txt", "up/private.txt", ".env"):
+            for name in (
+                "../private.txt",
+                str(tmp_path / "private.txt"),
+                "link.txt",
+                "up/private.txt",
+                ".env",
+            ):
                 for reply in (
                     await run(session, f"open({name!r}).read()"),
                     await run(session, "", files=[name]),
@@ -49,7 +55,9 @@ def test_stdio(server: Server, tmp_path: Path, mode: str) -> None:
                 ):
                     assert reply.is_error and "classified" not in reply.content[0].text
 
-            reply = await run(session, f"open('f.png', 'wb').write({PNG!r}); open('.rc', 'w').close()")
+            reply = await run(
+                session, f"open('f.png', 'wb').write({PNG!r}); open('.rc', 'w').close()"
+            )
             assert base64.b64decode(reply.content[1].data) == PNG == (out / "f.png").read_bytes()
             assert not (out / ".rc").exists()
 
@@ -60,7 +68,9 @@ def test_stdio(server: Server, tmp_path: Path, mode: str) -> None:
 
             reply = await session.call_tool("describe_file", {"file": "/mnt/data/a.csv"})
             assert not reply.is_error and "people" in reply.content[0].text
-            reply = await run(session, "import mayfly; mayfly.sql(\"SELECT sum(people) FROM 'a.csv'\")")
+            reply = await run(
+                session, "import mayfly; mayfly.sql(\"SELECT sum(people) FROM 'a.csv'\")"
+            )
             assert reply.structured_content["value"]["json"]["rows"] == [[7]]
 
     asyncio.run(use())
@@ -77,8 +87,15 @@ def test_http(server: Server, client: Client, mode: str) -> None:
             async with mcp.Client(transport, mode=mode) as session:
                 assert "theirs" not in str(await session.list_tools())
                 assert (await run(session, "open('theirs.txt')")).is_error
-                reply = await run(session, "text = open('mine.txt').read(); open('mine.txt', 'w').write(text * 2)")
-                assert client.download(reply.structured_content["files"][0]["saved_as"], user=mode) == b"minemine"
-                assert (await run(session, "print(open('mine.txt').read())")).content[0].text == "mine"
+                reply = await run(
+                    session, "text = open('mine.txt').read(); open('mine.txt', 'w').write(text * 2)"
+                )
+                assert (
+                    client.download(reply.structured_content["files"][0]["saved_as"], user=mode)
+                    == b"minemine"
+                )
+                assert (await run(session, "print(open('mine.txt').read())")).content[
+                    0
+                ].text == "mine"
 
     asyncio.run(use())

@@ -5,7 +5,9 @@ from conftest import Server
 from schemathesis.cli import schemathesis
 
 
-def test_the_server_keeps_to_its_document(server: Server, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+def test_the_server_keeps_to_its_document(
+    server: Server, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
     monkeypatch.chdir(tmp_path)
     key = server.command("keys", "create", "fuzzer", "--end-users", "--metrics")
     arguments = ["run", f"{server.url}/openapi.json", "--header", f"Authorization: Bearer {key}"]

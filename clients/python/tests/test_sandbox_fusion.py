@@ -23,5 +23,7 @@ def test_outcomes(server: Server, fields: dict[str, Any], want: tuple[object, ..
 
 def test_files(server: Server) -> None:
     code = "open('b', 'w').write(open('in/a').read() * 3)"
-    request = RunCodeRequest(language="python", code=code, files={"in/a": "YQ=="}, fetch_files=["b", "c"])
+    request = RunCodeRequest(
+        language="python", code=code, files={"in/a": "YQ=="}, fetch_files=["b", "c"]
+    )
     assert asyncio.run(run_code_async(request, server.url, max_attempts=1)).files == {"b": "YWFh"}
