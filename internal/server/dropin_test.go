@@ -15,7 +15,7 @@ func fusion(_ *testing.T, s *site) {
 		`"code": "import socket"`:                               `"stderr":"Denied: `,
 		`"code": "while 1: 0", "run_timeout": 0.05`:             `"status":"TimeLimitExceeded"`,
 		`"code": "bytearray(200<<20)", "memory_limit_MB": 64`:   `{"status":"Failed"`,
-		`"code": "import ssl", "memory_limit_MB": -1, "new": 1`: `{"status":"SandboxError"`,
+		`"code": "import grp", "memory_limit_MB": -1, "new": 1`: `{"status":"SandboxError"`,
 
 		`"code": "open('e', 'w').close(); 1/0", "files": {"d/a": "YQ==", "n": null}, "fetch_files": ["e", "/mnt/data/d/a", "n", "../x"]`: `"files":{"/mnt/data/d/a":"YQ==","e":""}`,
 	} {

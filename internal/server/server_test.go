@@ -166,7 +166,7 @@ func TestContainersDoNotHoldUpWasm(t *testing.T) {
 	s.until("the container is gone", func() bool { _, container := s.Lanes.Load(); return container.Running == 0 })
 
 	id := field(s.expect(201, "", "POST /v1/files?name=a.csv", "kept"), "id")
-	late := strings.Replace(reads(id, ""), "print(", "exec('imp' + 'ort ssl'); print(", 1)
+	late := strings.Replace(reads(id, ""), "print(", "exec('imp' + 'ort grp'); print(", 1)
 	s.expect(200, `"stdout":"kept\n"`, "POST /v1/run", late)
 	s.expect(200, "event: escalated\n", "POST /v1/run", late, "Accept: "+eventStream)
 }
