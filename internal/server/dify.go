@@ -39,7 +39,9 @@ func (x *exchange) decodeDify() (d difyRequest, err error) {
 	}
 	kind, _, _ := mime.ParseMediaType(x.request.Header.Get("Content-Type"))
 	if kind != "multipart/form-data" && kind != "application/x-www-form-urlencoded" || bytes.HasPrefix(body, []byte("{")) {
-		err = decodeForeign(body, &d)
+		if err = x.checkShape(body); err == nil {
+			err = decodeForeign(body, &d)
+		}
 		return d, err
 	}
 	form, size := x.request.Clone(x.ctx), int64(len(body))

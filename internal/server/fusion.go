@@ -85,7 +85,7 @@ func (f fusionRequest) request() (r mayfly.Request, err error) {
 
 func (s *server) fusionRun(x *exchange) error {
 	var asked fusionRequest
-	if body, err := x.body(); err != nil {
+	if body, err := x.jsonBody(); err != nil {
 		return err
 	} else if err := decodeForeign(body, &asked); err != nil {
 		return err

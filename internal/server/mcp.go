@@ -17,9 +17,11 @@ func (s *server) serveMCP(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	body, err := x.body()
+	body, err := x.jsonBody()
 	if err != nil {
 		return err
+	} else if bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")) { // it would count as one against the key's limits
+		return refusal(http.StatusBadRequest, "a batch of messages is not taken: send each in a request of its own")
 	}
 	caller := mcp.Caller{Account: x.account(user), User: user, Explain: func(err error) error { return x.problem(err) }}
 	request := x.request.WithContext(mcp.WithCaller(x.ctx, caller))

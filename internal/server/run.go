@@ -11,7 +11,7 @@ import (
 
 // decode reads a request of our own API, and settles who it is for.
 func (x *exchange) decode() (request mayfly.Request, err error) {
-	body, err := x.body()
+	body, err := x.jsonBody()
 	if err != nil {
 		return request, err
 	} else if err := request.UnmarshalJSON(body); err != nil {

@@ -31,7 +31,7 @@ func TestWithoutKeys(t *testing.T) {
 	base := start(t, c)
 	for name, test := range map[string]func(*testing.T, *site){
 		"routes": routes, "streams": streams, "foreigners": foreigners, "hostile bodies": hostileBodies, "overload": overload, "drain": drain,
-		"TLS": overTLS, "uploads": uploadLimits, "broken uploads": brokenUploads, "SandboxFusion": fusion, "Dify": dify,
+		"leavers": leavers, "TLS": overTLS, "uploads": uploadLimits, "broken uploads": brokenUploads, "SandboxFusion": fusion, "Dify": dify,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, base.with(t, func(*mayfly.Config) {})) })
 	}
@@ -67,6 +67,16 @@ func streams(t *testing.T, s *site) {
 	s.until("the run is cancelled", func() bool { return s.recorded(store.Filter{User: "leaver", Status: "cancelled"}) })
 }
 
+func leavers(_ *testing.T, s *site) {
+	const call = `{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "run_python", "arguments": ` + asleep + `}}`
+	for line, body := range map[string]string{"POST /v1/run": asleep, "POST /mcp": call} {
+		connection := s.send(line, len(body), body)
+		s.until("the run has begun", func() bool { wasm, _ := s.Lanes.Load(); return wasm.Running == 1 })
+		_ = connection.Close()
+		s.until(line+" is cancelled", func() bool { wasm, _ := s.Lanes.Load(); return wasm.Running == 0 })
+	}
+}
+
 func foreigners(t *testing.T, s *site) {
 	for _, line := range []string{"POST /v1/run", "POST /run_code", "POST /v1/sandbox/run", "POST /mcp", "GET /v1/files"} {
 		for _, header := range []string{"Host: example.test", "Host: localhost.example.test", "Origin: http://example.test", "Origin: null", "Origin: http://localhost:1"} {
@@ -89,11 +99,18 @@ func (s *site) send(line string, length int, body string) net.Conn {
 	connection := must(net.Dial("tcp", s.address))
 	s.t.Cleanup(func() { _ = connection.Close() })
 	_ = connection.SetDeadline(time.Now().Add(20 * time.Second))
-	must(fmt.Fprintf(connection, "%s HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s", line, length, body))
+	const headers = "Host: localhost\r\nContent-Type: application/json\r\nAccept: */*\r\n"
+	must(fmt.Fprintf(connection, "%s HTTP/1.1\r\n%sContent-Length: %d\r\n\r\n%s", line, headers, length, body))
 	return connection
 }
 
 func hostileBodies(t *testing.T, s *site) {
+	for _, line := range []string{"POST /v1/run", "POST /run_code", "POST /v1/sandbox/run", "POST /mcp"} {
+		s.expect(400, "values", line, `{"code": "\"", "files": [`+strings.Repeat("{},", 20000)+`{}]}`)
+	}
+	s.expect(200, "success", "POST /v1/run", `{"code": "#\"`+strings.Repeat(",", 20000)+`"}`)
+	s.expect(400, "batch", "POST /mcp", ` [{}]`)
+
 	quick := s.with(t, func(c *mayfly.Config) { c.Serve.RequestBytes, c.Serve.ClientTimeout = 2048, 300*time.Millisecond })
 	for length, want := range map[int]string{1 << 30: "serve.request_bytes", 100: "serve.client_timeout"} {
 		if reply, _ := io.ReadAll(quick.send("POST /v1/run", length, "{")); !strings.Contains(string(reply), want) {
