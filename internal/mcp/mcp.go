@@ -129,5 +129,6 @@ func (t tools) runPython(ctx context.Context, _ *sdk.CallToolRequest, a runArgum
 		return nil, nil, caller.explain(err)
 	}
 	content, reply := t.reply(ctx, caller, result)
-	return &sdk.CallToolResult{Content: content, IsError: result.Error != nil}, reply, nil
+	// The SDK would give an error no structured content.
+	return &sdk.CallToolResult{Content: content, StructuredContent: reply, IsError: result.Error != nil}, reply, nil
 }
