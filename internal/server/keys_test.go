@@ -33,8 +33,8 @@ func TestWithKeys(t *testing.T) {
 			ask := func(id string) string {
 				return strings.ReplaceAll(s.expect(404, "", strings.Replace(line, "ID", id, 1)+"?user="+who[1], "", who[0]), id, "ID")
 			}
-			if real, fake := ask(id), ask("file-none"); real != fake {
-				t.Errorf("%s tells %s from %s", line, real, fake)
+			if hers, none := ask(id), ask("file-none"); hers != none {
+				t.Errorf("%s tells %s from %s", line, hers, none)
 			}
 		}
 		s.expect(200, `"files":[]`, "GET /v1/files?user="+who[1], "", who[0])
