@@ -112,7 +112,7 @@ func (c *containerEngine) close() error {
 		return nil
 	}
 	if <-a.done; a.err != nil {
-		return nil
+		return nil //nolint:nilerr // an engine that never started has nothing to close
 	}
 	return a.engine.Close()
 }

@@ -52,7 +52,7 @@ Files that the code writes are kept only with --out.`,
 			defer sandbox.Close()
 			err = mcp.ServeStdio(ctx, mcp.Options{Config: config, Sandbox: sandbox, Lanes: lanes(config), Files: folder, Version: version()}, user)
 			if ctx.Err() != nil {
-				return nil //nolint:nilerr // a signal is how clients end a server
+				return nil // a signal is how clients end a server
 			}
 			return err
 		},

@@ -3,7 +3,6 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -73,7 +72,7 @@ func (t tools) reply(ctx context.Context, caller Caller, result *mayfly.Result) 
 		if r.Value = (&replyValue{Text: v.Text}); len(v.JSON) > budget/4 {
 			r.Truncated = append(r.Truncated, "value")
 		} else if v.JSON != nil {
-			r.Value.JSON, budget = json.RawMessage(v.JSON), budget-len(v.JSON)
+			r.Value.JSON, budget = v.JSON, budget-len(v.JSON)
 		}
 		parts = append(parts, part{"value", &r.Value.Text})
 	}

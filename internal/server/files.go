@@ -76,7 +76,7 @@ func (o onlyPart) Read(p []byte) (int, error) {
 	if _, ours := errors.AsType[*problem](err); err == nil || ours {
 		return n, err
 	} else if errors.Is(err, io.EOF) {
-		if _, err := o.form.NextPart(); err == io.EOF { //nolint:errorlint // a form that is cut short wraps it
+		if _, err := o.form.NextPart(); err == io.EOF { // a form that is cut short wraps it
 			_, _ = io.CopyN(io.Discard, o.rest, piece) // so that the connection can be used again
 			return n, io.EOF
 		}

@@ -86,7 +86,7 @@ func (s *site) open(line string, body io.Reader, headers ...string) *http.Respon
 			request.Host = value
 		}
 	}
-	return must(client.Do(request)) //nolint:bodyclose // the caller does
+	return must(client.Do(request))
 }
 
 // expect returns the reply, which must have the status and the text in it.
@@ -107,7 +107,7 @@ func (s *site) expect(status int, text, line, body string, headers ...string) st
 // hold starts a run, and returns the rest of its stream once the code has printed.
 func (s *site) hold(body string, headers ...string) io.ReadCloser {
 	s.t.Helper()
-	response := s.open("POST /v1/run", strings.NewReader(body), append(headers, "Accept: "+eventStream)...) //nolint:bodyclose // below
+	response := s.open("POST /v1/run", strings.NewReader(body), append(headers, "Accept: "+eventStream)...)
 	s.t.Cleanup(func() { _ = response.Body.Close() })
 	if response.StatusCode != http.StatusOK {
 		s.t.Fatalf("%d %s", response.StatusCode, must(io.ReadAll(response.Body)))

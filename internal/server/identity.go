@@ -26,7 +26,7 @@ func (s *server) identify(x *exchange, r route) error {
 	needed, err := s.needsKeys(x.ctx)
 	switch secret := secretOf(x.request); {
 	case r.open && (needed || err != nil):
-		return nil
+		return nil //nolint:nilerr // a probe gets its answer with the store away too
 	case err != nil:
 		return storeIsAway(err)
 	case !needed:
