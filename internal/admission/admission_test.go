@@ -34,7 +34,10 @@ func play(t *testing.T, o Options, claims string) (served, refused string) {
 		for len(refusals) > 0 {
 			refused += " " + <-refusals
 		}
-		if g := lanes.wasm; len(g.shares)+g.running+int(g.held) != 0 {
+		g := lanes.wasm
+		g.mutex.Lock()
+		defer g.mutex.Unlock()
+		if len(g.shares)+g.running+int(g.held) != 0 {
 			t.Errorf("something is still held: %+v", g)
 		}
 	})
