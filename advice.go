@@ -18,9 +18,12 @@ var substitutes = map[string]string{
 
 // instead says what wasm has in place of a module, "threads" or "processes".
 func (s *Sandbox) instead(wanted string) string {
-	advice := "Without it there is " + modulesOf(s.offer) + "."
+	advice := "Without it there is " + modulesOf(s.numeric.widen(s.offer)) + "."
 	if substitute, ok := substitutes[wanted]; ok {
 		advice += " In place of " + wanted + ", use " + substitute + "."
+	}
+	if slices.Contains(dataModules, wanted) {
+		advice += ` After "mayfly setup --data", numpy and pandas need no Docker.`
 	}
 	return advice
 }
@@ -50,7 +53,7 @@ func (r *run) advise(ctx context.Context, res *Result) {
 		return
 	}
 	if e.Type == "ModuleNotFoundError" && missingModule.MatchString(e.Message) {
-		available := []engines.Info{r.offer}
+		available := []engines.Info{r.numeric.widen(r.offer)}
 		if !p.fixed || p.engine == EngineGVisor {
 			available = r.Engines(ctx)
 		}

@@ -21,17 +21,25 @@ const (
 // If the plan is for wasm, that instance goes on to run the tree that it showed. It
 // is ended as soon as the plan says otherwise, and then the outcome is empty.
 func (r *run) startInWasm(ctx context.Context) (engines.Outcome, error) {
-	p := &r.plan
-	if p.refusal != nil {
+	if r.plan.refusal != nil {
 		return engines.Outcome{}, nil
 	}
+	return r.attempt(ctx, r.wasm)
+}
+
+// attempt runs the code on one of wasm's runtimes, in what is left of its time.
+func (r *run) attempt(ctx context.Context, engine engines.Engine) (engines.Outcome, error) {
+	p, withData := &r.plan, r.plan.data
 	ctx, span := r.signals.stage(ctx, "run", EngineWasm)
 	defer span.End()
 	attempt, stop := context.WithCancel(ctx)
 	defer stop()
 	var fault error
 	began, job := time.Now(), r.job()
-	job.Options["screen"] = strings.Join(r.inputs.scripts, "\x00")
+	if job.Limits.Time -= r.spent; !p.read {
+		job.Options["screen"] = strings.Join(r.inputs.scripts, "\x00")
+	}
+	var reached time.Duration // when the code last wanted what is not here
 	job.Ask = func(asking context.Context, name string, request []byte) (answer []byte, err error) {
 		switch {
 		case !p.read:
@@ -39,19 +47,22 @@ func (r *run) startInWasm(ctx context.Context) (engines.Outcome, error) {
 				r.route(asking)
 			}
 		case name == "module" || name == "threads" || name == "network":
-			r.spent = time.Since(began)
+			reached = time.Since(began)
 			r.reach(asking, name, strings.ToValidUTF8(string(request[:min(len(request), maxReach)]), "?"))
 		default:
 			answer, err = r.answer(asking, name, request)
 		}
 		if asking.Err() != nil { // the engine will say why, and nothing was decided
-			fault, p.refusal, p.engine = nil, nil, EngineWasm
-		} else if fault != nil || p.engine != EngineWasm || r.explaining {
+			fault, p.refusal, p.engine, p.data = nil, nil, EngineWasm, withData
+		} else if fault != nil || p.engine != EngineWasm || p.data != withData || r.explaining {
 			stop()
 		}
 		return answer, err
 	}
-	outcome, err := r.wasm.Run(attempt, job)
+	outcome, err := engine.Run(attempt, job)
+	if r.spent += reached; withData && attempt.Err() == nil {
+		r.spent += time.Since(began) - reached // a trap escalates too
+	}
 	switch {
 	case fault != nil:
 		return engines.Outcome{}, fault
@@ -77,7 +88,7 @@ func (r *run) checkStdin(err error) error {
 	return err
 }
 
-// reach escalates the run if gvisor has what it wants. The code can forge this, and
+// reach escalates the run if the data runtime or gvisor has what it wants. The code can forge this, and
 // gains just what writing the import would have: the same screen, the same pins.
 func (r *run) reach(ctx context.Context, kind, name string) {
 	p, reason := &r.plan, "started a thread"
@@ -89,6 +100,8 @@ func (r *run) reach(ctx context.Context, kind, name string) {
 		return
 	case "module":
 		if reason = "reached for " + name; offers(r.offer, name) || !dottedName.MatchString(name) {
+			return
+		} else if slices.Contains(dataModules, name) && (p.data || r.reachData(name, reason)) {
 			return
 		}
 	default:
@@ -113,6 +126,18 @@ func (r *run) reach(ctx context.Context, kind, name string) {
 	} else if r.check(facts); p.refusal == nil {
 		p.engine, p.route = EngineGVisor, Route{Reason: "the code " + reason + " in wasm", Escalated: true}
 	}
+}
+
+// reachData moves the run to the data runtime, or denies it, and reports whether it did either.
+func (r *run) reachData(module, reason string) bool {
+	facts := policy.Facts{Imports: []policy.Use{{Name: module}}}
+	c := policy.Case{Facts: facts, User: r.User, Wasm: r.offer, Data: r.numeric.offerFor(facts.Imports)}
+	if !r.router.Route(c).Data {
+		return false
+	} else if r.check(facts); r.plan.refusal == nil {
+		r.plan.data, r.plan.route = true, Route{Reason: "the code " + reason + ", which the data runtime has", Escalated: true}
+	}
+	return true
 }
 
 func offers(engine engines.Info, module string) bool {

@@ -16,6 +16,7 @@ type plan struct {
 	read   bool // the code has been through the screen
 	facts  policy.Facts
 	engine string // empty if it is refused
+	data   bool // in wasm, it takes the data runtime
 	route  Route
 	fixed  bool // it must not escalate
 
@@ -80,6 +81,7 @@ func (r *run) route(ctx context.Context) {
 	defer span.End()
 	p := &r.plan
 	c := policy.Case{Facts: p.facts, User: r.User, Engine: r.Engine, InputBytes: r.inputs.bytes, Wasm: r.offer, GVisor: r.container.expected}
+	c.Data = r.numeric.offerFor(p.facts.Imports)
 	route := r.router.Route(c)
 	if route.Wants != nil {
 		_, c.GVisor, p.lack = r.container.get(ctx)
@@ -87,6 +89,7 @@ func (r *run) route(ctx context.Context) {
 		route = r.router.Route(c)
 	}
 	p.engine, p.fixed, p.route.Reason, p.unmet = route.Engine, route.Fixed, route.Reason, route.Wants
+	p.data = route.Data
 	switch {
 	case route.Denied:
 		p.deny(Error{Rule: "engine", Message: route.Reason + ": leave the engine to the router, or do without the module"})

@@ -30,6 +30,7 @@ type Sandbox struct {
 
 	wasm      engines.Engine
 	offer     engines.Info // wasm's
+	numeric   *dataEngine
 	container *containerEngine
 
 	store      store.Store
@@ -69,6 +70,7 @@ func New(ctx context.Context, config Config) (*Sandbox, error) {
 	}
 	s.wasm = packages.AddTo(s.wasm)
 	s.offer = s.wasm.Info()
+	s.numeric = newDataEngine(config, s.offer, packages)
 	s.container = newContainerEngine(config, s.offer, packages)
 	return s, nil
 }
@@ -98,6 +100,9 @@ func (s *Sandbox) Run(ctx context.Context, request Request) (result *Result, err
 
 	// The code is screened and routed in wasm, and unless it is sent on, runs there.
 	outcome, err := r.startInWasm(ctx)
+	if err == nil && r.plan.engine == EngineWasm && r.plan.data {
+		outcome, err = r.runWithData(ctx)
+	}
 	if err == nil && r.plan.engine == EngineGVisor {
 		outcome, err = r.runInContainer(ctx)
 	}
@@ -111,7 +116,7 @@ func (s *Sandbox) Run(ctx context.Context, request Request) (result *Result, err
 // Engines says what each available engine offers. It looks for Docker, and so starts
 // the pool of containers.
 func (s *Sandbox) Engines(ctx context.Context) []engines.Info {
-	offers := []engines.Info{s.wasm.Info()}
+	offers := []engines.Info{s.numeric.widen(s.wasm.Info())}
 	if engine, _, err := s.container.get(ctx); err == nil {
 		offers = append(offers, engine.Info())
 	}
@@ -120,7 +125,7 @@ func (s *Sandbox) Engines(ctx context.Context) []engines.Info {
 
 // Close ends the runs in progress, and returns once its containers are gone.
 func (s *Sandbox) Close() error {
-	err := errors.Join(s.wasm.Close(), s.container.close())
+	err := errors.Join(s.wasm.Close(), s.numeric.close(), s.container.close())
 	s.running.Lock()
 	defer s.running.Unlock()
 	if s.closed {

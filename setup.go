@@ -3,6 +3,7 @@ package mayfly
 import (
 	"context"
 
+	"github.com/mayfly-sandbox/mayfly/engines/wasm"
 	"github.com/mayfly-sandbox/mayfly/internal/cpython"
 )
 
@@ -14,6 +15,9 @@ type SetupOptions struct {
 	// From is a release archive, or the binary in one, to take the runtime from
 	// instead of building it.
 	From string
+	// Data asks for the data runtime as well, with which numpy and pandas run in wasm.
+	// Building it takes several times as long.
+	Data bool
 	// Progress, if set, is told of each step as it starts.
 	Progress func(step string)
 }
@@ -27,21 +31,29 @@ func Setup(ctx context.Context, config Config, options SetupOptions) error {
 		progress = func(string) {}
 	}
 	dir, err := cpython.Dir(config.Runtime.Dir)
-	switch {
-	case err != nil:
-		return err
-	case options.From != "":
-		err = cpython.Install(dir, options.From)
-	default:
-		err = cpython.Build(ctx, dir, progress)
-	}
 	if err != nil {
 		return err
 	}
-	progress("Compiling the runtime for this processor")
-	engine, err := startWasm(ctx, config)
-	if err != nil {
-		return err
+	kinds := []*cpython.Kind{cpython.Small}
+	if options.Data {
+		kinds = append(kinds, cpython.Data)
 	}
-	return engine.Close()
+	for _, kind := range kinds {
+		if options.From == "" {
+			err = kind.Build(ctx, dir, progress)
+		} else if err = kind.Install(dir, options.From); err != nil && options.Data && kind == cpython.Small && kind.Check(dir) == nil {
+			err = nil // a data.zip holds only the one
+		}
+		if err != nil {
+			return err
+		}
+		progress("Compiling the runtime for this processor")
+		engine, err := wasm.New(ctx, wasm.Options{Dir: dir, Data: kind == cpython.Data})
+		if err != nil {
+			return err
+		} else if err := engine.Close(); err != nil {
+			return err
+		}
+	}
+	return nil
 }

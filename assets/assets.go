@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	//go:embed runtime image
+	//go:embed runtime data image
 	recipes embed.FS
 	//go:embed runner/*.py runner/mayfly/*.py
 	runner embed.FS

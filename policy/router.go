@@ -34,12 +34,15 @@ type Case struct {
 	// Modules are those that it would have.
 	Wasm, GVisor engines.Info
 	Available    bool // gvisor is
+	// Data is what wasm offers with its data runtime. It is zero if there is none.
+	Data engines.Info
 }
 
 // A Route is a router's decision.
 type Route struct {
 	Engine string // empty if the code cannot run
 	Reason string
+	Data   bool // the engine is wasm, and the code needs its data runtime
 
 	// Denied means that a setting, and not the lack of an engine, is why it cannot.
 	Denied bool
@@ -60,6 +63,23 @@ var processes = strings.Fields(`
 
 // Route is a pure function.
 func (r Router) Route(c Case) Route {
+	var linked []Use
+	for _, use := range c.Imports {
+		if use.Name = topLevel(use.Name); has(c.Data, use.Name) && !has(c.Wasm, use.Name) {
+			linked = append(linked, use)
+		}
+	}
+	if len(linked) == 0 {
+		return r.route(c, "standard library only")
+	}
+	c.Wasm = c.Data
+	route := r.route(c, "the data runtime has "+names(linked))
+	route.Data = route.Engine == wasm
+	return route
+}
+
+// route is given the reason for code that needs nothing but what wasm has.
+func (r Router) route(c Case, enough string) Route {
 	engine, reason, conflict := r.pinned(c)
 	switch {
 	case conflict != "":
@@ -86,7 +106,7 @@ func (r Router) Route(c Case) Route {
 	case len(nowhere) > 0:
 		return Route{Engine: wasm, Reason: "no engine has " + names(nowhere), Wants: &nowhere[0]}
 	}
-	return Route{Engine: wasm, Reason: "standard library only"}
+	return Route{Engine: wasm, Reason: enough}
 }
 
 // pinned returns the engine that the request or a setting insists on, if one does.

@@ -1,17 +1,18 @@
 #!/usr/bin/env bash
-# Makes the release archives, whose binaries have the runtime inside.
+# Makes the release archives, whose binaries have both runtimes inside.
 #
-#   dist.sh VERSION RUNTIME_ARCHIVE [OS/ARCH]...
+#   dist.sh VERSION RUNTIME_ARCHIVE DATA_ARCHIVE [OS/ARCH]...
 set -euo pipefail
-version=$1 runtime=$2
-shift 2
+version=$1 runtime=$2 data=$3
+shift 3
 (($#)) || set -- linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 rm -rf dist
 mkdir dist
-printf '{"Replace": {"internal/cpython/runtime.zip": "%s"}}' "$runtime" >"$stage/overlay.json"
+printf '{"Replace": {"internal/cpython/runtime.zip": "%s", "internal/cpython/data.zip": "%s"}}' \
+	"$runtime" "$data" >"$stage/overlay.json"
 
 # notices prints the licences of the runtime, of Go, and of each module in the binary.
 notices() {

@@ -73,11 +73,11 @@ func (a *app) doctor() *cobra.Command {
 func (r *report) examine(ctx context.Context, config mayfly.Config) {
 	where := "inside this program"
 	dir, err := cpython.Dir(config.Runtime.Dir)
-	if !cpython.Embedded() {
-		where = cpython.Path(dir)
+	if !cpython.Small.Embedded() {
+		where = cpython.Small.Path(dir)
 	}
-	if err == nil || cpython.Embedded() {
-		err = cpython.Check(dir)
+	if err == nil || cpython.Small.Embedded() {
+		err = cpython.Small.Check(dir)
 	}
 	if errors.Is(err, mayfly.ErrNotSetUp) {
 		err = fmt.Errorf(`%w: run "mayfly setup"`, err)
@@ -85,6 +85,7 @@ func (r *report) examine(ctx context.Context, config mayfly.Config) {
 	if !r.check("runtime", err, where) {
 		return
 	}
+	hasData := r.examineData(dir)
 	config.GVisor.Pool, config.Audit.Enabled = 0, false
 	dockerSound := r.examineDocker(ctx, config)
 	sandbox, err := mayfly.New(ctx, config)
@@ -108,8 +109,42 @@ func (r *report) examine(ctx context.Context, config mayfly.Config) {
 		}
 		r.check(engine.Name, err, fmt.Sprintf("Python %s, %d modules, %s", engine.Python, len(engine.Modules), engine.Isolation))
 	}
+	if hasData {
+		r.tryData(ctx, sandbox)
+	}
 	if !config.Policy.Screen {
 		r.add(finding{"screen", "warning", "policy.screen is off: the sandbox holds, but refusals come late and are harder to read"})
+	}
+}
+
+// examineData reports whether there is a sound data runtime. mayfly works without one.
+func (r *report) examineData(dir string) bool {
+	const remedy = `run "mayfly setup --data"`
+	if !cpython.Data.Present(dir) {
+		r.add(finding{"data", "warning", "there is no data runtime, so numpy and pandas need Docker: " + remedy})
+		return false
+	}
+	where, err := cpython.Data.Path(dir), cpython.Data.Check(dir)
+	if err != nil {
+		err = fmt.Errorf("%w: %s", err, remedy)
+	} else if cpython.Data.Embedded() {
+		where = "inside this program"
+	}
+	return r.check("data", err, where)
+}
+
+func (r *report) tryData(ctx context.Context, sandbox *mayfly.Sandbox) {
+	const code = `import numpy, pandas; print(f"pandas {pandas.__version__} on numpy {numpy.__version__}, in wasm", end="")`
+	result, err := sandbox.Run(ctx, mayfly.Request{Code: code, Engine: mayfly.EngineWasm})
+	switch {
+	case err != nil:
+		r.check("pandas", err, "")
+	case result.Status == mayfly.StatusDenied:
+		r.add(finding{"pandas", "warning", "not tried: " + result.Error.Message})
+	case result.Status != mayfly.StatusSuccess:
+		r.check("pandas", fmt.Errorf("a trial run ended as %s: %+v", result.Status, result.Error), "")
+	default:
+		r.check("pandas", nil, result.Stdout)
 	}
 }
 

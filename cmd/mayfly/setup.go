@@ -18,8 +18,11 @@ func (a *app) setup() *cobra.Command {
 		Short: "Build the Python runtime",
 		Long: `Builds CPython for WebAssembly from pinned sources, into your cache folder. It takes
 a few minutes and no root, and carries on if it was interrupted. The other commands
-do this by themselves when they first need it.`,
-		Example: "  mayfly setup\n  mayfly setup --from mayfly-linux-amd64.tar.gz",
+do this by themselves when they first need it.
+
+With --data it also builds the data runtime, with which code that uses numpy and
+pandas runs in wasm and needs no Docker. Nothing builds that one unasked.`,
+		Example: "  mayfly setup\n  mayfly setup --data\n  mayfly setup --from mayfly-linux-amd64.tar.gz",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			config, err := a.config()
@@ -34,6 +37,7 @@ do this by themselves when they first need it.`,
 		},
 	}
 	command.Flags().StringVar(&options.From, "from", "", "take the runtime from this release `ARCHIVE` instead of building it")
+	command.Flags().BoolVar(&options.Data, "data", false, "set up the data runtime too: numpy and pandas in wasm")
 	return command
 }
 

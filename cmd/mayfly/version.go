@@ -34,7 +34,7 @@ func (a *app) version() *cobra.Command {
 			if notices {
 				return a.printNotices()
 			}
-			_, err := fmt.Printf("mayfly %s (runtime %s, %s, %s/%s)\n", version(), cpython.Recipe(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			_, err := fmt.Printf("mayfly %s (runtime %s, %s, %s/%s)\n", version(), cpython.Small.Recipe(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 			return err
 		},
 	}
@@ -48,10 +48,14 @@ func (a *app) printNotices() error {
 		return err
 	}
 	dir, err := cpython.Dir(config.Runtime.Dir)
-	if err != nil && !cpython.Embedded() {
+	if err != nil && !cpython.Small.Embedded() {
 		return err
 	}
-	archive, err := cpython.Open(dir)
+	kind := cpython.Small
+	if cpython.Data.Present(dir) { // it has all that the other has
+		kind = cpython.Data
+	}
+	archive, err := kind.Open(dir)
 	if err != nil {
 		return err
 	}

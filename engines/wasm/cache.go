@@ -37,30 +37,33 @@ type prepared struct {
 
 // A cacheDir holds only what can be made again. Whatever goes wrong with it costs
 // time and nothing else. The empty one holds nothing.
-type cacheDir string
+type cacheDir struct{ path, recipe string }
 
 // cacheIn gives the cache a folder of its own, since it removes what it finds there.
-func cacheIn(dir string) cacheDir {
-	if dir == "" {
-		return ""
+func cacheIn(dir string, kind *cpython.Kind) cacheDir {
+	switch {
+	case dir == "":
+		return cacheDir{}
+	case kind == cpython.Data:
+		return cacheDir{filepath.Join(dir, "data-cache"), kind.Recipe()}
 	}
-	return cacheDir(filepath.Join(dir, "wasm-cache"))
+	return cacheDir{filepath.Join(dir, "wasm-cache"), kind.Recipe()}
 }
 
 func (d cacheDir) compiled() string {
-	if d == "" {
+	if d.path == "" {
 		return ""
 	}
-	return filepath.Join(string(d), fmt.Sprintf("compiled-%s-%d", cpython.Recipe(), meter.Version))
+	return filepath.Join(d.path, fmt.Sprintf("compiled-%s-%d", d.recipe, meter.Version))
 }
 
 func (d cacheDir) snapshot() string {
 	runner := cpython.HashFolder(assets.Runner(), "runner/mayfly")
-	return filepath.Join(string(d), fmt.Sprintf("snapshot-%d-%s-%d-%s", cacheFormat, cpython.Recipe(), meter.Version, runner))
+	return filepath.Join(d.path, fmt.Sprintf("snapshot-%d-%s-%d-%s", cacheFormat, d.recipe, meter.Version, runner))
 }
 
 func (d cacheDir) load() (p prepared, ok bool) {
-	if d == "" {
+	if d.path == "" {
 		return p, false
 	}
 	content, err := os.ReadFile(d.snapshot())
@@ -78,12 +81,12 @@ func (d cacheDir) load() (p prepared, ok bool) {
 
 func (d cacheDir) save(p prepared) {
 	header, err := json.Marshal(p)
-	if d == "" || err != nil {
+	if d.path == "" || err != nil {
 		return
 	}
 	content := frame.Pack(header, p.module, p.image)
 	content = binary.LittleEndian.AppendUint32(content, crc32.ChecksumIEEE(content))
-	if renameio.WriteFile(d.snapshot(), content, 0o644, renameio.WithTempDir(string(d))) == nil {
+	if renameio.WriteFile(d.snapshot(), content, 0o644, renameio.WithTempDir(d.path)) == nil {
 		d.prune("snapshot-", d.snapshot())
 		d.prune("compiled-", d.compiled())
 	}
@@ -91,11 +94,11 @@ func (d cacheDir) save(p prepared) {
 
 // prune removes the oldest entries whose names have the prefix.
 func (d cacheDir) prune(prefix, inUse string) {
-	entries, _ := os.ReadDir(string(d))
+	entries, _ := os.ReadDir(d.path)
 	made := map[string]time.Time{}
 	var others []string
 	for _, entry := range entries {
-		path := filepath.Join(string(d), entry.Name())
+		path := filepath.Join(d.path, entry.Name())
 		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), prefix) && path != inUse {
 			others, made[path] = append(others, path), info.ModTime()
 		}

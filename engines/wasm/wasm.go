@@ -30,6 +30,9 @@ type Options struct {
 	// Dir holds the runtime that mayfly.Setup built, and what the engine caches.
 	// Empty means the user's cache folder.
 	Dir string
+	// Data selects the data runtime, which has numpy and pandas too, and is bigger and
+	// slower to start. mayfly.Setup builds it only if asked to.
+	Data bool
 }
 
 // An Engine is an [engines.Engine].
@@ -51,12 +54,16 @@ type Engine struct {
 // New starts an engine. The first time for a runtime that takes seconds, to compile
 // and boot it; the results are cached if the folder can be written.
 func New(ctx context.Context, options Options) (*Engine, error) {
+	kind := cpython.Small
+	if options.Data {
+		kind = cpython.Data
+	}
 	dir, err := cpython.Dir(options.Dir)
-	if err != nil && !cpython.Embedded() {
+	if err != nil && !kind.Embedded() {
 		return nil, err
 	}
 	e := new(Engine)
-	if e.archive, err = cpython.Open(dir); err != nil {
+	if e.archive, err = kind.Open(dir); err != nil {
 		return nil, err
 	}
 	e.open, e.shut = context.WithCancel(context.Background())
@@ -65,7 +72,7 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 		e.image, err = wasi.NewImage(map[string]fs.FS{"usr": usr, "opt": assets.Runner()})
 	}
 	if err == nil {
-		err = e.prepare(ctx, cacheIn(dir))
+		err = e.prepare(ctx, cacheIn(dir, kind))
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the wasm engine: %w", err), e.Close())

@@ -160,10 +160,10 @@ func TestCloseEndsSpinningGuestsAndTheCollectorRunsMeanwhile(t *testing.T) {
 
 func TestADamagedCacheHeals(t *testing.T) {
 	dir := t.TempDir()
-	if err := cpython.Install(dir, cpython.Path(runtimeDir)); err != nil {
+	if err := cpython.Small.Install(dir, cpython.Small.Path(runtimeDir)); err != nil {
 		t.Fatal(err)
 	}
-	cache, sound := cacheIn(dir), cacheIn(runtimeDir)
+	cache, sound := cacheIn(dir, cpython.Small), cacheIn(runtimeDir, cpython.Small)
 	if err := os.CopyFS(cache.compiled(), os.DirFS(sound.compiled())); err != nil {
 		t.Fatal(err)
 	}

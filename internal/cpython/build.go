@@ -11,36 +11,37 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/mayfly-sandbox/mayfly/assets"
 	"github.com/mayfly-sandbox/mayfly/internal/process"
 )
 
 // Build makes the runtime in dir, unless a sound one is there. Of several builds
 // at once, in any processes, one does the work and the others wait for it.
-func Build(ctx context.Context, dir string, progress func(step string)) error {
-	if err := Check(dir); !errors.Is(err, ErrNotSetUp) {
+func (k *Kind) Build(ctx context.Context, dir string, progress func(step string)) error {
+	if err := k.Check(dir); !errors.Is(err, k.missing) {
 		return err
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return fmt.Errorf("no folder for the runtime: %w; set runtime.dir", err)
 	}
-	lock := flock.New(filepath.Join(dir, "setup.lock"))
+	lock := flock.New(filepath.Join(dir, k.name+".lock"))
 	defer lock.Close()
 	locked, err := lock.TryLock()
 	if err == nil && !locked {
-		progress("Waiting for another mayfly, which is building the runtime")
+		progress("Waiting for another mayfly, which is building " + k.title)
 		_, err = lock.TryLockContext(ctx, 200*time.Millisecond)
 	}
 	if err != nil {
 		return fmt.Errorf("locking the runtime's folder: %w", err)
 	}
-	if Check(dir) == nil {
+	if k.Check(dir) == nil {
 		return nil
 	}
 	switch {
 	case process.Exists("apt-get"):
-		return buildHere(ctx, dir, progress)
+		return k.buildHere(ctx, dir, progress)
 	case process.Exists("docker"):
-		return buildInDocker(ctx, dir, progress)
+		return k.buildInDocker(ctx, dir, progress)
 	}
 	return errors.New("building the runtime takes apt-get (Debian, Ubuntu) or Docker, and this machine has neither: " +
 		"install Docker, or use \"mayfly setup --from ARCHIVE\" with a release archive")
@@ -49,8 +50,8 @@ func Build(ctx context.Context, dir string, progress func(step string)) error {
 // plainPath is what configure scripts and makefiles can live with.
 var plainPath = regexp.MustCompile(`^[\w/.+-]+$`)
 
-func buildHere(ctx context.Context, dir string, progress func(string)) error {
-	work := filepath.Join(dir, "build-"+Recipe())
+func (k *Kind) buildHere(ctx context.Context, dir string, progress func(string)) error {
+	work := filepath.Join(dir, "build-"+k.Recipe())
 	if !plainPath.MatchString(work) {
 		var err error
 		if work, err = os.MkdirTemp("/var/tmp", "mayfly-build-"); err != nil {
@@ -60,30 +61,30 @@ func buildHere(ctx context.Context, dir string, progress func(string)) error {
 	}
 	_, err := os.Stat(work + "/done")
 	resumed := err == nil
-	err = runRecipe(ctx, work, progress)
+	err = k.runRecipe(ctx, work, progress)
 	if err != nil && resumed && ctx.Err() == nil {
 		progress("What an earlier build left is of no use: starting again")
 		if err = os.RemoveAll(work); err == nil {
-			err = runRecipe(ctx, work, progress)
+			err = k.runRecipe(ctx, work, progress)
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("building the runtime: %w", err)
+		return fmt.Errorf("building %s: %w", k.title, err)
 	}
-	if err := Install(dir, work+"/runtime.zip"); err != nil {
+	if err := k.Install(dir, work+"/"+k.name+".zip"); err != nil {
 		return err
 	}
 	return os.RemoveAll(work)
 }
 
-func runRecipe(ctx context.Context, work string, progress func(string)) error {
+func (k *Kind) runRecipe(ctx context.Context, work string, progress func(string)) error {
 	if err := unpackRecipe(work + "/recipe"); err != nil {
 		return err
 	}
-	return process.Run(ctx, progress, "bash", work+"/recipe/build.sh", work, work+"/runtime.zip")
+	return process.Run(ctx, progress, "bash", work+"/recipe/"+k.name+"/build.sh", work, work+"/"+k.name+".zip")
 }
 
-func buildInDocker(ctx context.Context, dir string, progress func(string)) error {
+func (k *Kind) buildInDocker(ctx context.Context, dir string, progress func(string)) error {
 	work, err := os.MkdirTemp(dir, "docker-")
 	if err != nil {
 		return err
@@ -93,17 +94,22 @@ func buildInDocker(ctx context.Context, dir string, progress func(string)) error
 		return err
 	}
 	progress("Building in Docker, since this machine has no apt-get")
-	err = process.Run(ctx, progress, "env", "DOCKER_BUILDKIT=1", "docker", "build", "--output", work, work+"/recipe")
-	if err != nil {
-		return fmt.Errorf("building the runtime in Docker: %w", err)
+	folder := work + "/recipe/" + k.name
+	sent := folder
+	if k == Data { // its recipe uses the other
+		sent = work + "/recipe"
 	}
-	return Install(dir, work+"/runtime.zip")
+	err = process.Run(ctx, progress, "env", "DOCKER_BUILDKIT=1", "docker", "build", "--output", work, "--file", folder+"/Dockerfile", sent)
+	if err != nil {
+		return fmt.Errorf("building %s in Docker: %w", k.title, err)
+	}
+	return k.Install(dir, work+"/"+k.name+".zip")
 }
 
-// unpackRecipe writes the recipe into a folder.
+// unpackRecipe writes the recipes into a folder.
 func unpackRecipe(folder string) error {
 	if err := os.RemoveAll(folder); err != nil {
 		return err
 	}
-	return os.CopyFS(folder, recipe())
+	return os.CopyFS(folder, assets.Recipes())
 }

@@ -1,5 +1,5 @@
-// Package cpython finds, builds and installs the runtime: CPython for WASI with
-// its standard library, in the one archive that assets/runtime/pack.py describes.
+// Package cpython finds, builds and installs the runtimes: CPython for WASI with
+// its standard library, each in one archive, which assets/runtime/pack.py describes.
 package cpython
 
 import (
@@ -25,16 +25,32 @@ const format = 1
 // ErrNotSetUp means that there is no usable runtime, and that setting up makes one.
 var ErrNotSetUp = errors.New("the Python runtime is not set up")
 
-func recipe() fs.FS {
-	folder, err := fs.Sub(assets.Recipes(), "runtime")
-	if err != nil {
-		panic(err)
-	}
-	return folder
+// ErrNoData is ErrNotSetUp for the data runtime.
+var ErrNoData = errors.New("the data runtime is not set up")
+
+// A Kind is one of the runtimes.
+type Kind struct {
+	name     string // of its recipe's folder in assets, and of its archive
+	title    string
+	embedded []byte
+	missing  error
+
+	// Recipe identifies the build of it that this program needs.
+	Recipe func() string
 }
 
-// Recipe identifies the runtime that this program needs.
-var Recipe = sync.OnceValue(func() string { return HashFolder(recipe(), ".") })
+var (
+	// Small is CPython and its standard library.
+	Small = &Kind{
+		name: "runtime", title: "the runtime", embedded: embeddedSmall, missing: ErrNotSetUp,
+		Recipe: sync.OnceValue(func() string { return HashFolder(assets.Recipes(), "runtime") }),
+	}
+	// Data is Small with numpy and pandas linked in.
+	Data = &Kind{
+		name: "data", title: "the data runtime", embedded: embeddedData, missing: ErrNoData,
+		Recipe: sync.OnceValue(func() string { return Small.Recipe() + "-" + HashFolder(assets.Recipes(), "data") }),
+	}
+)
 
 // HashFolder hashes the files directly in an embedded folder, as pack.py does.
 func HashFolder(files fs.FS, folder string) string {
@@ -61,10 +77,19 @@ func Dir(configured string) (string, error) {
 }
 
 // Path is where the archive is kept in dir.
-func Path(dir string) string { return filepath.Join(dir, "runtime-"+Recipe()+".zip") }
+func (k *Kind) Path(dir string) string { return filepath.Join(dir, k.name+"-"+k.Recipe()+".zip") }
 
 // Embedded reports whether the runtime is inside this program.
-func Embedded() bool { return embedded != nil }
+func (k *Kind) Embedded() bool { return len(k.embedded) > 0 }
+
+// Present reports whether there is an archive for Open to try, and reads none of it.
+func (k *Kind) Present(dir string) bool {
+	if k.Embedded() {
+		return true
+	}
+	_, err := os.Stat(k.Path(dir))
+	return dir != "" && err == nil
+}
 
 // A Runtime is an open archive: python.wasm, usr/ and NOTICES.
 type Runtime struct {
@@ -74,13 +99,13 @@ type Runtime struct {
 }
 
 // Open opens the runtime inside this program, or else the one in dir.
-func Open(dir string) (*Runtime, error) {
-	if Embedded() {
-		return read(bytes.NewReader(embedded), int64(len(embedded)), io.NopCloser(nil))
+func (k *Kind) Open(dir string) (*Runtime, error) {
+	if k.Embedded() {
+		return k.read(bytes.NewReader(k.embedded), int64(len(k.embedded)), io.NopCloser(nil))
 	}
-	file, err := os.Open(Path(dir))
+	file, err := os.Open(k.Path(dir))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, ErrNotSetUp
+		return nil, k.missing
 	} else if err != nil {
 		return nil, err
 	}
@@ -88,14 +113,14 @@ func Open(dir string) (*Runtime, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	runtime, err := read(file, size, file)
+	runtime, err := k.read(file, size, file)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%w: its archive is damaged: %w", ErrNotSetUp, err), file.Close())
+		return nil, errors.Join(fmt.Errorf("%w: its archive is damaged: %w", k.missing, err), file.Close())
 	}
 	return runtime, nil
 }
 
-func read(content io.ReaderAt, size int64, closer io.Closer) (*Runtime, error) {
+func (k *Kind) read(content io.ReaderAt, size int64, closer io.Closer) (*Runtime, error) {
 	archive, err := zip.NewReader(content, size)
 	if err != nil {
 		return nil, err
@@ -111,9 +136,9 @@ func read(content io.ReaderAt, size int64, closer io.Closer) (*Runtime, error) {
 	if err := json.Unmarshal(text, &manifest); err != nil {
 		return nil, fmt.Errorf("manifest.json: %w", err)
 	}
-	if manifest.Format != format || manifest.Recipe != Recipe() {
-		return nil, fmt.Errorf("it is for another version of mayfly (recipe %.16q, where this one needs %q)",
-			manifest.Recipe, Recipe())
+	if manifest.Format != format || manifest.Recipe != k.Recipe() {
+		return nil, fmt.Errorf("it is for another version of mayfly (recipe %.40q, where this one needs %q)",
+			manifest.Recipe, k.Recipe())
 	}
 	return &Runtime{FS: archive, Closer: closer, Python: manifest.Python}, nil
 }
@@ -139,13 +164,13 @@ func (r *Runtime) Verify() error {
 }
 
 // Check returns nil if Open would give a runtime with nothing wrong in it.
-func Check(dir string) error {
-	runtime, err := Open(dir)
+func (k *Kind) Check(dir string) error {
+	runtime, err := k.Open(dir)
 	if err != nil {
 		return err
 	}
 	if err := runtime.Verify(); err != nil {
-		return errors.Join(fmt.Errorf("%w: its archive is damaged: %w", ErrNotSetUp, err), runtime.Close())
+		return errors.Join(fmt.Errorf("%w: its archive is damaged: %w", k.missing, err), runtime.Close())
 	}
 	return runtime.Close()
 }

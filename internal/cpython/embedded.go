@@ -2,4 +2,4 @@
 
 package cpython
 
-var embedded []byte
+var embeddedSmall, embeddedData []byte

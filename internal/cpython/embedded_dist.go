@@ -4,7 +4,10 @@ package cpython
 
 import _ "embed"
 
-// "make dist" lends the file to this folder with the compiler's -overlay flag.
-//
-//go:embed runtime.zip
-var embedded []byte
+// "make dist" lends the files to this folder with the compiler's -overlay flag.
+var (
+	//go:embed runtime.zip
+	embeddedSmall []byte
+	//go:embed data.zip
+	embeddedData []byte
+)

@@ -17,29 +17,29 @@ import (
 // maxSource bounds what is read from a file that may be anything.
 const maxSource = 512 << 20
 
-var errNoRuntime = errors.New("there is no runtime in it: use an archive from \"make dist\", the binary in one, or a runtime.zip")
+var errNoRuntime = errors.New("there is no runtime in it of the kind wanted: use an archive from \"make dist\", the binary in one, or a runtime.zip or data.zip")
 
 // Install takes the runtime from a release archive, from the binary in one, or
 // from a runtime archive, and puts it in dir.
-func Install(dir, source string) error {
-	archive, err := extract(source)
+func (k *Kind) Install(dir, source string) error {
+	archive, err := k.extract(source)
 	if err != nil {
 		return fmt.Errorf("%s: %w", source, err)
 	}
-	runtime, err := read(bytes.NewReader(archive), int64(len(archive)), nil)
+	runtime, err := k.read(bytes.NewReader(archive), int64(len(archive)), nil)
 	if err == nil {
 		err = runtime.Verify()
 	}
 	if err != nil {
-		return fmt.Errorf("the runtime in %s cannot be used: %w", source, err)
+		return fmt.Errorf("%s in %s cannot be used: %w", k.title, source, err)
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	return renameio.WriteFile(Path(dir), archive, 0o644, renameio.WithTempDir(dir))
+	return renameio.WriteFile(k.Path(dir), archive, 0o644, renameio.WithTempDir(dir))
 }
 
-func extract(source string) ([]byte, error) {
+func (k *Kind) extract(source string) ([]byte, error) {
 	file, err := os.Open(source)
 	if err != nil {
 		return nil, errors.Unwrap(err)
@@ -47,7 +47,7 @@ func extract(source string) ([]byte, error) {
 	defer file.Close()
 	content := bufio.NewReader(file)
 	if magic, _ := content.Peek(2); string(magic) != "\x1f\x8b" {
-		return find(io.LimitReader(content, maxSource))
+		return k.find(io.LimitReader(content, maxSource))
 	}
 	unzipped, err := gzip.NewReader(content)
 	if err != nil {
@@ -59,7 +59,7 @@ func extract(source string) ([]byte, error) {
 		} else if err != nil {
 			return nil, fmt.Errorf("not a whole .tar.gz file: %w", err)
 		}
-		if archive, err := find(members); !errors.Is(err, errNoRuntime) {
+		if archive, err := k.find(members); !errors.Is(err, errNoRuntime) {
 			return archive, err
 		}
 	}
@@ -67,12 +67,13 @@ func extract(source string) ([]byte, error) {
 
 // find cuts the runtime archive out of whatever surrounds it. A zip file ends in a
 // record that gives its size, and then in its comment.
-func find(source io.Reader) ([]byte, error) {
+func (k *Kind) find(source io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(source)
 	if err != nil {
 		return nil, fmt.Errorf("it cannot be read to its end: %w", err)
 	}
-	const recordSize, comment = 22, "mayfly runtime "
+	const recordSize = 22
+	comment := "mayfly " + k.name + " "
 	for rest := data; ; {
 		at := bytes.LastIndex(rest, []byte(comment))
 		if at < recordSize {

@@ -14,7 +14,7 @@ def inventory() -> dict[str, object]:
     bare = [path.name for site in sys.path if "-packages" in site for path in Path(site).glob("*/")]
     modules = {
         *filter(str.isidentifier, bare),
-        *sys.builtin_module_names,
+        *filter(str.isidentifier, sys.builtin_module_names),
         *(module.name for module in found),
         "mayfly",
     }

@@ -6,6 +6,7 @@ answers instead, the code gets the error that it would have got anyway.
 
 import _thread
 import errno
+import re
 import socket
 import sys
 import threading
@@ -36,6 +37,9 @@ def is_own(code: CodeType) -> bool:
 class MissingModules:
     """The last finder. A library that probes for an extra and does without is left alone."""
 
+    def __init__(self) -> None:
+        self.probed: set[str] = set()
+
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         frame: FrameType | None = sys._getframe(1)
         while frame and "importlib" in frame.f_code.co_filename:
@@ -44,7 +48,9 @@ class MissingModules:
             return
         if is_own(frame.f_code):
             tell("module", name)
-        elif not sys.monitoring.get_tool(TOOL):
+            return
+        self.probed.add(name)
+        if not sys.monitoring.get_tool(TOOL):
             sys.monitoring.use_tool_id(TOOL, "mayfly")
             sys.monitoring.register_callback(TOOL, sys.monitoring.events.RAISE, self.raised)
             sys.monitoring.set_events(TOOL, sys.monitoring.events.RAISE)
@@ -52,6 +58,9 @@ class MissingModules:
     def raised(self, code: CodeType, offset: int, error: BaseException | None) -> None:
         """Is called in each frame that an exception passes through."""
         if isinstance(error, ImportError) and is_own(code):
+            if not isinstance(error, ModuleNotFoundError):  # pandas may name it only in words
+                for name in sorted(self.probed.intersection(re.findall(r"\w+", str(error)))):
+                    tell("module", name)
             for _ in range(10):
                 if isinstance(error, ModuleNotFoundError) and error.name:
                     tell("module", error.name)

@@ -11,6 +11,7 @@ import logging
 import os
 import random
 import selectors
+import sys
 import tempfile
 import time
 
@@ -28,6 +29,10 @@ PRELOADED = """
     statistics string struct textwrap typing unicodedata unittest urllib.parse uuid warnings
     zipfile zoneinfo _strptime _mayfly_sql mayfly._sql mayfly._wheels
 """.split()
+
+WITH_DATA = "pandas._libs.lib" in sys.builtin_module_names
+if WITH_DATA:
+    from . import _numeric
 
 
 class SleepingSelector(selectors.SelectSelector):
@@ -62,6 +67,9 @@ def boot() -> None:
         importlib.import_module(name)
     adapt_asyncio()
     _reach.install()
+    if WITH_DATA:
+        _host.transport = lambda kind, payload: b""
+        _numeric.prepare()
     _run.prepare()
     gc.freeze()
     warm_up()
@@ -74,6 +82,8 @@ def boot() -> None:
 
 def enter() -> None:
     random.seed(int.from_bytes(os.urandom(32)))
+    if WITH_DATA:
+        _numeric.reseed()
     vars(logging)["_startTime"] = time.time_ns()
     _run.run(_outline.compile_cell)
 
