@@ -30,6 +30,8 @@ class Absent(types.ModuleType):
 for name in ("ctypes", "mmap"):
     sys.modules[name] = Absent(name)
 
+os.getuid = lambda: 0  # for pytest's temporary folders
+
 import pytest
 
 
@@ -67,6 +69,6 @@ without = [f"-pno:{plugin}" for plugin in ("cacheprovider", "faulthandler", "log
 package = files[0].partition("/")[0]
 if package == "pandas":
     options += " --no-strict-data-files"
-chosen = ["-m", "not slow and not network and not single_cpu", "--rootdir", SUITES, "--confcutdir", SUITES + package]
+chosen = ["-m", "not slow and not network and not single_cpu", "--basetemp", "/tmp/pytest", "--rootdir", SUITES, "--confcutdir", SUITES + package]
 pytest.main([*options.split(), *without, *chosen, *(SUITES + file for file in files)], plugins=[Reporter()])
 say(State="finished")
