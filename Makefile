@@ -9,7 +9,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 # The race detector needs a C compiler.
 RACE := $(if $(or $(CI),$(shell command -v "$$(go env CC)")),-race)
 
-.PHONY: run build test gvisor-up gvisor-down gvisor-if-possible lint conformance bench dist help
+.PHONY: run build data test test-data gvisor-up gvisor-down gvisor-if-possible lint conformance conformance-data bench dist help
 
 run: build ## Analyse a sample CSV in the sandbox
 	bin/mayfly run examples/sales.py --file examples/sales.csv
@@ -19,6 +19,9 @@ build: ## Build bin/mayfly, and the runtime that it needs
 	CGO_ENABLED=0 go build -o bin/mayfly ./cmd/mayfly
 	@bin/mayfly setup
 
+data: build ## Build the data runtime, with which numpy and pandas run in wasm
+	@bin/mayfly setup --data
+
 gvisor-if-possible: build
 	@if scripts/gvisor.sh possible; then $(MAKE) --no-print-directory -o build gvisor-up; \
 	else echo "*** SKIPPED: all that needs the gvisor engine ***"; test -z "$(CI)"; fi
@@ -26,6 +29,9 @@ gvisor-if-possible: build
 test: gvisor-if-possible ## Run the tests; as root on Linux, against a private Docker too
 	@$(if $(RACE),,echo "SKIPPED: the race detector, since there is no C compiler")
 	go test $(RACE) -timeout 20m ./...
+
+test-data: data gvisor-if-possible ## Run the tests that need the data runtime
+	go test -tags data -count=1 -run '^TestData' .
 
 gvisor-up: build ## Start a private Docker with runsc and the image, and print its DOCKER_HOST
 	@scripts/gvisor.sh up
@@ -42,23 +48,33 @@ lint: $(GOLANGCI) $(PYTHON_DIR)/command ## Run golangci-lint, ruff, mypy and she
 	$(PYTHON_DIR)/bin/ruff check
 	$(PYTHON_DIR)/bin/ruff format --check
 	$(PYTHON_DIR)/bin/mypy
-	$(PYTHON_DIR)/bin/shellcheck --external-sources .ci/run scripts/*.sh assets/*/build.sh deploy/runsc-watched
+	$(PYTHON_DIR)/bin/shellcheck --external-sources .ci/run scripts/*.sh assets/*/build.sh assets/data/cc.sh deploy/runsc-watched
 
 conformance: gvisor-if-possible $(PYTHON_DIR)/command ## Run CPython's tests, and the public corpora in CORPORA=DIR
 	go test -tags conformance -count=1 -timeout 80m -v -run '$(ONLY)' ./conformance \
 		-python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))'
 
+conformance-data: data gvisor-if-possible $(PYTHON_DIR)/suites/done ## Run numpy's and pandas' tests in wasm, and compare the engines
+	go test -tags conformance,data -count=1 -timeout 60m -v -run '$(or $(ONLY),^TestData)' ./conformance \
+		-python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))'
+
 bench: gvisor-if-possible $(PYTHON_DIR)/command ## Measure against native Python; ONLY=PATTERN picks sections
 	go run ./bench -python $(PYTHON_DIR) -only '$(ONLY)'
 
-dist: build ## Make the release archives in dist/; PLATFORMS=linux/amd64 picks some
-	scripts/dist.sh $(VERSION) "$$(bin/mayfly doctor | sed -n 's/^ok  *runtime  *//p')" $(PLATFORMS)
+dist: data ## Make the release archives in dist/; PLATFORMS=linux/amd64 picks some
+	scripts/dist.sh $(VERSION) "$$(bin/mayfly doctor | sed -n 's/^ok  *runtime  *//p')" \
+		"$$(bin/mayfly doctor | sed -n 's/^ok  *data  *//p')" $(PLATFORMS)
 
 help:
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 18
 
 $(PYTHON_DIR)/command:
 	scripts/python.sh $(PYTHON_DIR)
+
+$(PYTHON_DIR)/suites/done: conformance/requirements.txt | $(PYTHON_DIR)/command
+	rm -rf $(@D)
+	$(PYTHON_DIR)/bin/pip install --quiet --no-deps --only-binary :all: --target $(@D) --requirement $<
+	touch $@
 
 $(GOLANGCI):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

@@ -12,6 +12,8 @@ func (r *run) answer(ctx context.Context, name string, request []byte) ([]byte, 
 		return nil, r.tables().upload(request)
 	case "table":
 		return r.tables().open(ctx, request)
+	case "frame":
+		return r.tables().openAsPandas(ctx, request)
 	case "column":
 		return r.tables().piece(request)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/wasm"
 	"github.com/mayfly-sandbox/mayfly/internal/cpython"
+	"github.com/mayfly-sandbox/mayfly/internal/wheels"
 	"github.com/mayfly-sandbox/mayfly/policy"
 )
 
@@ -24,6 +25,7 @@ const abortedCode = 134
 // A dataEngine starts the wasm engine on the data runtime when it is first wanted.
 type dataEngine struct {
 	dir      string
+	packages wheels.Set
 	expected engines.Info
 	broken   atomic.Bool // it is there, and did not start
 
@@ -36,8 +38,8 @@ type dataEngine struct {
 	err    error
 }
 
-func newDataEngine(config Config, small engines.Info) *dataEngine {
-	d := &dataEngine{expected: small, done: make(chan struct{})}
+func newDataEngine(config Config, small engines.Info, packages wheels.Set) *dataEngine {
+	d := &dataEngine{expected: small, packages: packages, done: make(chan struct{})}
 	d.dir, _ = cpython.Dir(config.Runtime.Dir) // with no folder, only an embedded one is present
 	d.expected.Modules = slices.Sorted(slices.Values(slices.Concat(small.Modules, dataModules)))
 	d.expected.Packages = slices.Sorted(slices.Values(slices.Concat(small.Packages, dataModules)))
@@ -73,10 +75,14 @@ func (d *dataEngine) get(ctx context.Context) (engines.Engine, error) {
 	d.start.Do(func() {
 		go func() {
 			defer close(d.done)
-			if d.engine, d.err = wasm.New(d.open, wasm.Options{Dir: d.dir, Data: true}); d.err != nil && d.open.Err() != nil {
+			engine, err := wasm.New(d.open, wasm.Options{Dir: d.dir, Data: true})
+			switch d.err = err; {
+			case err == nil:
+				d.engine = d.packages.AddTo(engine)
+			case d.open.Err() != nil:
 				d.err = ErrClosed
-			} else if d.err != nil {
-				slog.Warn(`doing without the data runtime: run "mayfly setup --data", and restart`, "error", d.err)
+			default:
+				slog.Warn(`doing without the data runtime: run "mayfly setup --data", and restart`, "error", err)
 				d.broken.Store(true)
 			}
 		}()

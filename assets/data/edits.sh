@@ -27,9 +27,8 @@ edit_numpy() {
 		numpy/_core/include/numpy/random/distributions.h
 	edit 's/^#if ULONG_MAX <= 0xffffffffUL/#if 0/' numpy/random/src/distributions/distributions.c
 	edit '/^ *\*/!s/\blong\b/int64_t/g' numpy/random/src/legacy/legacy-distributions.c
-	edit "s/<long( ?\*)?>/<int64_t\1>/; s/\blong (\*|ni?\b)/int64_t \1/g; s/np\.long\b/np.int64/
-		s/(astype\(|dtype=)'l'/\1np.int64/; s/np.dtype\(\"long\"\)/np.dtype(np.int64)/" numpy/random/mtrand.pyx
-	edit "s/cdef long LONG_MAX/cdef int64_t LONG_MAX \"INT64_MAX\"/; s/iinfo\('l'\)/iinfo(np.int64)/g" numpy/random/_common.pyx
+	edit "s/<long( ?\*)?>/<int64_t\1>/; s/\blong (\*|ni?\b)/int64_t \1/g" numpy/random/mtrand.pyx
+	edit 's/cdef long LONG_MAX/cdef int64_t LONG_MAX "INT64_MAX"/' numpy/random/_common.pyx
 
 	apply_patches numpy
 }

@@ -42,6 +42,9 @@ def say(**line):
 class Reporter:
     def pytest_collection_modifyitems(self, items):
         del items[: int(done)]
+        for item in items:
+            if "capfd" in item.fixturenames:  # its failure would fail every later test
+                item.add_marker(pytest.mark.skip("WASI has no dup"))
 
     def pytest_collectreport(self, report):
         if report.failed and done == "0":

@@ -53,6 +53,7 @@ def prepare() -> None:
     pandas = importlib.import_module("pandas")
     for name in PRELOADED:
         importlib.import_module(name)
+    importlib.import_module("mayfly._read_csv").install()
     for turn in range(12):
         for value in rehearse(pandas) + (rehearse_more(pandas) if turn < 2 else []):
             _values.report(value, 1 << 20)

@@ -14,6 +14,7 @@ from . import _confine, _data, _host, _run
 
 REPLIES, FRAMES, DONE = 700, 701, 702  # out of the way of the code's own descriptors
 FONT_CACHE, MATPLOTLIB_HOME = "/opt/matplotlib", "/dev/shm/matplotlib"
+VECTOR_EXTENSIONS = "AVX2 AVX512F AVX512CD AVX512_SKX AVX512_CLX AVX512_CNL AVX512_ICL AVX512_SPR"
 
 
 def compile_cell(source: str, filename: str) -> tuple[types.CodeType, types.CodeType | None]:
@@ -55,6 +56,9 @@ def set_environment(cpus: int) -> None:
     for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "ARROW_IO"):
         os.environ[library + ("_THREADS" if "ARROW" in library else "_NUM_THREADS")] = str(cpus)
     os.environ["PYTHON_CPU_COUNT"] = os.environ["LOKY_MAX_CPU_COUNT"] = str(cpus)
+    # numpy's sorts for these order ties in their own ways, so results would vary with the processor.
+    if os.uname().machine == "x86_64":
+        os.environ["NPY_DISABLE_CPU_FEATURES"] = VECTOR_EXTENSIONS
     os.environ["MPLCONFIGDIR"], os.environ["MPLBACKEND"] = (
         MATPLOTLIB_HOME,
         "module://mayfly._figures",

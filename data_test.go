@@ -1,0 +1,72 @@
+//go:build data
+
+// These need the data runtime. Run them with "make test-data".
+
+package mayfly_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/cpython"
+	"github.com/mayfly-sandbox/mayfly/internal/testenv"
+)
+
+func TestDataRoutesWithoutDocker(t *testing.T) { routeCases(t, "data_alone.py", testenv.NoDocker) }
+func TestDataRoutesWithDocker(t *testing.T)    { routeCases(t, "data_docker.py", testenv.Docker(t)) }
+
+func TestDataRunsShareNothing(t *testing.T) {
+	const code = `import numpy as np, pandas as pd
+assert not hasattr(pd, "planted") and pd.get_option("display.max_rows") == 60
+pd.planted = pd.options.display.max_rows = 1
+`
+	for _, draw := range []string{"np.random.rand()", "np.random.default_rng().random()", "pd.Series(range(9999)).sample(5).tolist()"} {
+		request := mayfly.Request{Code: code + draw}
+		if a, b := run(t, shared, request, mayfly.StatusSuccess), run(t, shared, request, mayfly.StatusSuccess); a.Value.Text == b.Value.Text {
+			t.Errorf("two runs of %s gave %s", draw, a.Value.Text)
+		}
+	}
+}
+
+func TestDataReadsTheFileAsItIsNow(t *testing.T) {
+	request := mayfly.Request{Files: []mayfly.File{{Name: "a.csv", Data: []byte("n\n1\n2\n")}}, Code: `import pandas as pd
+first = pd.read_csv("a.csv")
+first.iloc[0, 0] = 10
+again = pd.read_csv("a.csv").n.tolist()
+first.to_csv("a.csv", index=False)
+again, pd.read_csv("a.csv").n.tolist()`}
+	for range 2 { // the second is from the cache
+		contains(t, run(t, shared, request, mayfly.StatusSuccess).Value.Text, "([1, 2], [10, 2])")
+	}
+}
+
+func TestDataWithinLittleMemory(t *testing.T) {
+	run(t, shared, mayfly.Request{Code: "import pandas as pd; pd.DataFrame({'a': range(9999)}).describe()", Memory: 128 << 20}, mayfly.StatusSuccess)
+	run(t, shared, mayfly.Request{Code: "import numpy as np; np.ones(10**8)", Memory: 128 << 20}, mayfly.StatusOutOfMemory)
+}
+
+func TestDataOutgrowsTheAddressSpace(t *testing.T) {
+	sandbox := start(t, func(c *mayfly.Config) { c.GVisor.Host, c.Limits.Memory = testenv.Docker(t), 4<<30 })
+	if result := run(t, sandbox, mayfly.Request{Code: "import numpy as np; np.zeros(2**31 + 5, 'u1').size"}, mayfly.StatusSuccess); !result.Route.Escalated {
+		t.Errorf("%+v", result.Route)
+	}
+}
+
+func TestDataAbsentOrDamaged(t *testing.T) {
+	dir := t.TempDir()
+	if err := cpython.Small.Install(dir, cpython.Small.Path(testenv.Runtime())); err != nil {
+		t.Fatal(err)
+	}
+	sandbox := start(t, func(c *mayfly.Config) { c.Runtime.Dir = dir })
+	request := mayfly.Request{Code: "import pandas"}
+	contains(t, run(t, sandbox, request, mayfly.StatusUnavailable).Error.Message, "mayfly setup --data")
+	if err := os.WriteFile(cpython.Data.Path(dir), []byte("not an archive"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	run(t, sandbox, request, mayfly.StatusUnavailable)
+	if _, err := os.Stat(filepath.Join(dir, "data-cache")); err == nil {
+		t.Error("the data runtime was started")
+	}
+}

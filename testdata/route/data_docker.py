@@ -1,0 +1,63 @@
+# case: pandas' own probes
+# engine: wasm
+# escalated: false
+import pandas as pd
+
+pd.DataFrame({"a": [1, 2]}).eval("a + 1").astype("string").describe()
+
+# case: a wheel that it lacks
+# engine: gvisor
+# reason: needs scipy
+# escalated: false
+import pandas
+import scipy
+
+# case: a plot
+# engine: gvisor
+# reason: the code reached for matplotlib
+# stdout: "once\n"
+# displays: image/png
+import pandas as pd
+
+print("once")
+pd.Series([1]).plot()
+
+# case: Parquet
+# engine: gvisor
+# reason: the code reached for pyarrow
+# files: a.parquet
+import pandas as pd
+
+pd.DataFrame({"a": [1]}).to_parquet("a.parquet")
+
+# case: Arrow's strings
+# engine: gvisor
+# escalated: true
+import pandas as pd
+
+pd.Series(["a"], dtype="string[pyarrow]")
+
+# case: a method that uses scipy
+# engine: gvisor
+# reason: the code reached for scipy
+import pandas as pd
+
+pd.Series([1, 2, 3]).corr(pd.Series([1, 3, 2]), method="kendall")
+
+# case: a memory map
+# engine: gvisor
+# reason: the code reached for mmap
+import numpy as np
+
+np.memmap("/tmp/a", mode="w+", shape=3).size
+
+# case: a trap
+# engine: gvisor
+# reason: the data runtime trapped
+# escalated: true
+import os
+import sys
+import numpy
+
+if sys.platform == "wasi":
+    os.abort()
