@@ -67,7 +67,7 @@ quoted() {
 describe_target() {
 	# A mismatch of these kinds would trap or corrupt at run time.
 	# shellcheck disable=SC2206 # the flags are separate words
-	local flags=($target_flags -I"$data" -I"$work/python" -I"$src/cpython/Include" -ffile-prefix-map="$work"=/build
+	local flags=($target_flags -I"$data" -I"$work/python" -I"$src/cpython/Include" "-ffile-prefix-map=$work=/build"
 		-D_WASI_EMULATED_{SIGNAL,GETPID,PROCESS_CLOCKS} -fwrapv)
 	# The library has no exceptions: a throw traps, and the run moves to a container.
 	# Our header in CPython is C only.
@@ -146,7 +146,7 @@ link_data() {
 }
 
 pack_data() {
-	python3.13 -I -B "$data/pack.py" "$work" "$archive.part"
+	python3.13 -I -B "$data/pack_data.py" "$work" "$archive.part"
 	mv "$archive.part" "$archive"
 }
 

@@ -13,7 +13,7 @@ import (
 // is overwritten. The kernel says which those are: the guest has no part in it.
 const (
 	wipedGrowth = 2 << 20 // a memory that grew by more is unmapped instead,
-	wipedBytes  = 3 << 20 // as is one with more than this to overwrite
+	wipedBytes  = 3 << 20 // as is one with more than this, and than a third of the image, to overwrite
 )
 
 // The bits of an entry in /proc/self/pagemap.
@@ -76,7 +76,7 @@ func (s *snapshot) wipe(m *memory) bool {
 		return false
 	}
 	written, err := s.pages.private(m.reserved[:max(m.size, s.size)])
-	if err != nil || len(written)*hostPage > wipedBytes {
+	if err != nil || len(written)*hostPage > max(wipedBytes, len(s.image)/3) {
 		return false
 	}
 	for _, offset := range written {

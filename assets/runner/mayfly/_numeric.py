@@ -11,8 +11,9 @@ from . import _values
 # What the libraries import only when it is first used.
 PRELOADED = """
     numpy.fft numpy.linalg numpy.ma numpy.polynomial numpy.random numpy.rec numpy.strings
-    pandas.io.formats.csvs pandas.io.formats.string pandas.io.formats.html pandas.core.methods.to_dict
-    pandas.core.reshape.reshape pandas.core.reshape.pivot pandas.tseries.holiday
+    pandas.io.formats.csvs pandas.io.formats.string pandas.io.formats.html
+    pandas.core.methods.to_dict pandas.core.reshape.reshape pandas.core.reshape.pivot
+    pandas.tseries.holiday
 """.split()
 
 SAMPLE = "day,region,units,price,paid\n" + "".join(

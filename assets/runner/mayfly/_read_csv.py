@@ -94,7 +94,7 @@ def open_table(source: object, options: dict[str, Any]) -> Table | None:
 
 
 def whole_frame(source: object, options: dict[str, Any]) -> Any:
-    """Is the first hook. It makes the frame itself, if pandas would do no more than stack columns."""
+    """Is the first hook. It makes the frame itself, if pandas would only stack the columns."""
     global served
     if unusual(options) or not (table := open_table(source, options)):
         return None
@@ -145,7 +145,7 @@ def columns_only(source: object, options: dict[str, Any], parser: Any) -> None:
         return
     (header,), chosen = reader.header, reader.usecols
     wanted = [i for i, name in enumerate(header) if chosen is None or i in chosen or name in chosen]
-    if not wanted or chosen is not None and len(wanted) != len(chosen):
+    if not wanted or (chosen is not None and len(wanted) != len(chosen)):
         return
     if not all(table.types[i] for i in wanted):
         return

@@ -56,7 +56,7 @@ def set_environment(cpus: int) -> None:
     for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "ARROW_IO"):
         os.environ[library + ("_THREADS" if "ARROW" in library else "_NUM_THREADS")] = str(cpus)
     os.environ["PYTHON_CPU_COUNT"] = os.environ["LOKY_MAX_CPU_COUNT"] = str(cpus)
-    # numpy's sorts for these order ties in their own ways, so results would vary with the processor.
+    # With these, numpy's sorts order ties in other ways, so results would vary by processor.
     if os.uname().machine == "x86_64":
         os.environ["NPY_DISABLE_CPU_FEATURES"] = VECTOR_EXTENSIONS
     os.environ["MPLCONFIGDIR"], os.environ["MPLBACKEND"] = (

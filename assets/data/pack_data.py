@@ -1,4 +1,4 @@
-"""Packs a finished build into the data runtime's archive: pack.py WORK_DIR ARCHIVE.
+"""Packs a finished build into the data runtime's archive: pack_data.py WORK_DIR ARCHIVE.
 
 It is the archive of ../runtime/pack.py, with numpy and pandas in site-packages.
 """
