@@ -26,9 +26,10 @@ gvisor-if-possible: build
 	@if scripts/gvisor.sh possible; then $(MAKE) --no-print-directory -o build gvisor-up; \
 	else echo "*** SKIPPED: all that needs the gvisor engine ***"; test -z "$(CI)"; fi
 
-test: gvisor-if-possible ## Run the tests; as root on Linux, against a private Docker too
+test: gvisor-if-possible $(PYTHON_DIR)/command ## Run the tests; as root on Linux, against a private Docker too
 	@$(if $(RACE),,echo "SKIPPED: the race detector, since there is no C compiler")
-	go test $(RACE) -timeout 20m ./...
+	go test $(RACE) -timeout 30m ./...
+	scripts/clients.sh $(PYTHON_DIR)
 
 test-data: data gvisor-if-possible ## Run the tests that need the data runtime
 	go test -tags data -count=1 -run '^TestData' .

@@ -34,6 +34,7 @@ type run struct {
 	stdin  *capture.Input // nil if there is none
 	output *output
 
+	step   *step // nil unless it is part of a notebook
 	plan   plan
 	spent  time.Duration // by the code in wasm, before it escalated
 	egress []engines.Egress
@@ -41,13 +42,13 @@ type run struct {
 }
 
 // admit checks a request and its user, and opens its files. The run must be released.
-func (s *Sandbox) admit(ctx context.Context, request Request) (*run, error) {
+func (s *Sandbox) admit(ctx context.Context, request Request, explaining bool) (*run, error) {
 	ctx, span := s.signals.stage(ctx, "admit", "")
 	defer span.End()
 	if !s.running.TryRLock() {
 		return nil, ErrClosed
 	}
-	r := &run{Sandbox: s, Request: request, admitted: time.Now(), id: uuid.Must(uuid.NewV7()).String()}
+	r := &run{Sandbox: s, Request: request, explaining: explaining, admitted: time.Now(), id: uuid.Must(uuid.NewV7()).String()}
 	r.User, r.Engine = cmp.Or(r.User, localUser), cmp.Or(r.Engine, EngineAuto)
 	r.plan = plan{engine: EngineWasm, route: Route{Reason: "the code could not be read"}}
 	r.output = newOutput(s.sanitizer, s.config.Limits.Output, r.Stream)
@@ -68,7 +69,9 @@ func (r *run) open(ctx context.Context) error {
 		return err
 	}
 	if r.inputs.prepareDigests(r.digests); r.keepsTrail() && r.inputs.bytes > 1<<20 {
-		go r.inputs.digest() //nolint:errcheck // the audit asks again
+		for _, hash := range r.inputs.digests {
+			go hash() //nolint:errcheck // the audit asks again
+		}
 	}
 	r.bounds = l.engine()
 	r.bounds.Time, r.bounds.Memory = min(cmp.Or(r.Timeout, l.Timeout), l.Timeout), min(cmp.Or(r.Memory, l.Memory), l.Memory)
@@ -81,7 +84,7 @@ func (r *run) open(ctx context.Context) error {
 	} else if ban != nil {
 		r.plan.deny(Error{Rule: "ban", Message: ban.String()})
 	}
-	return nil
+	return r.joinNotebook(ctx)
 }
 
 func (r *run) validate(l LimitsConfig) error {
@@ -135,7 +138,9 @@ func overLimit(what, key string, limit int64) error {
 }
 
 func (r *run) release() {
-	r.inputs.close()
+	if r.inputs.close(); r.step != nil {
+		r.step.End()
+	}
 	r.running.RUnlock()
 	r.output.close()
 }

@@ -17,5 +17,10 @@ func (r *run) answer(ctx context.Context, name string, request []byte) ([]byte, 
 	case "column":
 		return r.tables().piece(request)
 	}
+	if r.step != nil {
+		if answer, ours, err := r.step.Answer(ctx, name, request); ours {
+			return answer, err
+		}
+	}
 	return nil, errors.New("there is no such request")
 }

@@ -75,8 +75,10 @@ func (r *run) attempt(ctx context.Context, engine engines.Engine) (engines.Outco
 }
 
 func (r *run) job() engines.Job {
+	options := map[string]string{}
+	r.step.options(options)
 	return engines.Job{
-		Code: r.Code, Inputs: r.inputs.list, Limits: r.bounds, Options: map[string]string{},
+		Code: r.Code, Inputs: r.inputs.list, Limits: r.bounds, Options: options,
 		Stdin: r.stdin.Reader(), Stdout: r.output.stdout.raw, Stderr: r.output.stderr.raw,
 	}
 }

@@ -37,7 +37,7 @@ func (s *Sandbox) keepsTrail() bool { return s.config.Audit.Enabled && s.config.
 
 func (r *run) record(res *Result, failure error) (record store.Record, err error) {
 	record = store.Record{
-		Version: store.RecordVersion, ID: r.id, Time: r.admitted.UTC(), User: r.User,
+		Version: store.RecordVersion, ID: r.id, Time: r.admitted.UTC(), User: r.User, Notebook: r.Notebook,
 		CodeSHA256: digest.Text(r.Code), InputBytes: r.inputs.bytes,
 		Verdict: "unread", Engine: res.Engine, Route: res.Route,
 		Status: string(res.Status), ExitCode: res.ExitCode, Usage: res.Usage, Egress: r.egress,

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/names"
+	"github.com/mayfly-sandbox/mayfly/internal/notebook"
 	"github.com/mayfly-sandbox/mayfly/internal/settings"
 	"github.com/mayfly-sandbox/mayfly/policy"
 )
@@ -19,18 +20,19 @@ import (
 // Config is every setting. config.toml explains each, under the name in its tag.
 // Start from [DefaultConfig] or [LoadConfig]: the zero value is not valid.
 type Config struct {
-	Limits  LimitsConfig  `toml:"limits"`
-	Policy  PolicyConfig  `toml:"policy"`
-	Router  RouterConfig  `toml:"router"`
-	GVisor  GVisorConfig  `toml:"gvisor"`
-	Tables  TablesConfig  `toml:"tables"`
-	Bans    BansConfig    `toml:"bans"`
-	Audit   AuditConfig   `toml:"audit"`
-	Runtime RuntimeConfig `toml:"runtime"`
-	Store   StoreConfig   `toml:"store"`
-	Serve   ServeConfig   `toml:"serve"`
-	Uploads UploadsConfig `toml:"uploads"`
-	MCP     MCPConfig     `toml:"mcp"`
+	Limits    LimitsConfig    `toml:"limits"`
+	Policy    PolicyConfig    `toml:"policy"`
+	Router    RouterConfig    `toml:"router"`
+	GVisor    GVisorConfig    `toml:"gvisor"`
+	Tables    TablesConfig    `toml:"tables"`
+	Notebooks NotebooksConfig `toml:"notebooks"`
+	Bans      BansConfig      `toml:"bans"`
+	Audit     AuditConfig     `toml:"audit"`
+	Runtime   RuntimeConfig   `toml:"runtime"`
+	Store     StoreConfig     `toml:"store"`
+	Serve     ServeConfig     `toml:"serve"`
+	Uploads   UploadsConfig   `toml:"uploads"`
+	MCP       MCPConfig       `toml:"mcp"`
 }
 
 // LimitsConfig bounds each run. Every int64 is a number of bytes.
@@ -83,6 +85,15 @@ type GVisorConfig struct {
 // TablesConfig is for the host's CSV reader.
 type TablesConfig struct {
 	Cache int64 `toml:"cache"`
+}
+
+// NotebooksConfig bounds what carries from one step to the next.
+type NotebooksConfig struct {
+	Definitions bool          `toml:"definitions"`
+	Size        int64         `toml:"size" min:"1KiB"`
+	Count       int           `toml:"count"`
+	Steps       int           `toml:"steps"`
+	Expiry      time.Duration `toml:"expiry"`
 }
 
 // BansConfig says what attempts at the network cost a user.
@@ -194,6 +205,11 @@ func (l LimitsConfig) engine() engines.Limits {
 		Time: l.Timeout, Memory: l.Memory, Processes: l.Processes, WrittenBytes: l.WrittenBytes, WrittenFiles: l.WrittenFiles,
 		Value: l.Value, Displays: l.Displays, DisplayBytes: l.DisplayBytes,
 	}
+}
+
+func (c Config) notebookLimits() notebook.Limits {
+	n := c.Notebooks
+	return notebook.Limits{Bytes: n.Size, Files: c.Limits.InputFiles, Count: n.Count, Steps: n.Steps, Expiry: n.Expiry, Definitions: n.Definitions}
 }
 
 func (c RouterConfig) validate() error {

@@ -90,7 +90,7 @@ type FlaggedCell struct {
 // cannot be read is an [ErrInvalidRequest].
 func (s *Sandbox) Describe(ctx context.Context, request DescribeRequest) (_ *Description, err error) {
 	defer func() { err = s.sanitized(err) }()
-	r, err := s.admit(ctx, Request{Files: []File{request.File}, User: request.User})
+	r, err := s.admit(ctx, Request{Files: []File{request.File}, User: request.User}, false)
 	if err != nil {
 		return nil, err
 	}

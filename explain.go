@@ -22,12 +22,11 @@ const VerdictAllowed = "allowed"
 // Explain screens and routes the code, and runs none of it. Its errors are Run's.
 func (s *Sandbox) Explain(ctx context.Context, request Request) (*Explanation, error) {
 	request.Stream = nil
-	r, err := s.admit(ctx, request)
+	r, err := s.admit(ctx, request, true)
 	if err != nil {
 		return nil, s.sanitized(err)
 	}
 	defer r.release()
-	r.explaining = true
 	outcome, err := r.startInWasm(ctx)
 	if err != nil {
 		return nil, s.sanitized(err)

@@ -133,6 +133,19 @@ func (in *inputs) prepareDigests(cache *digest.Cache) {
 	}
 }
 
+// carry adds a notebook's file, which was within the limits when it was kept.
+func (in *inputs) carry(file File, hash string, limits LimitsConfig) error {
+	input, err := in.openOne(file)
+	if err != nil {
+		return err
+	}
+	if in.list = append(in.list, input); path.Ext(input.Name) == ".py" && input.Size <= limits.Code {
+		in.scripts = append(in.scripts, input.Name)
+	}
+	in.digests[input.Name] = func() (string, error) { return hash, nil }
+	return nil
+}
+
 // digest hashes what sha256sum would print for the inputs. It is empty if there are none.
 func (in *inputs) digest() (string, error) {
 	var lines strings.Builder

@@ -16,7 +16,7 @@ type plan struct {
 	read   bool // the code has been through the screen
 	facts  policy.Facts
 	engine string // empty if it is refused
-	data   bool // in wasm, it takes the data runtime
+	data   bool   // in wasm, it takes the data runtime
 	route  Route
 	fixed  bool // it must not escalate
 
@@ -45,7 +45,7 @@ func (p *plan) unavailable(reason string, line int, cause error, instead string)
 func (r *run) read(ctx context.Context, outlines []byte) error {
 	ctx, span := r.signals.stage(ctx, "screen", "")
 	defer span.End()
-	programs, err := frame.Unpack(outlines, 1+len(r.inputs.scripts))
+	programs, err := frame.Unpack(outlines, 1+len(r.inputs.scripts)+len(r.step.candidates()))
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func (r *run) read(ctx context.Context, outlines []byte) error {
 		sources = append(sources, outline.Source{File: name, Program: programs[1+i]})
 	}
 	p := &r.plan
-	if p.facts, err = outline.Read(ctx, sources); err != nil && !errors.Is(err, outline.ErrTooIntricate) {
+	if p.facts, err = r.facts(ctx, sources, programs[len(sources):]); err != nil && !errors.Is(err, outline.ErrTooIntricate) {
 		return err
 	} else if err != nil && r.screen != nil {
 		p.deny(Error{Rule: "size", Message: err.Error() + ": pass data as a file, not as code"})

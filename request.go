@@ -44,6 +44,10 @@ type Request struct {
 	// another: a ban or a pin on "app" also holds for "app/ana".
 	User string
 
+	// Notebook names one of the user's notebooks, which is made if there is none. The run
+	// finds the data, imports, definitions and files of its earlier steps.
+	Notebook string
+
 	// Stream, if set, gets the result's stdout and stderr as they come. It is called
 	// from one goroutine, in order, and Run waits for the last call. A slow Stream
 	// does not slow the code.

@@ -18,7 +18,7 @@ import (
 // MarshalJSON writes the form that "mayfly batch" reads, without StdinReader and Stream.
 func (r Request) MarshalJSON() ([]byte, error) {
 	form := wire.Request{
-		Code: &r.Code, Stdin: r.Stdin, Engine: r.Engine, MemoryBytes: r.Memory, User: r.User,
+		Code: &r.Code, Stdin: r.Stdin, Engine: r.Engine, MemoryBytes: r.Memory, User: r.User, Notebook: r.Notebook,
 		TimeoutMS: float64(r.Timeout) / float64(time.Millisecond),
 	}
 	for _, f := range r.Files {
@@ -48,12 +48,10 @@ func decodeRequest(data []byte, local bool) (Request, error) {
 	}
 	if form.Code == nil {
 		return Request{}, invalid(`"code" is missing`)
-	} else if form.Notebook != "" {
-		return Request{}, invalid(`this version of mayfly has no notebooks: leave "notebook" empty`)
 	}
 	const longest = float64(math.MaxInt64 / 2)
 	r := Request{
-		Code: *form.Code, Stdin: form.Stdin, Engine: form.Engine, Memory: form.MemoryBytes, User: form.User,
+		Code: *form.Code, Stdin: form.Stdin, Engine: form.Engine, Memory: form.MemoryBytes, User: form.User, Notebook: form.Notebook,
 		Timeout: time.Duration(max(-longest, min(math.Ceil(form.TimeoutMS*float64(time.Millisecond)), longest))),
 	}
 	for i, f := range form.Files {

@@ -31,11 +31,12 @@ type Result struct {
 	// Truncated names each field that lost a part to its limit.
 	Truncated []string `json:"truncated"`
 
-	Value    *Value       `json:"value,omitempty"` // nil unless the code ended in an expression other than None
-	Error    *Error       `json:"error,omitempty"` // nil exactly when the status is success
-	Displays []Display    `json:"displays"`
-	Files    []ResultFile `json:"files"` // made or changed in /mnt/data, sorted by name
-	Usage    Usage        `json:"usage"`
+	Value    *Value        `json:"value,omitempty"` // nil unless the code ended in an expression other than None
+	Error    *Error        `json:"error,omitempty"` // nil exactly when the status is success
+	Displays []Display     `json:"displays"`
+	Files    []ResultFile  `json:"files"` // made or changed in /mnt/data, sorted by name
+	Notebook *NotebookStep `json:"notebook,omitempty"`
+	Usage    Usage         `json:"usage"`
 }
 
 // A Route says why a run went to its engine.

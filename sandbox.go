@@ -10,6 +10,7 @@ import (
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/wasm"
 	"github.com/mayfly-sandbox/mayfly/internal/digest"
+	"github.com/mayfly-sandbox/mayfly/internal/notebook"
 	"github.com/mayfly-sandbox/mayfly/internal/store"
 	"github.com/mayfly-sandbox/mayfly/internal/store/sqlite"
 	"github.com/mayfly-sandbox/mayfly/internal/table"
@@ -34,6 +35,7 @@ type Sandbox struct {
 	container *containerEngine
 
 	store      store.Store
+	shelf      *notebook.Shelf
 	digests    *digest.Cache
 	tableCache *table.Cache
 	signals    *signals
@@ -68,6 +70,7 @@ func New(ctx context.Context, config Config) (*Sandbox, error) {
 	if s.store, err = sqlite.Open(ctx, config.Store.Dir, config.Audit.Retention); err != nil {
 		return nil, errors.Join(err, s.wasm.Close())
 	}
+	s.shelf = notebook.NewShelf(s.store, config.notebookLimits())
 	s.wasm = packages.AddTo(s.wasm)
 	s.offer = s.wasm.Info()
 	s.numeric = newDataEngine(config, s.offer, packages)
@@ -92,7 +95,7 @@ func (s *Sandbox) Run(ctx context.Context, request Request) (result *Result, err
 	ctx, span := s.signals.begin(ctx)
 	defer func() { err = s.sanitized(err); s.signals.end(span, result, err) }()
 
-	r, err := s.admit(ctx, request)
+	r, err := s.admit(ctx, request, false)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +109,9 @@ func (s *Sandbox) Run(ctx context.Context, request Request) (result *Result, err
 	if err == nil && r.plan.engine == EngineGVisor {
 		outcome, err = r.runInContainer(ctx)
 	}
-	result = r.result(ctx, outcome)
+	if result = r.result(ctx, outcome); err == nil {
+		err = r.commit(ctx, result)
+	}
 	if err = errors.Join(err, r.audit(ctx, result, err)); err != nil {
 		return nil, err
 	}

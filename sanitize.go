@@ -53,9 +53,11 @@ func (r *run) result(ctx context.Context, o engines.Outcome) *Result {
 		}
 		res.Files = append(res.Files, ResultFile{Name: f.Name, Size: int64(len(f.Data)), Data: f.Data})
 	}
-	res.Usage = Usage{WallMS: float64(time.Since(r.admitted).Microseconds()) / 1000, PeakMemoryBytes: o.PeakMemory + r.csv.held()}
+	res.Usage = Usage{WallMS: r.elapsedMS(), PeakMemoryBytes: o.PeakMemory + r.csv.held()}
 	return res
 }
+
+func (r *run) elapsedMS() float64 { return float64(time.Since(r.admitted).Microseconds()) / 1000 }
 
 // failure names the limit that was in force, if one ended the run.
 func (r *run) failure(ctx context.Context, o engines.Outcome) *Error {

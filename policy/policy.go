@@ -17,7 +17,7 @@ type Facts struct {
 // A Use is the first place where a name appears.
 type Use struct {
 	Name string
-	File string // an input; empty for the code itself
+	File string // an input, or a part of a notebook; empty for the code itself
 	Line int
 
 	// Certain means that the code cannot end well without it: the use is at the top

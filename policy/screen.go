@@ -117,7 +117,9 @@ func topLevel(name string) string {
 }
 
 func (u Use) place() string {
-	if u.Line == 0 {
+	if u.Line == 0 && u.File != "" {
+		return "for " + u.File
+	} else if u.Line == 0 {
 		return "as it ran"
 	} else if u.File == "" {
 		return fmt.Sprintf("line %d", u.Line)

@@ -19,9 +19,10 @@ func (a *app) batch() *cobra.Command {
 		Short: "Run many requests: JSON Lines in, JSON Lines out, in order",
 		Long: `Reads a request from each line of standard input, or of the file named, and prints
 each result on a line, in the same order. Every request gets a sandbox of its own.
+The steps of a notebook run in the order of their lines.
 
 A request is {"code": "..."}, with any of "stdin", "engine", "timeout_ms",
-"memory_bytes", "user" and "files". A file is {"name": "..."} with one of "text",
+"memory_bytes", "user", "notebook" and "files". A file is {"name": "..."} with one of "text",
 "base64" and "path". A bad line's answer is {"status": "invalid", "error": ...}, and
 the batch goes on. Blank lines are skipped. It exits 0 once every line has its answer.`,
 		Example: `  echo '{"code": "6 * 7"}' | mayfly batch

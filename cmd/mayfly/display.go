@@ -93,6 +93,11 @@ func (d *display) finish(result *mayfly.Result) {
 			d.line(os.Stderr, fmt.Sprintf("mayfly: %s: %s", result.Status, e.Message))
 		}
 	}
+	if result.Notebook != nil {
+		for _, left := range result.Notebook.LeftBehind {
+			d.line(os.Stderr, oneLine(fmt.Sprintf("mayfly: %s is left behind: %s", left.Name, left.Reason)))
+		}
+	}
 	if len(result.Truncated) > 0 {
 		d.line(os.Stderr, "mayfly: cut at its limit: "+strings.Join(result.Truncated, ", "))
 	}

@@ -108,7 +108,7 @@ fault of the host, 5 a limit ended the code.`,
 	root.PersistentFlags().StringVar(&a.configPath, "config", "", "read settings from this TOML `FILE`")
 	_ = root.MarkPersistentFlagFilename("config", "toml")
 	root.AddCommand(a.run(), a.batch(), a.explain(), a.describe(), a.setup(), a.doctor(), a.image(), a.audit(), a.bans(), a.version())
-	root.AddCommand(a.serve(), a.mcp(), a.keys())
+	root.AddCommand(a.serve(), a.mcp(), a.keys(), a.notebooks())
 	return root
 }
 

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"context"
+	"crypto/rand"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,14 +15,18 @@ import (
 )
 
 func (a *app) mcp() *cobra.Command {
-	var dir, out, user string
+	var dir, out, user, notebook string
+	var forgetful bool
 	command := &cobra.Command{
 		Use:   "mcp",
 		Short: "Give an MCP client the tools run_python and describe_file",
 		Long: `Speaks the Model Context Protocol on standard input and output. The client starts it.
 
 The tools can read the files in --dir, but for hidden ones and links, and no others.
-Files that the code writes are kept only with --out.`,
+Files that the code writes are kept only with --out.
+
+Variables carry from call to call in a notebook of this client's own, which is deleted
+when it leaves.`,
 		Example: "  claude mcp add mayfly -- mayfly mcp --dir ~/data --out ~/data/results",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -50,7 +57,11 @@ Files that the code writes are kept only with --out.`,
 				return err
 			}
 			defer sandbox.Close()
-			err = mcp.ServeStdio(ctx, mcp.Options{Config: config, Sandbox: sandbox, Lanes: lanes(config), Files: folder, Version: version()}, user)
+			if notebook == "" && !forgetful {
+				notebook = "mcp-" + strings.ToLower(rand.Text())
+				defer sandbox.DeleteNotebook(context.WithoutCancel(ctx), user, notebook) //nolint:errcheck // there may be none, and it expires anyway
+			}
+			err = mcp.ServeStdio(ctx, mcp.Options{Config: config, Sandbox: sandbox, Lanes: lanes(config), Files: folder, Version: version()}, user, notebook)
 			if ctx.Err() != nil {
 				return nil // a signal is how clients end a server
 			}
@@ -60,6 +71,9 @@ Files that the code writes are kept only with --out.`,
 	command.Flags().StringVar(&dir, "dir", "", "let the tools read the files in this `DIR`")
 	command.Flags().StringVarP(&out, "out", "o", "", "keep the files and figures that the code makes in this `DIR`")
 	command.Flags().StringVar(&user, "user", "local", "`NAME` of the user that the runs are for")
+	command.Flags().StringVar(&notebook, "notebook", "", "use the notebook of this `NAME`, and keep it")
+	command.Flags().BoolVar(&forgetful, "no-notebook", false, "carry nothing from one call to the next")
+	command.MarkFlagsMutuallyExclusive("notebook", "no-notebook")
 	_ = command.MarkFlagDirname("dir")
 	_ = command.MarkFlagDirname("out")
 	return command

@@ -31,6 +31,7 @@ func (f *requestFlags) addTo(command *cobra.Command) {
 	flags.StringVar(&f.memory, "memory", "", "the memory limit, a `SIZE` such as 128MiB (default limits.memory)")
 	flags.StringVar(&f.request.Engine, "engine", mayfly.EngineAuto, "`NAME` of the engine: auto, wasm or gvisor")
 	flags.StringVar(&f.request.User, "user", "", "`NAME` of the user that this is for (default local)")
+	flags.StringVar(&f.request.Notebook, "notebook", "", "carry variables and files over from earlier runs with this `NAME`")
 	engines := []string{mayfly.EngineAuto, mayfly.EngineWasm, mayfly.EngineGVisor}
 	_ = command.RegisterFlagCompletionFunc("engine", cobra.FixedCompletions(engines, cobra.ShellCompDirectiveNoFileComp))
 	command.ValidArgsFunction = cobra.FixedCompletions([]string{"py"}, cobra.ShellCompDirectiveFilterFileExt)

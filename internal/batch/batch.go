@@ -4,6 +4,7 @@ package batch
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,10 +32,11 @@ type Batch struct {
 }
 
 type task struct {
-	number  int
-	request mayfly.Request
-	weight  int64
-	answer  chan any
+	number      int
+	request     mayfly.Request
+	weight      int64
+	answer      chan any
+	after, done chan struct{} // for a step of a notebook: the one before it, and itself
 }
 
 // Run returns once every line has its answer. A Read that is blocked when it fails is
@@ -46,12 +48,18 @@ func (b Batch) Run(ctx context.Context, in io.Reader, out io.Writer) error {
 	longest := 2*(b.Limits.Code+b.Limits.Stdin) + b.Limits.InputBytes/3*4 + 1<<20
 	r := reader{
 		Batch: b, longest: longest, held: semaphore.NewWeighted(longest),
-		inOrder: make(chan *task, ahead*b.Workers), work: make(chan *task, ahead*b.Workers),
+		lastSteps: map[[2]string]chan struct{}{},
+		inOrder:   make(chan *task, ahead*b.Workers), work: make(chan *task, ahead*b.Workers),
 	}
 	for range b.Workers {
 		go func() {
 			for t := range r.work {
-				t.answer <- b.answer(ctx, t)
+				if t.after != nil {
+					<-t.after
+				}
+				if t.answer <- b.answer(ctx, t); t.done != nil {
+					close(t.done)
+				}
 				t.request = mayfly.Request{}
 				r.held.Release(t.weight)
 			}
@@ -129,6 +137,7 @@ type reader struct {
 	longest       int64
 	held          *semaphore.Weighted // bytes of lines that have yet to run
 	inOrder, work chan *task
+	lastSteps     map[[2]string]chan struct{} // by user and notebook
 }
 
 func (r reader) read(ctx context.Context, in *bufio.Reader) error {
@@ -187,6 +196,10 @@ func (r reader) queue(ctx context.Context, number int, line []byte, whole bool) 
 	}
 	if err := r.held.Acquire(ctx, t.weight); err != nil {
 		return err
+	}
+	if notebook := [2]string{cmp.Or(t.request.User, "local"), t.request.Notebook}; notebook[1] != "" {
+		t.after, t.done = r.lastSteps[notebook], make(chan struct{})
+		r.lastSteps[notebook] = t.done
 	}
 	r.work <- t
 	return nil

@@ -35,7 +35,7 @@ func (t tools) description(ctx context.Context, caller Caller) string {
 	var text strings.Builder
 	say := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
 	say("Runs Python %s in a new sandbox, and returns what it printed and the value of its last expression.", version)
-	say("No variable or import carries over from one call to the next, so send a whole program each time.")
+	say("%s", t.aboutCarrying(caller))
 	if len(policy.AllowOnly) > 0 {
 		say("Only these modules may be imported: %s.", strings.Join(policy.AllowOnly, ", "))
 	} else {

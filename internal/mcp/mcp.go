@@ -26,6 +26,7 @@ type Options struct {
 // A Caller is who uses the tools.
 type Caller struct {
 	Account, User string
+	Notebook      string // empty if nothing carries from call to call
 	// Explain, if set, makes an error fit for the caller to see.
 	Explain func(error) error
 
@@ -41,8 +42,8 @@ func WithCaller(ctx context.Context, c Caller) context.Context {
 }
 
 // ServeStdio serves one client, until it closes standard input.
-func ServeStdio(ctx context.Context, o Options, user string) error {
-	return newServer(o).Run(WithCaller(ctx, Caller{Account: user, User: user}), &sdk.StdioTransport{})
+func ServeStdio(ctx context.Context, o Options, user, notebook string) error {
+	return newServer(o).Run(WithCaller(ctx, Caller{Account: user, User: user, Notebook: notebook}), &sdk.StdioTransport{})
 }
 
 // Handler serves streamable HTTP. It keeps nothing between requests, so that any server
@@ -70,6 +71,10 @@ func newServer(o Options) *sdk.Server {
 		Name: "describe_file", Title: "Describe a CSV file", Description: aboutDescribing,
 		Annotations: &sdk.ToolAnnotations{OpenWorldHint: new(false), ReadOnlyHint: true},
 	}, t.describeFile)
+	sdk.AddTool(server, &sdk.Tool{
+		Name: "reset_notebook", Title: "Start afresh", Description: "Forgets the variables, imports and files of earlier calls to run_python.",
+		Annotations: &sdk.ToolAnnotations{OpenWorldHint: new(false), IdempotentHint: true},
+	}, t.resetNotebook)
 	server.AddReceivingMiddleware(t.middleware)
 	return server
 }
@@ -87,7 +92,7 @@ func (t tools) middleware(next sdk.MethodHandler) sdk.MethodHandler {
 		defer context.AfterFunc(caller.present, cancel)()
 		result, err := next(ctx, method, request)
 		if list, ok := result.(*sdk.ListToolsResult); ok && err == nil {
-			list.Tools = slices.Clone(list.Tools)
+			list.Tools = slices.DeleteFunc(slices.Clone(list.Tools), func(tool *sdk.Tool) bool { return tool.Name == "reset_notebook" && caller.Notebook == "" })
 			for i, tool := range list.Tools {
 				if described := *tool; tool.Name == "run_python" {
 					described.Description = t.description(ctx, caller)
@@ -122,7 +127,8 @@ func (t tools) runPython(ctx context.Context, _ *sdk.CallToolRequest, a runArgum
 		}
 		defer release()
 		return t.Sandbox.Run(ctx, mayfly.Request{
-			Code: a.Code, Stdin: a.Stdin, Files: files, User: caller.User, Timeout: time.Duration(a.TimeoutMS) * time.Millisecond,
+			Code: a.Code, Stdin: a.Stdin, Files: files, User: caller.User, Notebook: caller.Notebook,
+			Timeout: time.Duration(a.TimeoutMS) * time.Millisecond,
 		})
 	})
 	if err != nil {

@@ -29,6 +29,7 @@ type runReply struct {
 	Error     *mayfly.Error `json:"error,omitempty"`
 	Files     []replyFile   `json:"files,omitempty" jsonschema:"What the code wrote in /mnt/data"`
 	Truncated []string      `json:"truncated,omitempty" jsonschema:"The fields that lost a part"`
+	Revived   []string      `json:"revived,omitempty" jsonschema:"The functions and classes of earlier calls that were defined again"`
 	Note      string        `json:"note,omitempty"`
 }
 
@@ -48,6 +49,9 @@ func (t tools) reply(ctx context.Context, caller Caller, result *mayfly.Result) 
 		ID: result.ID, Status: string(result.Status), Engine: result.Engine, Stdout: result.Stdout, Stderr: result.Stderr,
 		Error: result.Error, Truncated: result.Truncated,
 	}
+	if result.Notebook != nil {
+		r.Revived = result.Notebook.Revived[:min(len(result.Notebook.Revived), maxListed)]
+	}
 	budget := int(t.Config.MCP.ReplyBytes)
 	for _, display := range result.Displays {
 		if display.MIME == "text/plain" || display.MIME == "text/markdown" {
@@ -56,8 +60,8 @@ func (t tools) reply(ctx context.Context, caller Caller, result *mayfly.Result) 
 	}
 	made := outdir.Files(result)
 	saved, err := t.Files.keep(ctx, caller, result.ID, made)
-	if err != nil {
-		r.Note = caller.explain(err).Error()
+	if r.Note = leftBehind(result.Notebook); err != nil {
+		r.Note += caller.explain(err).Error()
 	}
 	for i, file := range made {
 		cost := len(file.Name) + len(saved[i])

@@ -251,7 +251,7 @@ func (c *commit) fit() {
 }
 
 func (c *commit) write(ctx context.Context, entry Entry) error {
-	before, after := c.State.blobs(), c.next.blobs()
+	before, after := c.had, c.next.blobs()
 	for hash := range before {
 		_, kept := after[hash]
 		entry.Frees = entry.Frees || !kept

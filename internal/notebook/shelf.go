@@ -148,11 +148,6 @@ func (s *Shelf) RollBack(ctx context.Context, user, name string, before int) err
 	return l.replace(ctx, slices.DeleteFunc(slices.Clone(steps), func(e Entry) bool { return e.Number >= before }), true)
 }
 
-// Delete removes a notebook and all that it holds.
-func (s *Shelf) Delete(ctx context.Context, user, name string) error {
-	return s.RollBack(ctx, user, name, 1)
-}
-
 // collect removes what none of the head's steps needs. Only the lease's holder may,
 // unless the head itself is gone.
 func (s *Shelf) collect(ctx context.Context, h *Head) error {

@@ -23,7 +23,8 @@ type Step struct {
 	shelf *Shelf
 	lease *lease // nil if it only looks
 	head  Head
-	State State // as it found it
+	State State            // as it found it, less the files that it is given anew
+	had   map[string]int64 // the blobs of that, and of those files
 
 	reached  map[string]bool
 	facts    policy.Facts
@@ -48,6 +49,7 @@ func (s *Shelf) Begin(ctx context.Context, user, name string) (*Step, error) {
 		l.release()
 		return nil, err
 	}
+	step.had = step.State.blobs()
 	return step, nil
 }
 
@@ -77,10 +79,10 @@ func (s *Step) Path(ctx context.Context, file File) (string, error) {
 	return s.shelf.store.Blob(ctx, s.head.blobName(file.Hash))
 }
 
-// Prepare is told the code's own facts, the names of all its files, the modules that
+// Prepare is told the names of all the run's files, the modules that
 // none of those may stand in for, and how much of the host's memory new data may take.
-func (s *Step) Prepare(facts policy.Facts, files []string, installed func(string) bool, memory int64) {
-	s.facts, s.restored, s.room = facts, files, min(memory, s.shelf.limits.Bytes)
+func (s *Step) Prepare(files []string, installed func(string) bool, memory int64) {
+	s.restored, s.room = files, min(memory, s.shelf.limits.Bytes)
 	s.blocked = slices.DeleteFunc(s.State.Written(), func(module string) bool { return !installed(module) })
 }
 

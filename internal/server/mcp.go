@@ -23,7 +23,7 @@ func (s *server) serveMCP(x *exchange) error {
 	} else if bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")) { // it would count as one against the key's limits
 		return refusal(http.StatusBadRequest, "a batch of messages is not taken: send each in a request of its own")
 	}
-	caller := mcp.Caller{Account: x.account(user), User: user, Explain: func(err error) error { return x.problem(err) }}
+	caller := mcp.Caller{Account: x.account(user), User: user, Notebook: x.request.URL.Query().Get("notebook"), Explain: func(err error) error { return x.problem(err) }}
 	request := x.request.WithContext(mcp.WithCaller(x.ctx, caller))
 	request.Body = io.NopCloser(bytes.NewReader(body))
 	s.mcp.ServeHTTP(x, request)

@@ -15,7 +15,8 @@ import (
 
 var queryParameters = map[string]string{
 	"name":    "The name under which code finds the file. A form can give it instead",
-	"user":    "The end user, beneath the key's user, whose files these are",
+	"user":    "The end user, beneath the key's user, whose files or notebooks these are",
+	"before":  "The number of the first step to forget",
 	"options": "A JSON object of the keywords of mayfly.read_csv, to override its guesses",
 }
 
@@ -74,13 +75,17 @@ func (r route) operation(schemas huma.Registry) *huma.Operation {
 	if !r.open {
 		o.Security = []map[string][]string{{"key": {}}}
 	}
-	if strings.Contains(r.path, "{id}") {
-		o.Parameters = append(o.Parameters, &huma.Param{Name: "id", In: "path", Required: true, Schema: &huma.Schema{Type: "string"}})
+	for _, name := range []string{"id", "name"} {
+		if strings.Contains(r.path, "{"+name+"}") {
+			o.Parameters = append(o.Parameters, &huma.Param{Name: name, In: "path", Required: true, Schema: &huma.Schema{Type: "string"}})
+		}
 	}
 	for _, name := range r.query {
 		parameter := &huma.Param{Name: name, In: "query", Description: queryParameters[name], Schema: &huma.Schema{Type: "string"}}
 		if parameter.Required = name == "name"; parameter.Required {
 			parameter.Example = "sales.csv"
+		} else if name == "before" {
+			parameter.Required, parameter.Schema.Type = true, "integer"
 		}
 		o.Parameters = append(o.Parameters, parameter)
 	}

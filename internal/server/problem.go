@@ -61,7 +61,7 @@ func (x *exchange) problem(err error) *problem {
 		return p
 	}
 	switch {
-	case errors.Is(err, uploads.ErrNotFound):
+	case errors.Is(err, uploads.ErrNotFound), errors.Is(err, mayfly.ErrNoNotebook):
 		return refusal(http.StatusNotFound, "%v", err)
 	case errors.Is(err, mayfly.ErrInvalidRequest), errors.Is(err, uploads.ErrName):
 		return refusal(http.StatusBadRequest, "%v", err)

@@ -54,6 +54,15 @@ func (s *server) routes() []route {
 		{method: "DELETE", path: "/v1/files/{id}", handle: s.deleteFile, name: "deleteFile", query: user, status: http.StatusNoContent,
 			summary: "Delete a file"},
 
+		{method: "GET", path: "/v1/notebooks", handle: forOwner(s.listNotebooks), name: "listNotebooks", query: user, gives: notebookList{},
+			summary: "List the user's notebooks"},
+		{method: "GET", path: "/v1/notebooks/{name}", handle: forOwner(s.getNotebook), name: "getNotebook", query: user, gives: mayfly.Notebook{},
+			summary: "Get a notebook's steps, variables and files"},
+		{method: "POST", path: "/v1/notebooks/{name}/rollback", handle: forOwner(s.rollBackNotebook), name: "rollBackNotebook",
+			query: []string{"before", "user"}, status: http.StatusNoContent, summary: "Go back to before a step, and forget it and later ones"},
+		{method: "DELETE", path: "/v1/notebooks/{name}", handle: forOwner(s.deleteNotebook), name: "deleteNotebook", query: user,
+			status: http.StatusNoContent, summary: "Delete a notebook"},
+
 		{method: "GET", path: "/healthz", handle: s.alive, open: true, name: "health", gives: health{}, summary: "Say that the process is alive"},
 		{method: "GET", path: "/readyz", handle: s.ready, open: true, name: "readiness", gives: health{}, summary: "Say whether runs can be taken"},
 		{method: "GET", path: "/metrics", handle: s.metrics, name: "metrics", gives: mediaType("text/plain"), summary: "Get the metrics, for Prometheus"},

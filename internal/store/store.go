@@ -83,6 +83,7 @@ type Record struct {
 	Time    time.Time `json:"time"`
 	User    string    `json:"user"`
 
+	Notebook     string `json:"notebook,omitempty"`
 	CodeSHA256   string `json:"code_sha256"`
 	InputsSHA256 string `json:"inputs_sha256,omitempty"` // of the lines "SHA256  NAME", in order of name
 	InputBytes   int64  `json:"input_bytes"`

@@ -10,7 +10,7 @@ type Request struct {
 	TimeoutMS   float64 `json:"timeout_ms,omitempty" nullable:"true" minimum:"0" doc:"Lowers the configured time limit"`
 	MemoryBytes int64   `json:"memory_bytes,omitempty" nullable:"true" minimum:"0" doc:"Lowers the configured memory limit"`
 	User        string  `json:"user,omitempty" nullable:"true" maxLength:"256" doc:"An end user beneath the key's user"`
-	Notebook    string  `json:"notebook,omitempty" hidden:"true"`
+	Notebook    string  `json:"notebook,omitempty" nullable:"true" maxLength:"256" doc:"A notebook of the user, whose variables and files the code finds"`
 	Files       []File  `json:"files,omitempty" doc:"Inputs, which the code finds in /mnt/data"`
 }
 

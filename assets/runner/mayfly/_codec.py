@@ -32,7 +32,11 @@ class NotDataError(Exception):
 
 
 def register(
-    tag: str, kinds: type | Callable[[Any], bool], write: Writing, read: Reading, fixed: bool = False
+    tag: str,
+    kinds: type | Callable[[Any], bool],
+    write: Writing,
+    read: Reading,
+    fixed: bool = False,
 ) -> None:
     """Adds a type, or each value that passes a test. A tag is "library.name" if it needs one."""
     if isinstance(kinds, type):

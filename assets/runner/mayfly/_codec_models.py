@@ -32,7 +32,9 @@ SCORES = ("f_classif", "f_regression", "chi2", "mutual_info_classif", "mutual_in
 
 class NoFormula:
     def __getattr__(self, name: str) -> NoReturn:
-        raise NotDataError("a formula is code, and was not carried: fit the model again in this step")
+        raise NotDataError(
+            "a formula is code, and was not carried: fit the model again in this step"
+        )
 
 
 def allowed(module: str, library: str) -> bool:
@@ -75,7 +77,9 @@ def make_tree(features: int, classes: Any, outputs: int, state: dict[str, Any]) 
 
 
 def make_sparse(name: str, shape: Any, *arrays: Any) -> Any:
-    matrix = getattr(importlib.import_module("scipy.sparse"), SPARSE[SPARSE.index(name)])(arrays, shape)
+    matrix = getattr(importlib.import_module("scipy.sparse"), SPARSE[SPARSE.index(name)])(
+        arrays, shape
+    )
     matrix.check_format(full_check=True)
     return matrix
 
@@ -101,7 +105,9 @@ simple(
     "sklearn.score",
     lambda v: getattr(v, "__name__", None) in SCORES and str(v.__module__).startswith("sklearn."),
     lambda v: [v.__name__],
-    lambda name: getattr(importlib.import_module("sklearn.feature_selection"), SCORES[SCORES.index(name)]),
+    lambda name: getattr(
+        importlib.import_module("sklearn.feature_selection"), SCORES[SCORES.index(name)]
+    ),
 )
 simple(
     "scipy.sparse",

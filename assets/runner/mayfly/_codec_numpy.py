@@ -67,7 +67,9 @@ def write_array(w: Writer, value: Any) -> list[Node]:
     if value.dtype.kind == "O":
         data = write_objects(w, flat)
     else:
-        data = w.buffer(memoryview(numpy.ascontiguousarray(flat).view("u1")) if flat.nbytes else b"")
+        data = w.buffer(
+            memoryview(numpy.ascontiguousarray(flat).view("u1")) if flat.nbytes else b""
+        )
     return [w.write(description(value.dtype)), list(value.shape), order, data]
 
 
@@ -103,7 +105,12 @@ def is_named(value: object, name: str) -> bool:
 
 register("numpy.array", numpy.ndarray, write_array, read_array)
 simple("numpy.matrix", numpy.matrix, lambda v: [v.A], numpy.asmatrix, fixed=False)
-simple("numpy.scalar", lambda v: isinstance(v, numpy.generic), lambda v: [numpy.array(v)], lambda a: a[()])
+simple(
+    "numpy.scalar",
+    lambda v: isinstance(v, numpy.generic),
+    lambda v: [numpy.array(v)],
+    lambda a: a[()],
+)
 simple("numpy.dtype", lambda v: isinstance(v, numpy.dtype), lambda v: [description(v)], plain_dtype)
 simple(
     "numpy.type",

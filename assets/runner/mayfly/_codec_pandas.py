@@ -14,7 +14,11 @@ MASKED = {"b": arrays.BooleanArray, "f": arrays.FloatingArray}
 
 def values_of(holder: Any) -> Any:
     """Returns a numpy array if that is all there is to it."""
-    return holder.array if pandas.api.types.is_extension_array_dtype(holder.dtype) else holder.to_numpy()
+    return (
+        holder.array
+        if pandas.api.types.is_extension_array_dtype(holder.dtype)
+        else holder.to_numpy()
+    )
 
 
 def make_index(values: Any, name: Any, frequency: Any) -> Any:
@@ -43,7 +47,12 @@ def make_frame(names: Any, index: Any, attrs: dict[Any, Any], *columns: Any) -> 
 
 def grouped_fields(grouped: Any) -> list[Any]:
     options = ("level", "as_index", "sort", "group_keys", "observed", "dropna")
-    return [grouped.obj, grouped.keys, grouped._selection, {o: getattr(grouped, o) for o in options}]
+    return [
+        grouped.obj,
+        grouped.keys,
+        grouped._selection,
+        {o: getattr(grouped, o) for o in options},
+    ]
 
 
 def make_grouped(frame: Any, keys: Any, selection: Any, options: dict[str, Any]) -> Any:
@@ -73,9 +82,26 @@ def add(name: str, kinds: Any, fields: Any, make: Any, fixed: bool = True) -> No
     simple("pandas." + name, test, fields, make, fixed)
 
 
-add("DataFrame", pandas.DataFrame, lambda v: [v.columns, v.index, v.attrs, *(values_of(c) for _, c in v.items())], make_frame, fixed=False)
-add("Series", pandas.Series, lambda v: [values_of(v), v.index, v.name, v.attrs], make_series, fixed=False)
-add("RangeIndex", pandas.RangeIndex, lambda v: [range(v.start, v.stop, v.step), v.name], pandas.RangeIndex.from_range)
+add(
+    "DataFrame",
+    pandas.DataFrame,
+    lambda v: [v.columns, v.index, v.attrs, *(values_of(c) for _, c in v.items())],
+    make_frame,
+    fixed=False,
+)
+add(
+    "Series",
+    pandas.Series,
+    lambda v: [values_of(v), v.index, v.name, v.attrs],
+    make_series,
+    fixed=False,
+)
+add(
+    "RangeIndex",
+    pandas.RangeIndex,
+    lambda v: [range(v.start, v.stop, v.step), v.name],
+    pandas.RangeIndex.from_range,
+)
 add(
     "MultiIndex",
     pandas.MultiIndex,
@@ -99,31 +125,82 @@ add(
 )
 add(
     "strings",
-    lambda v: isinstance(getattr(v, "dtype", None), pandas.StringDtype) and isinstance(v, pandas.api.extensions.ExtensionArray),
+    lambda v: (
+        isinstance(getattr(v, "dtype", None), pandas.StringDtype)
+        and isinstance(v, pandas.api.extensions.ExtensionArray)
+    ),
     lambda v: [v.to_numpy(object, na_value=None), v.dtype],
     pandas.array,
     fixed=False,
 )
-add("times", arrays.DatetimeArray, lambda v: [in_utc(v).to_numpy(), v.tz], lambda t, zone: in_zone(pandas.array(t), zone), fixed=False)
+add(
+    "times",
+    arrays.DatetimeArray,
+    lambda v: [in_utc(v).to_numpy(), v.tz],
+    lambda t, zone: in_zone(pandas.array(t), zone),
+    fixed=False,
+)
 add("spans", arrays.TimedeltaArray, lambda v: [v.to_numpy()], pandas.array, fixed=False)
 add("periods", arrays.PeriodArray, lambda v: [v.asi8, v.dtype], arrays.PeriodArray, fixed=False)
-add("intervals", arrays.IntervalArray, lambda v: [v.left, v.right, v.closed], arrays.IntervalArray.from_arrays, fixed=False)
-add("sparse", arrays.SparseArray, lambda v: [v.to_dense(), v.fill_value], lambda d, fill: arrays.SparseArray(d, fill_value=fill), fixed=False)
-add("CategoricalDtype", pandas.CategoricalDtype, lambda v: [v.categories, v.ordered], pandas.CategoricalDtype)
+add(
+    "intervals",
+    arrays.IntervalArray,
+    lambda v: [v.left, v.right, v.closed],
+    arrays.IntervalArray.from_arrays,
+    fixed=False,
+)
+add(
+    "sparse",
+    arrays.SparseArray,
+    lambda v: [v.to_dense(), v.fill_value],
+    lambda d, fill: arrays.SparseArray(d, fill_value=fill),
+    fixed=False,
+)
+add(
+    "CategoricalDtype",
+    pandas.CategoricalDtype,
+    lambda v: [v.categories, v.ordered],
+    pandas.CategoricalDtype,
+)
 add("DatetimeTZDtype", pandas.DatetimeTZDtype, lambda v: [v.unit, v.tz], pandas.DatetimeTZDtype)
-add("dtype", (pandas.api.extensions.ExtensionDtype,), lambda v: [str(v)], lambda name: pandas.api.types.pandas_dtype(str(name)))
-add("Timestamp", pandas.Timestamp, lambda v: [in_utc(v).to_datetime64(), v.tz], lambda t, zone: in_zone(pandas.Timestamp(t), zone))
+add(
+    "dtype",
+    (pandas.api.extensions.ExtensionDtype,),
+    lambda v: [str(v)],
+    lambda name: pandas.api.types.pandas_dtype(str(name)),
+)
+add(
+    "Timestamp",
+    pandas.Timestamp,
+    lambda v: [in_utc(v).to_datetime64(), v.tz],
+    lambda t, zone: in_zone(pandas.Timestamp(t), zone),
+)
 add("Timedelta", pandas.Timedelta, lambda v: [v.to_timedelta64()], pandas.Timedelta)
-add("Period", pandas.Period, lambda v: [v.ordinal, v.freq], lambda n, freq: pandas.Period(ordinal=n, freq=freq))
+add(
+    "Period",
+    pandas.Period,
+    lambda v: [v.ordinal, v.freq],
+    lambda n, freq: pandas.Period(ordinal=n, freq=freq),
+)
 add("Interval", pandas.Interval, lambda v: [v.left, v.right, v.closed], pandas.Interval)
-add("offset", (pandas.offsets.BaseOffset,), offset_fields, lambda o: pandas.DateOffset(**o) if isinstance(o, dict) else to_offset(o))
+add(
+    "offset",
+    (pandas.offsets.BaseOffset,),
+    offset_fields,
+    lambda o: pandas.DateOffset(**o) if isinstance(o, dict) else to_offset(o),
+)
 add("NA", type(pandas.NA), lambda v: [], lambda: pandas.NA)
 add("NaT", type(pandas.NaT), lambda v: [], lambda: pandas.NaT)
 add("grouped", pandas.api.typing.DataFrameGroupBy, grouped_fields, make_grouped, fixed=False)
 add(
     "grouped_series",
     pandas.api.typing.SeriesGroupBy,
-    lambda v: [v.obj, [pandas.Series(g.grouping_vector, v.obj.index, name=g.name) for g in v._grouper.groupings], None, grouped_fields(v)[3] | {"level": None, "as_index": True}],
+    lambda v: [
+        v.obj,
+        [pandas.Series(g.grouping_vector, v.obj.index, name=g.name) for g in v._grouper.groupings],
+        None,
+        grouped_fields(v)[3] | {"level": None, "as_index": True},
+    ],
     make_grouped,
     fixed=False,
 )

@@ -21,7 +21,9 @@ from ._table import Table
 
 TYPES = "bool bytes complex dict float frozenset int list object set str tuple".split()
 PLAIN_TYPES: dict[str, Any] = {name: getattr(builtins, name) for name in TYPES}
-PLAIN_TYPES |= {kind.__name__: kind for kind in (collections.Counter, collections.deque, decimal.Decimal)}
+PLAIN_TYPES |= {
+    kind.__name__: kind for kind in (collections.Counter, collections.deque, decimal.Decimal)
+}
 
 
 def write_items(w: Writer, value: Any) -> list[Node]:
@@ -50,7 +52,9 @@ def container(kind: type) -> None:
 
 
 def frozen(kind: type, fixed: bool = True) -> None:
-    register(kind.__name__, kind, lambda w, v: [w.many(v)], lambda r, nodes: kind(r.many(nodes)), fixed)
+    register(
+        kind.__name__, kind, lambda w, v: [w.many(v)], lambda r, nodes: kind(r.many(nodes)), fixed
+    )
 
 
 for each in (list, set, dict, collections.OrderedDict, collections.Counter):
@@ -82,7 +86,12 @@ register(
 simple("ChainMap", collections.ChainMap, lambda v: v.maps, collections.ChainMap, fixed=False)
 simple("namespace", types.SimpleNamespace, lambda v: [vars(v)], types.SimpleNamespace, fixed=False)
 simple("array", array.array, lambda v: [v.typecode, v.tolist()], array.array, fixed=False)
-simple("type", lambda v: any(v is t for t in PLAIN_TYPES.values()), lambda v: [v.__name__], PLAIN_TYPES.__getitem__)
+simple(
+    "type",
+    lambda v: any(v is t for t in PLAIN_TYPES.values()),
+    lambda v: [v.__name__],
+    PLAIN_TYPES.__getitem__,
+)
 simple("complex", complex, lambda v: [v.real, v.imag], complex)
 simple("range", range, lambda v: [v.start, v.stop, v.step], range)
 simple("slice", slice, lambda v: [v.start, v.stop, v.step], slice)
@@ -95,7 +104,12 @@ for each in (pathlib.PosixPath, pathlib.PurePosixPath, pathlib.PureWindowsPath):
     simple(each.__name__, each, lambda v: [str(v)], each)
 
 simple("date", datetime.date, lambda v: [v.toordinal()], datetime.date.fromordinal)
-simple("timedelta", datetime.timedelta, lambda v: [v.days, v.seconds, v.microseconds], datetime.timedelta)
+simple(
+    "timedelta",
+    datetime.timedelta,
+    lambda v: [v.days, v.seconds, v.microseconds],
+    datetime.timedelta,
+)
 simple("timezone", datetime.timezone, lambda v: v.__getinitargs__(), datetime.timezone)
 simple("ZoneInfo", zoneinfo.ZoneInfo, lambda v: [v.key], zoneinfo.ZoneInfo)
 simple(
@@ -161,7 +175,13 @@ def read_row(r: Reader, kind: Node, items: list[Node]) -> Any:
     return made._make(r.many(items))
 
 
-register("row", lambda v: is_bare_namedtuple(type(v)), lambda w, v: [w.write(type(v)), w.many(v)], read_row, fixed=True)
+register(
+    "row",
+    lambda v: is_bare_namedtuple(type(v)),
+    lambda w, v: [w.write(type(v)), w.many(v)],
+    read_row,
+    fixed=True,
+)
 
 MUTABLE_BASES = (collections.OrderedDict, dict, list, set)
 FIXED_BASES = (tuple, frozenset, str, int, float)
@@ -193,7 +213,9 @@ def write_fields(w: Writer, value: Any, fields: dict[str, Any]) -> list[Node]:
     return [contents, list(fields), w.many(fields.values())]
 
 
-def read_fields(r: Reader, kind: type, contents: list[Node], names: list[str], values: list[Node]) -> Any:
+def read_fields(
+    r: Reader, kind: type, contents: list[Node], names: list[str], values: list[Node]
+) -> Any:
     """Makes an instance without calling anything that its class defines."""
     base = base_of(kind)
     value = r.made(base.__new__(kind, *map(r.read, contents * (base in FIXED_BASES))))

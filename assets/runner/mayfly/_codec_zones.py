@@ -21,4 +21,9 @@ def make_zone(name: str | int, variant: int | None) -> Any:
     return zone if variant is None else list(zone._tzinfos.values())[variant]
 
 
-simple("pytz.zone", lambda v: isinstance(v, datetime.tzinfo) and type(v).__module__.startswith("pytz"), zone_fields, make_zone)
+simple(
+    "pytz.zone",
+    lambda v: isinstance(v, datetime.tzinfo) and type(v).__module__.startswith("pytz"),
+    zone_fields,
+    make_zone,
+)

@@ -66,13 +66,18 @@ class Kinds:
         homes = [*self.modules, str(getattr(value, "__module__", ""))]
         for attribute in (name, getattr(value, "__name__", None)):
             for home in homes:
-                members = vars(sys.modules[home]) if home in sys.modules and home != "__main__" else {}
+                members = (
+                    vars(sys.modules[home]) if home in sys.modules and home != "__main__" else {}
+                )
                 if isinstance(attribute, str) and members.get(attribute) is value:
                     return {"kind": "import", "module": home, "attribute": attribute}
         for node in self.statements if self.modules else ():  # a module may make it on demand
             for alias in node.names if isinstance(node, ast.ImportFrom) else ():
                 home = str(getattr(node, "module", ""))
-                if name == (alias.asname or alias.name) and getattr(sys.modules[home], alias.name) is value:
+                if (
+                    name == (alias.asname or alias.name)
+                    and getattr(sys.modules[home], alias.name) is value
+                ):
                     return {"kind": "import", "module": home, "attribute": alias.name}
         return {}
 
@@ -82,7 +87,9 @@ class Kinds:
         if not exact and len(named) == 1 and getattr(named[0], "decorator_list", None):
             exact = named  # its decorator returned something else
         if not exact:
-            reason = "only what a def, class or lambda at the top level gives its own name is carried"
+            reason = (
+                "only what a def, class or lambda at the top level gives its own name is carried"
+            )
             return {"kind": "left", "reason": reason}
         node = exact[-1]
         lines = self.source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
@@ -92,7 +99,11 @@ class Kinds:
             source = "\n".join(lines[start(node) - 1 : node.end_lineno])
         if "__future__" in self.modules:
             source = "from __future__ import annotations\n" + source
-        return {"kind": "definition", "source": source + "\n", "type": "class" if isinstance(value, type) else "function"}
+        return {
+            "kind": "definition",
+            "source": source + "\n",
+            "type": "class" if isinstance(value, type) else "function",
+        }
 
 
 def binds(node: ast.stmt, name: str) -> bool:

@@ -18,7 +18,9 @@ class Guard:
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         if name not in self.written or self.is_asked_for(name):
             return
-        if not importlib.machinery.PathFinder.find_spec(name, [p for p in sys.path if p not in (DATA, "", ".")]):
+        if not importlib.machinery.PathFinder.find_spec(
+            name, [p for p in sys.path if p not in (DATA, "", ".")]
+        ):
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
 
     def is_asked_for(self, name: str) -> bool:
@@ -32,4 +34,6 @@ class Guard:
 
 def install(written: list[str], blocked: list[str]) -> None:
     if written:
-        sys.meta_path.insert(sys.meta_path.index(importlib.machinery.PathFinder), Guard(written, blocked))
+        sys.meta_path.insert(
+            sys.meta_path.index(importlib.machinery.PathFinder), Guard(written, blocked)
+        )

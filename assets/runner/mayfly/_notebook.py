@@ -28,7 +28,9 @@ class Parts(_codec.Store):
     def get(self, name: str) -> bytearray:
         data = bytearray(self.sizes[name])
         for offset in range(0, len(data), PIECE):
-            memoryview(data)[offset : offset + PIECE] = _host.ask("part", f"{name} {offset}".encode())
+            memoryview(data)[offset : offset + PIECE] = _host.ask(
+                "part", f"{name} {offset}".encode()
+            )
         self.fetched.append(name)
         self.sent.setdefault(len(data), []).append((name, bytes(data)))
         return data
@@ -119,7 +121,9 @@ class Step:
         self.scope |= {name: values[name] for name in group["names"]}
 
     def save(self, source: str) -> None:
-        variables = {n: v for n, v in self.scope.items() if not (n.startswith("__") and n.endswith("__"))}
+        variables = {
+            n: v for n, v in self.scope.items() if not (n.startswith("__") and n.endswith("__"))
+        }
         gone = [name for name in self.restored if name not in variables]
         changed: dict[str, dict[str, str]] = {}
         definitions: dict[int, str] = {}
@@ -136,10 +140,18 @@ class Step:
         with any_digits():
             groups = self.write(data, definitions, changed)
         removed = [name for name in self.plan["files"] if not os.path.isfile(f"{DATA}/{name}")]
-        report = {"variables": changed, "groups": groups, "gone": gone, "failed": self.failed, "removed": removed}
+        report = {
+            "variables": changed,
+            "groups": groups,
+            "gone": gone,
+            "failed": self.failed,
+            "removed": removed,
+        }
         _host.ask("save", json.dumps(report).encode())
 
-    def write(self, names: list[str], definitions: dict[int, str], changed: dict[str, Any]) -> list[Any]:
+    def write(
+        self, names: list[str], definitions: dict[int, str], changed: dict[str, Any]
+    ) -> list[Any]:
         """Writes each variable alone, and then together those that share something."""
 
         def attempt(members: list[str]) -> tuple[Writer, dict[str, Any]]:

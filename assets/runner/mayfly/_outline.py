@@ -15,7 +15,9 @@ def submit(outline: bytes) -> None:
     """Returns only if the code may run here: otherwise the host ends the instance."""
     names = filter(None, _host.options["screen"].split("\0"))
     definitions = filter(None, _host.options.get("definitions", "").split("\0"))
-    _host.ask("screen", _host.pack(outline, *map(outline_file, names), *map(outline_text, definitions)))
+    _host.ask(
+        "screen", _host.pack(outline, *map(outline_file, names), *map(outline_text, definitions))
+    )
 
 
 def outline_text(source: str) -> bytes:

@@ -31,7 +31,7 @@ def tell(request: str, name: str) -> None:
 
 def is_own(code: CodeType) -> bool:
     """Is true of the job's code and its inputs, and of what they pass to exec."""
-    return code.co_filename in (FILENAME, "<string>") or code.co_filename.startswith(DATA + "/")
+    return code.co_filename.startswith((FILENAME, "<string>", "<definition", DATA + "/"))
 
 
 class MissingModules:

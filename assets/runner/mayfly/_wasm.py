@@ -70,6 +70,7 @@ def boot() -> None:
     if WITH_DATA:
         _host.transport = lambda kind, payload: b""
         _numeric.prepare()
+        importlib.import_module("mayfly._codec_pandas")
     _run.prepare()
     gc.freeze()
     warm_up()

@@ -116,6 +116,24 @@ class AsyncClient:
         """Delete an upload."""
         await self._send(protocol.file_call("DELETE", file, user))
 
+    async def notebooks(self, *, user: str | None = None) -> list[types.JSON]:
+        """List the notebooks, with their latest steps."""
+        response = await self._send(Call("GET", "/v1/notebooks", {"user": user}))
+        return list(response.json()["notebooks"])
+
+    async def notebook(self, name: str, *, user: str | None = None) -> types.JSON:
+        """Return a notebook's steps, variables and files."""
+        response = await self._send(protocol.notebook_call("GET", name, user))
+        return dict(response.json())
+
+    async def roll_back(self, name: str, before: int, *, user: str | None = None) -> None:
+        """Make a notebook as it was before a step."""
+        await self._send(protocol.notebook_call("POST", name, user, before))
+
+    async def delete_notebook(self, name: str, *, user: str | None = None) -> None:
+        """Delete a notebook."""
+        await self._send(protocol.notebook_call("DELETE", name, user))
+
     async def _send(self, call: Call, stream: bool = False) -> httpx.Response:
         attempt = 0
         while True:

@@ -83,6 +83,7 @@ def run_call(path: str, code: str, options: RunOptions, accept: str = "applicati
         "stdin": options.get("stdin"),
         "engine": options.get("engine"),
         "user": options.get("user"),
+        "notebook": options.get("notebook"),
         "memory_bytes": options.get("memory"),
         "timeout_ms": None if timeout is None else timeout * 1000,
         "files": [_input(name, item) for name, item in named],
@@ -109,6 +110,15 @@ def file_call(
         raise ValueError(f"{file_id!r} is not the id of a file")
     query = {"user": user, "options": json.dumps(options) if options else None}
     return Call(method, f"/v1/files/{quote(file_id, safe='')}{action}", query)
+
+
+def notebook_call(method: str, name: str, user: str | None, before: int | None = None) -> Call:
+    if not name:
+        raise ValueError("the name of a notebook is empty")
+    path = "/v1/notebooks/" + quote(name, safe="").replace(".", "%2E")
+    if before is None:
+        return Call(method, path, {"user": user})
+    return Call(method, path + "/rollback", {"user": user, "before": str(before)})
 
 
 def pieces(path: Path) -> Iterator[bytes]:

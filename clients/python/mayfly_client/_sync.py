@@ -114,6 +114,24 @@ class Client:
         """Delete an upload."""
         self._send(protocol.file_call("DELETE", file, user))
 
+    def notebooks(self, *, user: str | None = None) -> list[types.JSON]:
+        """List the notebooks, with their latest steps."""
+        response = self._send(Call("GET", "/v1/notebooks", {"user": user}))
+        return list(response.json()["notebooks"])
+
+    def notebook(self, name: str, *, user: str | None = None) -> types.JSON:
+        """Return a notebook's steps, variables and files."""
+        response = self._send(protocol.notebook_call("GET", name, user))
+        return dict(response.json())
+
+    def roll_back(self, name: str, before: int, *, user: str | None = None) -> None:
+        """Make a notebook as it was before a step."""
+        self._send(protocol.notebook_call("POST", name, user, before))
+
+    def delete_notebook(self, name: str, *, user: str | None = None) -> None:
+        """Delete a notebook."""
+        self._send(protocol.notebook_call("DELETE", name, user))
+
     def _send(self, call: Call, stream: bool = False) -> httpx.Response:
         attempt = 0
         while True:

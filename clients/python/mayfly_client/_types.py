@@ -49,6 +49,7 @@ class RunOptions(TypedDict, total=False):
     timeout: float  # seconds
     memory: int  # bytes
     user: str | None
+    notebook: str | None  # carries variables and files from one run to the next
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,16 @@ class Usage:
 
 
 @dataclass(frozen=True)
+class NotebookStep:
+    """What a run did to its notebook. `step` is 0 if it changed nothing."""
+
+    name: str
+    step: int
+    revived: list[str]
+    left_behind: dict[str, str]  # why, by name
+
+
+@dataclass(frozen=True)
 class Result:
     """What a run did. The code chose its texts: trust them no more than the code."""
 
@@ -113,6 +124,7 @@ class Result:
     displays: list[Display]
     files: list[ResultFile]
     usage: Usage
+    notebook: NotebookStep | None = None
 
     @property
     def ok(self) -> bool:
@@ -126,6 +138,10 @@ class Result:
         if self.value:
             parts.append(self.value.text)
         parts += [f"[wrote {file.name!r}, {file.size} bytes]" for file in self.files]
+        if self.notebook:
+            parts += [
+                f"[{name} is left behind: {why}]" for name, why in self.notebook.left_behind.items()
+            ]
         if error := self.error:
             parts.append(error.traceback)
             if not error.traceback or error.message not in error.traceback:
@@ -181,6 +197,11 @@ def _with_data(kind: type[T], items: list[JSON]) -> list[T]:
     return [build(kind, item, data=base64.b64decode(item["base64"] or "")) for item in items]
 
 
+def _step(data: JSON) -> NotebookStep:
+    left = {item["name"]: item["reason"] for item in data["left_behind"]}
+    return build(NotebookStep, data, left_behind=left)
+
+
 def parse_result(data: JSON) -> Result:
     return build(
         Result,
@@ -190,6 +211,7 @@ def parse_result(data: JSON) -> Result:
         displays=_with_data(Display, data["displays"]),
         files=_with_data(ResultFile, data["files"]),
         usage=build(Usage, data["usage"]),
+        notebook=_step(data["notebook"]) if "notebook" in data else None,
     )
 
 

@@ -147,3 +147,19 @@ def test_a_stream_that_is_cut_short_is_an_error() -> None:
     reply = b'HTTP/1.0 200 OK\r\n\r\n:\n\nevent: stdout\ndata: {"text": "a"}\n\n'
     with answering(reply) as (url, _), Client(url) as client, pytest.raises(TransportError):
         list(client.stream(""))
+
+
+@pytest.mark.parametrize("name", ["a/b ?#", ".."])
+def test_notebooks(client: Client, name: str) -> None:
+    first = client.run("n = 1; file = open('a', 'w')", notebook=name, user="ana")
+    assert first.notebook and first.notebook.step == 1 and "file" in first.notebook.left_behind
+    client.run("n = 'poisoned'", notebook=name, user="ana")
+    client.roll_back(name, 2, user="ana")
+    value = client.run("n", notebook=name, user="ana").value
+    assert value and value.json == 1
+    assert {"name": "n", "kind": "data", "detail": "int"} in client.notebook(name, user="ana")[
+        "contents"
+    ]
+    assert not client.run("n", notebook=name, user="bo").ok
+    client.delete_notebook(name, user="ana")
+    assert client.notebooks(user="ana") == []

@@ -66,6 +66,13 @@ def test_stdio(server: Server, tmp_path: Path, mode: str) -> None:
             assert "at the end" in reply.content[0].text
             assert reply.structured_content["truncated"] == ["stdout"]
 
+            await run(session, "kept = 5")
+            assert "carry over" in about and (await run(session, "kept")).content[0].text.endswith(
+                "5"
+            )
+            await session.call_tool("reset_notebook", {})
+            assert (await run(session, "kept")).is_error
+
             reply = await session.call_tool("describe_file", {"file": "/mnt/data/a.csv"})
             assert not reply.is_error and "people" in reply.content[0].text
             reply = await run(
