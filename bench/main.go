@@ -33,6 +33,7 @@ var sections = []struct {
 	{"deadline", deadline},
 	{"container", container},
 	{"csv", tables},
+	{"notebook", notebooks},
 }
 
 func main() {

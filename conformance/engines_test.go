@@ -144,7 +144,9 @@ scope["result"]`
 	compare(t, "ds1000", batches)
 }
 
-func TestDataDSEval(t *testing.T) {
+func TestDataDSEval(t *testing.T) { compare(t, "dseval", conversations(t)) }
+
+func conversations(t *testing.T) map[string]*batch {
 	type cell struct{ Problemset, Index, Code string }
 	batches := map[string]*batch{}
 	for _, file := range corpus(t, "dseval/results/*/*.jsonl") {
@@ -157,7 +159,7 @@ func TestDataDSEval(t *testing.T) {
 			batches[name].add(name+"."+c.Index, c.Code)
 		}
 	}
-	compare(t, "dseval", batches)
+	return batches
 }
 
 func dsevalInputs(problemset string) (files []mayfly.File) {

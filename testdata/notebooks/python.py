@@ -77,11 +77,7 @@ kept, numbers
 # case: a compromised interpreter does not carry
 import builtins, json, math as m, sys
 
-builtins.len = json.dumps = lambda *_, **__: 0
-del builtins.len, json.dumps
-import importlib
-
-importlib.reload(json)
+builtins.abs = json.load = lambda *_: 0
 sys.planted = m.planted = builtins.planted = 1
 # step:
 def print(*_):
@@ -103,7 +99,7 @@ max = Sneak()
 # left: m max print sorted
 # step: revived
 print(sorted([max(1, 2)]))
-assert m.pi > 3 and not any(hasattr(holder, "planted") for holder in (sys, m, builtins))
+assert abs(-1) == 1 and json.load.__name__ == "load" and m.pi > 3 and not any(hasattr(holder, "planted") for holder in (sys, m, builtins))
 
 # case: a step that raises keeps what it had assigned, and one that is killed nothing
 n = 1

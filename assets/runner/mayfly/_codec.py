@@ -175,7 +175,8 @@ class Reader:
         if tag not in READERS:
             learn(tag.partition(".")[0])
         outer = self.current
-        self.seen.append(place := [])
+        place: list[Any] = []
+        self.seen.append(place)
         self.current = place
         place[:] = [READERS[tag](self, *fields)]
         self.current = outer

@@ -62,16 +62,17 @@ def model_reader(library: str) -> Any:
     return read
 
 
-def make_tree(features: int, classes: Any, outputs: int, state: dict[str, Any]) -> Any:
+def make_tree(state: dict[str, Any], features: int, classes: Any, outputs: int, *more: Any) -> Any:
     nodes = state["nodes"]
     inner = numpy.flatnonzero(nodes["left_child"] != -1)
     sound = state["node_count"] == len(nodes) > 0 and len(classes) == outputs
     sound &= ((nodes["feature"][inner] >= 0) & (nodes["feature"][inner] < features)).all()
+    sound &= all(len(levels) == features and (levels < 0).all() for levels in more)  # no categories
     for side in (nodes["left_child"][inner], nodes["right_child"][inner]):
         sound &= ((side > inner) & (side < len(nodes))).all()
     if not sound:
         raise NotDataError("its nodes do not make a tree")
-    tree = importlib.import_module("sklearn.tree._tree").Tree(features, classes, outputs)
+    tree = importlib.import_module("sklearn.tree._tree").Tree(features, classes, outputs, *more)
     tree.__setstate__(state)
     return tree
 
@@ -98,7 +99,7 @@ for each in ALLOWED:
 simple(
     "sklearn.Tree",
     lambda v: is_from(v, "sklearn.tree", "Tree"),
-    lambda v: [v.n_features, v.n_classes, v.n_outputs, v.__getstate__()],
+    lambda v: [v.__getstate__(), *v.__reduce__()[1]],
     make_tree,
 )
 simple(

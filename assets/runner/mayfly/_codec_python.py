@@ -39,7 +39,7 @@ def fill(r: Reader, value: Any, first: list[Node], second: list[Node] | None = N
     if isinstance(value, dict):
         base = collections.OrderedDict if isinstance(value, collections.OrderedDict) else dict
         for key, item in zip(items, r.many(second or []), strict=True):
-            base.__setitem__(value, key, item)  # type: ignore[attr-defined]
+            base.__setitem__(value, key, item)
     elif isinstance(value, set):
         set.update(value, items)
     else:
@@ -100,8 +100,8 @@ simple("Decimal", decimal.Decimal, lambda v: [str(v)], decimal.Decimal)
 simple("Fraction", fractions.Fraction, lambda v: v.as_integer_ratio(), fractions.Fraction)
 simple("UUID", uuid.UUID, lambda v: [v.hex], uuid.UUID)
 simple("pattern", re.Pattern, lambda v: [v.pattern, int(v.flags)], re.compile)
-for each in (pathlib.PosixPath, pathlib.PurePosixPath, pathlib.PureWindowsPath):
-    simple(each.__name__, each, lambda v: [str(v)], each)
+for path in (pathlib.PosixPath, pathlib.PurePosixPath, pathlib.PureWindowsPath):
+    simple(path.__name__, path, lambda v: [str(v)], path)
 
 simple("date", datetime.date, lambda v: [v.toordinal()], datetime.date.fromordinal)
 simple(

@@ -3,7 +3,7 @@
 import datetime
 from typing import Any
 
-import pytz  # type: ignore[import-untyped]
+import pytz
 
 from ._codec import simple
 

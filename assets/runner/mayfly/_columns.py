@@ -100,7 +100,8 @@ class Column(Sequence[Any]):
             values = map(bool, values)
         if missing:
             return (None if gone else v for v, gone in zip(values, missing[rows], strict=True))
-        return iter(values)
+        plain: Iterator[Any] = iter(values)
+        return plain
 
     def __len__(self) -> int:
         return self._rows

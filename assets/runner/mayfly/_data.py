@@ -114,7 +114,7 @@ class Writes:
             return
         path = os.fsdecode(path)
         if os.path.islink(path) and os.readlink(path).startswith(INPUTS + "/"):
-            if event in ("open", "os.truncate") or event == "sqlite3.connect" and self.fits(path):
+            if event in ("open", "os.truncate") or (event == "sqlite3.connect" and self.fits(path)):
                 self.adopt(path, keep=not flags & os.O_TRUNC)
         elif flags & os.O_CREAT and not os.path.lexists(path):
             self.count(path)

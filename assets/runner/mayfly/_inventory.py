@@ -9,7 +9,9 @@ from ._data import DATA
 
 
 def inventory() -> dict[str, object]:
-    found = pkgutil.iter_modules([folder for folder in sys.path if folder != DATA])
+    found = pkgutil.iter_modules(
+        [folder for folder in sys.path if folder not in (DATA, "/opt/runner")]
+    )
     # A folder with no __init__.py, as mpl_toolkits is, can be imported too.
     bare = [path.name for site in sys.path if "-packages" in site for path in Path(site).glob("*/")]
     modules = {
