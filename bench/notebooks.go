@@ -19,7 +19,7 @@ func notebooks() {
 		func() { succeed(sandbox, mayfly.Request{Code: variables + use}) })
 	fmt.Printf("\nA step on three small variables takes %s, against %s with no notebook: %s more.\n", ms(s[0].median()), ms(s[1].median()), ms(s[0].median()-s[1].median()))
 
-	native := serve(python("bench/frames.py", filepath.Dir(files[0].Path))...)
+	native := startPeer(python("bench/frames.py", filepath.Dir(files[0].Path))...)
 	defer native.stop()
 	native.ask("pandas\tread")
 	first := succeed(sandbox, mayfly.Request{Code: "import pandas as pd; df = pd.read_csv('sales.csv')", Files: files[:1], Notebook: "big"})

@@ -48,26 +48,26 @@ func salesFiles(rows int) []mayfly.File {
 	return files
 }
 
-// A server is a warm process that answers a line with a line.
-type server struct {
+// A warmPeer is a process that answers a line with a line.
+type warmPeer struct {
 	*exec.Cmd
 	in  io.WriteCloser
 	out *bufio.Reader
 }
 
-func serve(command ...string) *server {
-	s := &server{Cmd: exec.CommandContext(ctx, command[0], command[1:]...)}
+func startPeer(command ...string) *warmPeer {
+	s := &warmPeer{Cmd: exec.CommandContext(ctx, command[0], command[1:]...)}
 	s.in, s.out, s.Stderr = must(s.StdinPipe()), bufio.NewReader(must(s.StdoutPipe())), os.Stderr
 	must(0, s.Start())
 	return s
 }
 
-func (s *server) ask(line string) string {
+func (s *warmPeer) ask(line string) string {
 	must(fmt.Fprintln(s.in, line))
 	return strings.TrimSpace(must(s.out.ReadString('\n')))
 }
 
-func (s *server) stop() { must(must(0, s.in.Close()), s.Wait()) }
+func (s *warmPeer) stop() { must(must(0, s.in.Close()), s.Wait()) }
 
 func tables() {
 	config := mayfly.DefaultConfig()
@@ -82,7 +82,7 @@ func tables() {
 		code := fmt.Sprintf("import mayfly; round(*mayfly.sql(%q)[0].values())", sql)
 		return succeed(sandbox, mayfly.Request{Code: code, Files: files, User: fmt.Sprint(users)})
 	}
-	peers := serve(python("bench/frames.py", filepath.Dir(files[0].Path))...)
+	peers := startPeer(python("bench/frames.py", filepath.Dir(files[0].Path))...)
 	defer peers.stop()
 	peers.ask("pandas\tread")
 
@@ -96,8 +96,8 @@ func tables() {
 	header("Read and", "mayfly, first time", "From the cache", "pandas", "DuckDB", "Polars", "First ÷ pandas", "Cached ÷ pandas")
 	for _, q := range queries {
 		want := peers.ask("pandas\t" + q[0])
-		peer := func(name string) func() { return func() { same(peers.ask(name+"\t"+q[0]+"\t"+q[1]), want) } }
-		s := inTurns(5, 1, func() { same(query(files, q[1], false).Value.Text, want) }, func() { query(files, q[1], true) }, peer("pandas"), peer("duckdb"), peer("polars"))
+		native := func(name string) func() { return func() { same(peers.ask(name+"\t"+q[0]+"\t"+q[1]), want) } }
+		s := inTurns(5, 1, func() { same(query(files, q[1], false).Value.Text, want) }, func() { query(files, q[1], true) }, native("pandas"), native("duckdb"), native("polars"))
 		row(q[0], ms(s[0].median()), ms(s[1].median()), ms(s[2].median()), ms(s[3].median()), ms(s[4].median()), ratio(s[0].median(), s[2].median()), ratio(s[1].median(), s[2].median()))
 	}
 

@@ -14,10 +14,12 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/experimental"
 
+	"github.com/mayfly-sandbox/mayfly/assets"
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/cpython"
 	"github.com/mayfly-sandbox/mayfly/internal/inventory"
 	"github.com/mayfly-sandbox/mayfly/internal/meter"
+	"github.com/mayfly-sandbox/mayfly/wasi"
 )
 
 // bootLimits are for our own code, before any of a user's.
@@ -26,8 +28,14 @@ var bootLimits = engines.Limits{Time: time.Minute, Memory: 256 << 20, WrittenByt
 // prepare gives the engine its compiled module, its snapshot and its info.
 func (e *Engine) prepare(ctx context.Context, cache cacheDir) error {
 	if p, ok := cache.load(); ok {
-		e.info, e.snapshot = p.Info, newSnapshot(p.Start, p.image)
-		return e.compile(ctx, cache, p.module)
+		rest := make(chan error) // which is done while wazero validates the module
+		go func() {
+			e.info, e.snapshot = p.Info, newSnapshot(p.Start, p.image)
+			rest <- e.mount()
+		}()
+		return errors.Join(e.compile(ctx, cache, p.module), <-rest)
+	} else if err := e.mount(); err != nil {
+		return err
 	}
 	original, err := fs.ReadFile(e.archive, "python.wasm")
 	if err != nil {
@@ -52,6 +60,14 @@ func (e *Engine) prepare(ctx context.Context, cache cacheDir) error {
 	e.info = p.Info
 	cache.save(p)
 	return nil
+}
+
+func (e *Engine) mount() error {
+	usr, err := fs.Sub(e.archive, "usr")
+	if err == nil {
+		e.image, err = wasi.NewImage(map[string]fs.FS{"usr": usr, "opt": assets.Runner()})
+	}
+	return err
 }
 
 // compile does without the cache rather than fail by it.

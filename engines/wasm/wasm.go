@@ -10,13 +10,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"sync"
 
 	"github.com/tetratelabs/wazero"
 
-	"github.com/mayfly-sandbox/mayfly/assets"
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/cpython"
 	"github.com/mayfly-sandbox/mayfly/wasi"
@@ -67,13 +65,7 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 		return nil, err
 	}
 	e.open, e.shut = context.WithCancel(context.Background())
-	usr, err := fs.Sub(e.archive, "usr")
-	if err == nil {
-		e.image, err = wasi.NewImage(map[string]fs.FS{"usr": usr, "opt": assets.Runner()})
-	}
-	if err == nil {
-		err = e.prepare(ctx, cacheIn(dir, kind))
-	}
+	err = e.prepare(ctx, cacheIn(dir, kind))
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the wasm engine: %w", err), e.Close())
 	}
