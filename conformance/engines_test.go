@@ -145,7 +145,10 @@ scope["result"]`
 }
 
 func TestDataDSEval(t *testing.T) {
-	type cell struct{ Problemset, Index, Code string }
+	type cell struct {
+		Problemset, Code string
+		Index            int
+	}
 	batches := map[string]*batch{}
 	for _, file := range corpus(t, "dseval/results/*/*.jsonl") {
 		agent := strings.Split(filepath.Base(file), "-")[1]
@@ -154,7 +157,7 @@ func TestDataDSEval(t *testing.T) {
 			if batches[name] == nil {
 				batches[name] = &batch{shared: true, files: dsevalInputs(c.Problemset)}
 			}
-			batches[name].add(name+"."+c.Index, c.Code)
+			batches[name].add(name+"."+strconv.Itoa(c.Index), c.Code)
 		}
 	}
 	compare(t, "dseval", batches)

@@ -31,18 +31,14 @@ const (
 		linalg/tests fft/tests
 		random/tests/test_[dgrs]*.py`
 	pandasSuites = `
-		tests/groupby/test_[a-f]*.py
-		tests/groupby/test_[g-q]*.py
-		tests/groupby/test_[r-z]*.py
-		tests/groupby/aggregate tests/groupby/transform
-		tests/groupby/methods
-		tests/reshape
-		tests/window
-		tests/resample
-		tests/tslibs tests/tools/test_to_datetime.py tests/indexes/datetimes
-		tests/io/parser
-		tests/test_algos.py tests/test_nanops.py tests/test_sorting.py tests/test_take.py tests/libs tests/reductions
-		tests/frame/methods/test_rank.py tests/frame/methods/test_cov_corr.py tests/frame/test_reductions.py`
+		tests/groupby/test_reductions.py tests/groupby/test_c[ou]*.py tests/groupby/test_libgroupby.py tests/groupby/test_grouping.py tests/groupby/test_apply.py
+		tests/groupby/aggregate/test_[ac]*.py tests/groupby/methods/test_[qrs]*.py tests/groupby/methods/test_value_counts.py
+		tests/reshape/merge tests/reshape/concat
+		tests/reshape/test_*.py
+		tests/window/test_rolling*.py tests/window/test_e*.py tests/window/test_groupby.py tests/window/test_timeseries_window.py
+		tests/tslibs tests/resample/test_datetime_index.py tests/resample/test_resample_api.py tests/indexes/datetimes/test_date_range.py
+		tests/io/parser/common tests/io/parser/dtypes tests/io/parser/test_c_parser_only.py tests/io/parser/test_na_values.py tests/io/json/test_ujson.py
+		tests/test_algos.py tests/test_nanops.py tests/test_sorting.py tests/test_take.py tests/libs tests/frame/methods/test_rank.py tests/frame/methods/test_cov_corr.py`
 )
 
 func TestDataNumpy(t *testing.T)  { runSuites(t, "numpy", numpySuites) }

@@ -4,6 +4,7 @@ stdin has the number of tests to pass over, and then the files. The host uses th
 carry on after a test that ended the guest.
 """
 
+import gc
 import importlib
 import json
 import os
@@ -13,6 +14,7 @@ import types
 SUITES = "/mnt/data/"
 done, *files = sys.stdin.read().split()
 os.chdir("/tmp")
+gc.set_threshold(100_000)  # pytest keeps a great many objects
 os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
 
 # The inputs have the tests, and the runtime the packages that they belong in.
