@@ -147,7 +147,10 @@ scope["result"]`
 func TestDataDSEval(t *testing.T) { compare(t, "dseval", conversations(t)) }
 
 func conversations(t *testing.T) map[string]*batch {
-	type cell struct{ Problemset, Index, Code string }
+	type cell struct {
+		Problemset, Code string
+		Index            int
+	}
 	batches := map[string]*batch{}
 	for _, file := range corpus(t, "dseval/results/*/*.jsonl") {
 		agent := strings.Split(filepath.Base(file), "-")[1]
@@ -156,7 +159,7 @@ func conversations(t *testing.T) map[string]*batch {
 			if batches[name] == nil {
 				batches[name] = &batch{shared: true, files: dsevalInputs(c.Problemset)}
 			}
-			batches[name].add(name+"."+c.Index, c.Code)
+			batches[name].add(name+"."+strconv.Itoa(c.Index), c.Code)
 		}
 	}
 	return batches
