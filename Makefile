@@ -11,7 +11,9 @@ RACE := $(if $(or $(CI),$(shell command -v "$$(go env CC)")),-race)
 
 .PHONY: run build data test test-data gvisor-up gvisor-down gvisor-if-possible lint conformance conformance-data bench dist help
 
-run: build ## Analyse a sample CSV in the sandbox
+run: build ## Describe a messy CSV export, and analyse a clean one in the sandbox
+	bin/mayfly describe examples/export.csv
+	@echo
 	bin/mayfly run examples/sales.py --file examples/sales.csv
 
 build: ## Build bin/mayfly, and the runtime that it needs

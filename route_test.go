@@ -68,9 +68,10 @@ func TestRoutesWithDocker(t *testing.T)    { routeCases(t, "with_docker.py", tes
 
 func TestEscalationKeepsTheDeadline(t *testing.T) {
 	sandbox := start(t, func(c *mayfly.Config) { c.GVisor.Host = testenv.Docker(t) })
+	sandbox.Engines(t.Context())
 	// Each attempt alone would fit.
-	code := "import time, threading; time.sleep(1.2); threading.Thread().start()"
-	if result := run(t, sandbox, mayfly.Request{Code: code, Timeout: 2 * time.Second}, mayfly.StatusTimeout); !result.Route.Escalated {
+	code := "import time, threading; time.sleep(2.6); threading.Thread().start()"
+	if result := run(t, sandbox, mayfly.Request{Code: code, Timeout: 5 * time.Second}, mayfly.StatusTimeout); !result.Route.Escalated {
 		t.Errorf("%+v", result.Route)
 	}
 }
