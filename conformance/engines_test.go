@@ -24,7 +24,7 @@ import (
 // dataConfig is for drivers, which the screen would refuse.
 func dataConfig() mayfly.Config {
 	config := mayfly.DefaultConfig()
-	config.Policy.Screen, config.GVisor.Pool, config.Runtime.Dir = false, 0, os.Getenv("MAYFLY_RUNTIME_DIR")
+	config.Policy.Screen, config.GVisor.Pool = false, 0
 	config.Limits.Timeout, config.Limits.Memory, config.Limits.Value = 10*time.Minute, 1500<<20, 64<<20
 	return config
 }
@@ -170,7 +170,9 @@ func dsevalInputs(problemset string) (files []mayfly.File) {
 		return must(filepath.Glob(filepath.Join(*corpora, "dseval/inputs", folder, "*")))
 	}
 	for _, path := range slices.Concat(glob("exercise"), glob("kaggle/"+problemset)) {
-		files = append(files, mayfly.File{Name: "inputs/" + filepath.Base(path), Path: path})
+		if !must(os.Stat(path)).IsDir() {
+			files = append(files, mayfly.File{Name: "inputs/" + filepath.Base(path), Path: path})
+		}
 	}
 	return files
 }

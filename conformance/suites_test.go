@@ -60,7 +60,7 @@ func suiteInputs(files fs.FS, library string) (inputs []engines.Input) {
 }
 
 func runSuites(t *testing.T, library, suites string) {
-	engine := must(wasm.New(t.Context(), wasm.Options{Data: true, Dir: os.Getenv("MAYFLY_RUNTIME_DIR")}))
+	engine := must(wasm.New(t.Context(), wasm.Options{Data: true}))
 	s := &scores{expected: readExpected(library + "_failures.txt")}
 	t.Cleanup(func() {
 		s.report(t)
