@@ -86,5 +86,5 @@ for program in programs:
         except Exception as error:
             account = "needs a container" if isinstance(error, ImportError) else f"raised {type(error).__name__}: {error}"
     account += f" {printed.getvalue()} {sorted({str(w.message) for w in warned})}"
-    accounts.append(re.sub(r"0x[0-9a-f]+", "", account))
+    accounts.append(re.sub(r"0x[0-9a-f]+|Errno \d+", "", account))  # WASI numbers errors in its own way
 accounts

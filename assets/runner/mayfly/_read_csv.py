@@ -7,6 +7,7 @@ rules are in internal/table/strict.go.
 import io
 import json
 import os
+from collections.abc import Iterator
 from typing import Any
 
 import numpy
@@ -21,6 +22,7 @@ from pandas.io.parsers import readers
 from . import _columns, _host
 
 DTYPES = {"integer": "int64", "float": "float64", "boolean": "bool", "text": "object"}
+SENT_AS = DTYPES | {"boolean": "int64", "text": "int32"}
 VALUES, TEXT = 0, 3  # parts of a column
 
 # Options that make no difference to a file that the host accepts, or that it is told of.
@@ -58,24 +60,29 @@ class Table:
         self.names: list[str] = [column[0] for column in self.columns]
         self.types: list[str] = [column[1] for column in self.columns]
 
-    def fetch(self, column: int, part: int, target: Any) -> Any:
-        view = memoryview(target).cast("B")
-        for offset in range(0, len(view), _columns.PIECE):
+    def pieces(self, column: int, part: int) -> Iterator[memoryview]:
+        """Is _host.ask without its copy of each answer."""
+        for offset in range(0, self.columns[column][3 + part], _columns.PIECE):
             request = b"%d %d %d %d" % (self.handle, column, part, offset)
-            view[offset : offset + _columns.PIECE] = _host.ask("column", request)
-        return target
+            reply = _host.transport(_host.ASK, _host.pack("column", request))
+            if any(reply[:4]):  # the length of a refusal
+                raise _host.HostError(_host.unpack(reply)[0].decode())
+            yield memoryview(reply)[8:]
 
     def fill(self, column: int, target: Any) -> Any:
-        _, kind, entries, *sizes = self.columns[column]
+        """Goes piece by piece, so that nothing as big as the column is made on the way."""
+        kind, row = self.types[column], 0
         if kind == "text":
-            words = self.fetch(column, TEXT, bytearray(sizes[TEXT])).decode().split("\0")
+            words: list[object] = [*b"".join(self.pieces(column, TEXT)).decode().split("\0")]
             words[-1] = numpy.nan  # which the code -1 finds
-            codes = self.fetch(column, VALUES, numpy.empty(self.rows, numpy.int32))
-            numpy.fromiter(words, object, entries + 1).take(codes, out=target, mode="wrap")
-        elif kind == "boolean":
-            target[:] = self.fetch(column, VALUES, numpy.empty(self.rows, numpy.int64))
-        else:
-            self.fetch(column, VALUES, target)
+            entries = numpy.fromiter(words, object, len(words))
+        for piece in self.pieces(column, VALUES):
+            values = numpy.frombuffer(piece, SENT_AS[kind])
+            rows, row = target[row : row + len(values)], row + len(values)
+            if kind == "text":
+                entries.take(values, out=rows, mode="wrap")
+            else:
+                rows[:] = values
         return target
 
 
