@@ -62,10 +62,10 @@ func (r *run) advise(ctx context.Context, res *Result) {
 }
 
 func (r *run) failedForWantOf(e *Error, wanted string) bool {
-	switch {
-	case wanted == "threads":
+	switch wanted {
+	case "threads":
 		return strings.Contains(e.Message, "can't start new thread")
-	case wanted == "processes":
+	case "processes":
 		return e.Line == r.plan.unmet.Line
 	}
 	return offers(r.container.expected, wanted) && (e.Type == "ModuleNotFoundError" || e.Type == "ImportError") &&

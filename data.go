@@ -98,7 +98,7 @@ func (d *dataEngine) get(ctx context.Context) (engines.Engine, error) {
 func (d *dataEngine) close() error {
 	d.shut()
 	d.start.Do(func() { d.err = ErrClosed; close(d.done) })
-	if <-d.done; d.err != nil {
+	if <-d.done; d.engine == nil {
 		return nil
 	}
 	return d.engine.Close()

@@ -185,7 +185,8 @@ func (w *strictWorker) quotation(text []byte, start int) (cell []byte, end int) 
 func (r *strictReader) guessModes(text []byte) []mode {
 	modes, trials := slices.Repeat([]mode{numeric}, len(r.table.Columns)), make([]part, len(r.table.Columns))
 	var w strictWorker
-	for row, ok := 0, true; row < 20 && len(text) > 0; row++ {
+	for row := 0; row < 20 && len(text) > 0; row++ {
+		var ok bool
 		if text, ok = r.record(&w, text); !ok {
 			break
 		}
@@ -234,13 +235,15 @@ func (r *strictReader) scan(w *strictWorker, s *stretch, modes []mode) error {
 	}
 	s.rows, s.worker, s.parts = 0, w, make([]part, len(modes))
 	for i, m := range modes {
-		if m == coded {
+		switch m {
+		case coded:
 			s.parts[i].codes = make([]int32, 0, most)
-		} else if m == numeric {
+		case numeric:
 			s.parts[i].numbers = make([]uint64, 0, most)
 		}
 	}
-	for text, ok := s.text, true; len(text) > 0; {
+	for text := s.text; len(text) > 0; {
+		var ok bool
 		if text, ok = r.record(w, text); ok && len(w.cells) == 0 {
 			continue
 		} else if !ok || len(w.cells) != len(modes) {
