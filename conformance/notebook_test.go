@@ -14,6 +14,9 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/testenv"
 )
 
+// tooSlow is what the driver gives for a cell that takes over 5 s, which ends its conversation.
+const tooSlow = "\x00"
+
 var address = regexp.MustCompile(`0x[0-9a-f]+`)
 
 // TestDataNotebooks runs each conversation a step to a sandbox, and in one live interpreter.
@@ -38,14 +41,23 @@ func TestDataNotebooks(t *testing.T) {
 					b.programs[i] = "__import__('random').seed(1); __import__('numpy').random.seed(1)\n" + code
 				}
 			}
+			// The cells were written to follow these imports.
+			b.ids, b.programs = append([]string{""}, b.ids...), append([]string{"import numpy as np, pandas as pd"}, b.programs...)
 			var values []*string // nil where the step failed
-			live := must(sandbox.Run(t.Context(), mayfly.Request{Code: driver, Stdin: string(must(json.Marshal(b.programs))), Files: b.files, Engine: mayfly.EngineGVisor}))
-			if live.Value == nil || json.Unmarshal(live.Value.JSON, &values) != nil {
+			live, err := sandbox.Run(t.Context(), mayfly.Request{Code: driver, Stdin: string(must(json.Marshal(b.programs))), Files: b.files, Engine: mayfly.EngineGVisor})
+			if err != nil {
+				t.Fatal(err)
+			} else if live.Value == nil || json.Unmarshal(live.Value.JSON, &values) != nil {
 				t.Fatalf("%s: %+v", live.Status, live.Error)
 			}
 			for i, code := range b.programs {
-				result := must(sandbox.Run(t.Context(), mayfly.Request{Code: code, Files: b.files, Notebook: name}))
-				if b.files = nil; values[i] == nil {
+				if values[i] != nil && *values[i] == tooSlow {
+					break
+				}
+				result, err := sandbox.Run(t.Context(), mayfly.Request{Code: code, Files: b.files, Notebook: name})
+				if b.files = nil; err != nil {
+					t.Fatalf("%s: %v", b.ids[i], err)
+				} else if i == 0 || values[i] == nil {
 					continue
 				}
 				problem := difference(address.ReplaceAllString(cmp.Or(result.Value, &mayfly.Value{}).Text, ""), address.ReplaceAllString(*values[i], ""))
