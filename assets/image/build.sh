@@ -30,7 +30,7 @@ install_wheels() {
 	fi
 }
 
-# The compiler stays out of the image.
+# The compiler stays out of the image. Checks meant for 32 bits are always true here.
 build_sql() {
 	local target=$root
 	root=$work/compiler
@@ -38,7 +38,7 @@ build_sql() {
 	wrap clang usr/lib/llvm-19/bin/clang
 	wrap ld.lld usr/lib/llvm-19/bin/lld
 	clang -no-canonical-prefixes -resource-dir "$root/usr/lib/llvm-19/lib/clang/19" -B "$work/bin" --sysroot="$root" \
-		-fuse-ld=lld -O2 -Wall -Werror -shared -fPIC -nostdlib -I"$root/usr/include/python3.13" "$recipe"/columns*.c \
+		-fuse-ld=lld -O2 -Wall -Werror -Wno-tautological-compare -shared -fPIC -nostdlib -I"$root/usr/include/python3.13" "$recipe"/columns*.c \
 		"$target"/usr/lib/*/{libsqlite3.so.0,libm.so.6,libc.so.6} -o "$site/_mayfly_sql.so"
 	rm -r "$root"
 }

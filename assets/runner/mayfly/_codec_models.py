@@ -31,10 +31,12 @@ SCORES = ("f_classif", "f_regression", "chi2", "mutual_info_classif", "mutual_in
 
 
 class NoFormula:
-    def __getattr__(self, name: str) -> NoReturn:
+    def __getattr__(self, name: object = None) -> NoReturn:
         raise NotDataError(
             "a formula is code, and was not carried: fit the model again in this step"
         )
+
+    __contains__ = __iter__ = __getattr__
 
 
 def allowed(module: str, library: str) -> bool:
