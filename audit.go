@@ -48,11 +48,12 @@ func (r *run) record(res *Result, failure error) (record store.Record, err error
 	case r.plan.read:
 		record.Verdict = VerdictAllowed
 	}
-	if errors.Is(failure, context.Canceled) || errors.Is(failure, ErrClosed) {
+	switch {
+	case errors.Is(failure, context.Canceled), errors.Is(failure, ErrClosed):
 		record.Status = "cancelled"
-	} else if failure != nil {
+	case failure != nil:
 		record.Status = "fault"
-	} else if res.Error != nil {
+	case res.Error != nil:
 		record.ErrorType = res.Error.Type
 	}
 	if r.config.Audit.Content {

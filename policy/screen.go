@@ -117,11 +117,12 @@ func topLevel(name string) string {
 }
 
 func (u Use) place() string {
-	if u.Line == 0 && u.File != "" {
+	switch {
+	case u.Line == 0 && u.File != "":
 		return "for " + u.File
-	} else if u.Line == 0 {
+	case u.Line == 0:
 		return "as it ran"
-	} else if u.File == "" {
+	case u.File == "":
 		return fmt.Sprintf("line %d", u.Line)
 	}
 	return fmt.Sprintf("line %d of %s", u.Line, u.File)

@@ -153,7 +153,8 @@ func (c *box) outOfMemory() bool {
 	happened, failed := c.engine.daemon.Events(ctx, events.ListOptions{Since: "1", Filters: filters.NewArgs(filters.Arg("container", c.name))})
 	for {
 		select {
-		case <-failed:
+		case err := <-failed:
+			c.engine.options.Logger.Debug("Docker did not say why a container ended", "cause", err)
 			return false
 		case event := <-happened:
 			switch event.Action {

@@ -92,8 +92,8 @@ func (d *Daemon) ImageID(ctx context.Context, name string) (string, error) {
 
 // WatchDir returns the folder that deploy/runsc-watched takes trace points from.
 func (d *Daemon) WatchDir() (string, error) {
-	args := append(d.About.Runtimes[Runtime].Args, "")
-	dir, ok := strings.CutPrefix(args[0], "--mayfly-watch=")
+	first, _, _ := strings.Cut(strings.Join(d.About.Runtimes[Runtime].Args, "\x00"), "\x00")
+	dir, ok := strings.CutPrefix(first, "--mayfly-watch=")
 	switch {
 	case !ok:
 		return "", errors.New("the runsc runtime does not start through runsc-watched (see docs/containers.md)")

@@ -154,7 +154,8 @@ func (w *worker) scan(c *chunk, guess bool) error {
 		}
 		if !utf8.Valid(s.data[from:s.at]) {
 			return errNotUTF8
-		} else if c.end >= c.limit {
+		}
+		if c.end >= c.limit {
 			break
 		} else if base+int64(len(s.data))-c.end > maxRecord {
 			return errorf("the row on line %d is longer than %d MiB: is a quote left open?", w.lines(c.end)[0], maxRecord>>20)

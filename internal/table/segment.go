@@ -33,12 +33,12 @@ func (s *segment) addNumber(cell []byte) {
 	for i, b := range digits {
 		if b-'0' <= 9 {
 			n = n*10 + int64(b-'0')
-		} else if b == '.' && point < 0 && i > 0 {
-			point = i
-		} else {
+			continue
+		} else if b != '.' || point >= 0 || i == 0 {
 			digits = nil
 			break
 		}
+		point = i
 	}
 	switch {
 	case len(digits) == 0, len(digits) > 15, digits[0] == '0' && len(digits) > 1 && point != 1:

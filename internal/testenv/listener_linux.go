@@ -51,7 +51,7 @@ func isolate(address net.IP) error {
 	if err != nil {
 		return err
 	}
-	defer unix.Close(socket) //nolint:errcheck // nothing was written
+	defer unix.Close(socket)
 	request, _ := unix.NewIfreq("lo")
 	if err := errors.Join(request.SetInet4Addr(address), unix.IoctlIfreq(socket, unix.SIOCSIFADDR, request)); err != nil {
 		return err
