@@ -92,4 +92,3 @@ def install() -> None:
         setattr(urllib.request.UnknownHandler, scheme + "_open", open_url)
     urllib.request.UnknownHandler.handler_order = 0
     vars(socket)["getaddrinfo"] = lambda host, port, *_, **__: refuse_network(f"{host}:{port}")
-    vars(socket)["gethostbyname"] = refuse_network
