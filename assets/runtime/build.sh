@@ -21,6 +21,7 @@ unset "${!PYTHON@}" CC CPP CFLAGS CPPFLAGS LDFLAGS LIBS CPATH C_INCLUDE_PATH LIB
 	source "$recipe/sources.sh"
 	source "$recipe/toolchain.sh"
 	source "$recipe/edits.sh"
+	source "$recipe/speed.sh"
 }
 
 readonly target_flags="-mbulk-memory -mnontrapping-fptoint -msign-ext"
@@ -50,7 +51,7 @@ get_toolchain() {
 get_sources() {
 	mirror=$(<"$work/mirror")
 	unpack_sources
-	(cd "$src/cpython" && edit_cpython)
+	(cd "$src/cpython" && edit_cpython && edit_for_speed)
 }
 
 build_libraries() {
@@ -82,6 +83,7 @@ configure() {
 }
 
 compile() {
+	make -C "$work/python" -j "$jobs" EXTRA_CFLAGS="$(inlining_flags | xargs)" "${inlined_across[@]}"
 	make -C "$work/python" -j "$jobs" libpython3.13.a
 	make -C "$work/python" -o python.wasm pybuilddir.txt
 }

@@ -51,7 +51,24 @@ func (r *reader) u32() uint32 {
 	return uint32(v)
 }
 
-// signed reads a signed LEB128 integer. It also skips an unsigned one of any size.
+// below reads an index, which must be less than the count.
+func (r *reader) below(count int, what string) int64 {
+	index := int64(r.u32())
+	if index >= int64(count) {
+		r.fail("unknown %s %d", what, index)
+		return 0
+	}
+	return index
+}
+
+// fixed reads a little-endian integer of so many bytes.
+func (r *reader) fixed(size int) int64 {
+	var bytes [8]byte
+	copy(bytes[:], r.take(size))
+	return int64(binary.LittleEndian.Uint64(bytes[:]))
+}
+
+// signed reads a signed LEB128 integer.
 func (r *reader) signed() int64 {
 	var v int64
 	for shift := 0; ; shift += 7 {
@@ -68,17 +85,19 @@ func (r *reader) signed() int64 {
 
 // activeOffset reads the head of a data or element segment, in the one form that
 // a static link produces.
-func (r *reader) activeOffset() int32 {
+func (r *reader) activeOffset() int64 {
 	mode, op, offset, end := r.byte(), r.byte(), r.signed(), r.byte()
 	if mode != 0 || op != opI32Const || end != opEnd {
 		r.fail("a segment is not active at a constant offset")
 	}
-	return int32(offset)
+	return offset
 }
 
-func appendU32(out []byte, v uint32) []byte { return binary.AppendUvarint(out, uint64(v)) }
+func appendUnsigned[T int | int64 | uint32](out []byte, v T) []byte {
+	return binary.AppendUvarint(out, uint64(v))
+}
 
-func appendI32(out []byte, v int32) []byte {
+func appendSigned(out []byte, v int64) []byte {
 	for ; v < -0x40 || v >= 0x40; v >>= 7 {
 		out = append(out, byte(v)|0x80)
 	}
@@ -86,5 +105,5 @@ func appendI32(out []byte, v int32) []byte {
 }
 
 func appendVector(out, content []byte) []byte {
-	return append(appendU32(out, uint32(len(content))), content...)
+	return append(appendUnsigned(out, len(content)), content...)
 }

@@ -1,192 +1,162 @@
 package meter
 
-import "slices"
-
-const (
-	// tankful is the fuel between two ticks. It is this low because a turn of a
-	// loop can cost a page fault, which takes microseconds.
-	tankful = 10_000
-	// A bulk instruction burns one unit for every 1<<bulkShift bytes,
-	bulkShift = 6
-	// and the host takes over above hostBulk.
-	hostBulk = 1 << 20
+import (
+	"encoding/binary"
+	"slices"
 )
 
-const (
-	opBlock        = 0x02
-	opLoop         = 0x03
-	opIf           = 0x04
-	opElse         = 0x05
-	opEnd          = 0x0b
-	opBr           = 0x0c
-	opBrIf         = 0x0d
-	opBrTable      = 0x0e
-	opReturn       = 0x0f
-	opCall         = 0x10
-	opCallIndirect = 0x11
-	opDrop         = 0x1a
-	opSelect       = 0x1b
-	opLocalGet     = 0x20
-	opLocalTee     = 0x22
-	opGlobalGet    = 0x23
-	opGlobalSet    = 0x24
-	opTableGet     = 0x25
-	opTableSet     = 0x26
-	opFirstAccess  = 0x28
-	opLastAccess   = 0x3e
-	opMemorySize   = 0x3f
-	opMemoryGrow   = 0x40
-	opI32Const     = 0x41
-	opI64Const     = 0x42
-	opF32Const     = 0x43
-	opF64Const     = 0x44
-	opFirstNumeric = 0x45
-	opI32LtS       = 0x48
-	opI32GtU       = 0x4b
-	opI32Sub       = 0x6b
-	opI32ShrU      = 0x76
-	opLastNumeric  = 0xc4
-	opRefIsNull    = 0xd1
-	opRefFunc      = 0xd2
-	opMisc         = 0xfc
+// An instruction's arg is its constant, its offset, or the index of what it names.
+// A block has a label of its own, which branches name, so code can be wrapped in
+// more blocks without renumbering. Label 0 is the function's.
+type instruction struct {
+	op     opcode
+	result int8 // of a block: 0 for none, or a type as a signed integer
+	arg    int64
+	labels []int64 // of a br_table, whose arg is the default
+}
 
-	miscLastTruncate = 7
-	miscMemoryCopy   = 10
-	miscMemoryFill   = 11
-
-	blockEmpty = 0x40
-)
-
-// A function is a body whose loops have been metered.
+// A function's code has no final end.
 type function struct {
-	locals, code []byte
-	calls        []uint32 // original function indexes
-	indirect     []uint32 // type indexes
+	parameters int
+	locals     []byte // the type of each
+	code       []instruction
+	labels     int64
 }
 
-func (w *rewriter) meterCode(r *reader) []byte {
-	if int(r.u32()) != len(w.typeOf) {
-		r.fail("the number of bodies is not the number of functions")
-		return nil
+const noResult = -0x40
+
+func do(op opcode) instruction              { return instruction{op: op} }
+func with(op opcode, arg int64) instruction { return instruction{op: op, arg: arg} }
+func i32(value int64) instruction           { return with(opI32Const, value) }
+
+func (f *function) newLabel() int64 {
+	f.labels++
+	return f.labels
+}
+
+// newLocal adds an i32, which starts as zero.
+func (f *function) newLocal() int64 {
+	f.locals = append(f.locals, typeI32)
+	return int64(f.parameters + len(f.locals) - 1)
+}
+
+// when returns code that runs the body if the value on the stack is not zero.
+func (f *function) when(body ...instruction) []instruction {
+	return slices.Concat([]instruction{with(opIf, f.newLabel())}, body, []instruction{do(opEnd)})
+}
+
+// decode refuses every instruction that it does not list, and every local, global and
+// function that the original module does not have: the rewritten one has more.
+func (w *rewriter) decode(r *reader, parameters int) *function {
+	f := &function{parameters: parameters, code: make([]instruction, 0, len(r.data)/2)}
+	for groups := r.u32(); groups > 0 && r.err == nil; groups-- {
+		count, typ := r.below(maxLocals-len(f.locals), "local"), r.byte()
+		f.locals = append(f.locals, slices.Repeat([]byte{typ}, int(count))...)
 	}
-	burn := w.burn(opI32Const, 1)
-	functions := make([]function, len(w.typeOf))
-	for i := range functions {
-		body := &reader{data: r.vector()}
-		if functions[i] = w.meterBody(body, w.parameters[w.typeOf[i]], burn); body.err != nil {
-			r.fail("function %d: %w", i, body.err)
-			return nil
+	open := []int64{0}
+	label := func() int64 { return open[len(open)-1-int(r.below(len(open), "label"))] }
+	for r.err == nil {
+		in := do(opcode(r.byte()))
+		if in.op == opMisc {
+			in.op = misc + opcode(r.below(misc, "instruction"))
 		}
-	}
-	recursive := w.breakCycles(functions)
-	out := appendU32(nil, uint32(len(functions)+addedFunctions))
-	for i, f := range functions {
-		var entry []byte
-		if recursive[i] {
-			entry = burn
-		}
-		out = appendVector(out, slices.Concat(f.locals, entry, f.code))
-	}
-	out = appendVector(out, w.bulkWrapper(w.imports+1, opMisc, miscMemoryCopy, 0, 0))
-	out = appendVector(out, w.bulkWrapper(w.imports+2, opMisc, miscMemoryFill, 0))
-	return appendVector(out, w.slotFiller())
-}
-
-// burn returns code that takes the amount from the fuel, and ticks if none is left.
-func (w *rewriter) burn(amount ...byte) []byte {
-	get, set := appendU32([]byte{opGlobalGet}, w.fuel), appendU32([]byte{opGlobalSet}, w.fuel)
-	return slices.Concat(
-		get, amount, []byte{opI32Sub}, set,
-		get, []byte{opI32Const, 0, opI32LtS, opIf, blockEmpty},
-		appendU32([]byte{opCall}, w.imports), appendI32([]byte{opI32Const}, tankful), set,
-		[]byte{opEnd})
-}
-
-// bulkWrapper returns the body of the function that stands in for a bulk instruction.
-func (w *rewriter) bulkWrapper(hostFunction uint32, instruction ...byte) []byte {
-	size, arguments := []byte{opLocalGet, 2}, []byte{opLocalGet, 0, opLocalGet, 1, opLocalGet, 2}
-	return slices.Concat(
-		[]byte{0}, // no locals
-		size, appendI32([]byte{opI32Const}, hostBulk), []byte{opI32GtU, opIf, blockEmpty},
-		arguments, appendU32([]byte{opCall}, hostFunction), []byte{opReturn, opEnd},
-		arguments, instruction,
-		w.burn(opLocalGet, 2, opI32Const, bulkShift, opI32ShrU),
-		[]byte{opEnd})
-}
-
-func (w *rewriter) meterBody(r *reader, parameters uint32, burn []byte) function {
-	groups := r.u32()
-	start := r.data
-	consumed := func() []byte { return start[:len(start)-len(r.data)] }
-	scratch := parameters // the index of a local that we add
-	for i := uint32(0); i < groups && r.err == nil; i++ {
-		scratch += r.u32()
-		r.byte()
-	}
-	f := function{code: make([]byte, 0, len(r.data)*9/8)}
-	f.locals = slices.Concat(appendU32(nil, groups+1), consumed(), []byte{1, typeI32})
-	call := func(index uint32) { f.code = appendU32(append(f.code, opCall), index) }
-	for r.more() {
-		start = r.data
-		switch op := r.byte(); op {
-		case opLoop:
-			r.signed()
-			f.code = append(append(f.code, consumed()...), burn...)
-			continue
-		case opCall:
-			callee := r.u32()
-			f.calls = append(f.calls, callee)
-			call(w.renumber(callee))
-			continue
-		case opCallIndirect:
-			f.indirect = append(f.indirect, r.u32())
-			r.u32()
-			f.code = append(f.code, w.ensureSlot(scratch)...)
-		case opGlobalGet, opGlobalSet:
-			if r.u32() >= w.fuel {
-				r.fail("a global that the module does not have")
+		switch op := in.op; {
+		case op.opens():
+			if result := r.signed(); result >= 0 || result < noResult {
+				r.fail("a block with parameters")
+			} else if result != noResult {
+				in.result = int8(result)
 			}
-		case opMisc:
-			switch sub := r.u32(); {
-			case sub == miscMemoryCopy:
-				r.take(2)
-				call(w.copyFunction())
-				continue
-			case sub == miscMemoryFill:
-				r.take(1)
-				call(w.fillFunction())
-				continue
-			case sub > miscLastTruncate:
-				r.fail("unknown instruction %#x %d", op, sub)
+			in.arg = f.newLabel()
+			open = append(open, in.arg)
+		case op == opEnd && len(open) == 1:
+			if r.more() {
+				r.fail("code after the end")
 			}
+			return f
+		case op == opEnd:
+			open = open[:len(open)-1]
+		case op == opBr, op == opBrIf:
+			in.arg = label()
+		case op == opBrTable:
+			for n := r.u32(); n > 0 && r.err == nil; n-- {
+				in.labels = append(in.labels, label())
+			}
+			in.arg = label()
+		case op == opCall:
+			in.arg = w.renumber(r.below(w.imports+len(w.typeOf), "function"))
+		case op == opCallIndirect:
+			in.arg = r.below(len(w.types), "type")
+			r.below(1, "table")
+		case op.in(opLocalGet, opLocalTee):
+			in.arg = r.below(parameters+len(f.locals), "local")
+		case op == opGlobalGet, op == opGlobalSet:
+			in.arg = r.below(w.globals, "global")
+		case op.loads(), op.stores():
+			r.below(4, "alignment")
+			in.arg = int64(r.u32())
+		case op == opMemoryCopy:
+			r.below(1, "memory")
+			fallthrough
+		case op == opMemorySize, op == opMemoryGrow, op == opMemoryFill:
+			r.below(1, "memory")
+		case op == opI32Const, op == opI64Const:
+			in.arg = r.signed()
+		case op == opF32Const:
+			in.arg = r.fixed(4)
+		case op == opF64Const:
+			in.arg = r.fixed(8)
+		case op.computes(), op == opUnreachable, op == opNop, op == opElse, op == opReturn, op == opDrop, op == opSelect:
 		default:
-			skipOperands(r, op)
+			r.fail("unknown instruction %#x", op)
 		}
-		f.code = append(f.code, consumed()...)
+		f.code = append(f.code, in)
 	}
 	return f
 }
 
-// skipOperands steps over an instruction that needs no change.
-func skipOperands(r *reader, op byte) {
-	switch {
-	case op < opBlock, op == opElse, op == opEnd, op == opReturn, op == opDrop, op == opSelect,
-		op >= opFirstNumeric && op <= opLastNumeric:
-	case op == opBlock, op == opIf, op == opBr, op == opBrIf, op >= opLocalGet && op <= opLocalTee,
-		op == opMemorySize, op == opMemoryGrow, op == opI32Const, op == opI64Const:
-		r.signed()
-	case op >= opFirstAccess && op <= opLastAccess:
-		r.signed()
-		r.signed()
-	case op == opBrTable:
-		for labels := r.u32() + 1; labels > 0 && r.err == nil; labels-- {
-			r.u32()
-		}
-	case op == opF32Const:
-		r.take(4)
-	case op == opF64Const:
-		r.take(8)
-	default:
-		r.fail("unknown instruction %#x", op)
+func (f *function) encode() []byte {
+	out := appendUnsigned(make([]byte, 0, 3*len(f.code)), len(f.locals))
+	for _, typ := range f.locals {
+		out = append(out, 1, typ)
 	}
+	depth, depthOf := 0, make([]int, f.labels+1)
+	for _, in := range f.code {
+		if in.op >= misc {
+			out = append(out, opMisc)
+		}
+		switch out = append(out, byte(in.op)); {
+		case in.op.opens():
+			depth++
+			depthOf[in.arg] = depth
+			if in.result == 0 {
+				in.result = noResult
+			}
+			out = appendSigned(out, int64(in.result))
+		case in.op == opEnd:
+			depth--
+		case in.op == opBrTable:
+			out = appendUnsigned(out, len(in.labels))
+			for _, label := range in.labels {
+				out = appendUnsigned(out, depth-depthOf[label])
+			}
+			fallthrough
+		case in.op == opBr, in.op == opBrIf:
+			out = appendUnsigned(out, depth-depthOf[in.arg])
+		case in.op == opCall, in.op.in(opLocalGet, opTableSet), in.op == opRefFunc,
+			in.op == opMemorySize, in.op == opMemoryGrow, in.op == opMemoryFill:
+			out = appendUnsigned(out, in.arg)
+		case in.op == opCallIndirect, in.op == opMemoryCopy:
+			out = append(appendUnsigned(out, in.arg), 0)
+		case in.op.loads(), in.op.stores():
+			out = appendUnsigned(append(out, 0), in.arg) // an alignment is only a hint
+		case in.op == opI32Const, in.op == opI64Const:
+			out = appendSigned(out, in.arg)
+		case in.op == opF32Const:
+			out = binary.LittleEndian.AppendUint32(out, uint32(in.arg))
+		case in.op == opF64Const:
+			out = binary.LittleEndian.AppendUint64(out, uint64(in.arg))
+		}
+	}
+	return append(out, opEnd)
 }

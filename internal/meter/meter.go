@@ -8,7 +8,8 @@
 // not know is an error, because it might be another way to loop.
 //
 // The rewritten module is also quick to instantiate: it has no data to copy, and
-// fills its function table as it goes.
+// fills its function table as it goes. And its code is put in the shapes that wazero
+// compiles best, which pays for the fuel several times over.
 package meter
 
 import (
@@ -18,7 +19,7 @@ import (
 )
 
 // Version changes whenever [Rewrite]'s output does. It belongs in cache keys.
-const Version = 2
+const Version = 3
 
 // The functions that a rewritten module imports from [Module]. The host does big
 // copies and fills itself, so that it can stop halfway.
@@ -37,44 +38,6 @@ type Segment struct {
 
 const header = "\x00asm\x01\x00\x00\x00"
 
-// Section ids.
-const (
-	customSection    = 0
-	typeSection      = 1
-	importSection    = 2
-	functionSection  = 3
-	tableSection     = 4
-	memorySection    = 5
-	globalSection    = 6
-	exportSection    = 7
-	elementSection   = 9
-	codeSection      = 10
-	dataSection      = 11
-	dataCountSection = 12
-)
-
-const (
-	addedImports   = 3
-	addedTypes     = 3
-	addedFunctions = 3
-	typeI32        = 0x7f
-	typeFunc       = 0x60
-	externFunc     = 0
-)
-
-type rewriter struct {
-	types     uint32   // the number of original types; ours follow
-	imports   uint32   // the number of original imports, all functions; ours follow
-	typeOf    []uint32 // by defined function
-	fuel      uint32   // the index of our global
-	inTable   []uint32 // original indexes of the functions that call_indirect can reach
-	firstSlot int32    // where in the table they start
-	segments  []Segment
-
-	firstEqual []uint32 // by type, the first type with the same signature
-	parameters []uint32 // by type, how many
-}
-
 // Rewrite returns the metered module, and the data that was taken out of it:
 // instantiating the module must not write over a restored snapshot.
 func Rewrite(module []byte) ([]byte, []Segment, error) {
@@ -86,15 +49,16 @@ func Rewrite(module []byte) ([]byte, []Segment, error) {
 		typeSection:     w.addTypes,
 		importSection:   w.addImports,
 		functionSection: w.addFunctions,
-		globalSection:   w.addFuel,
+		globalSection:   w.addGlobals,
 		exportSection:   w.renumberExports,
 		elementSection:  w.declareElements,
 		codeSection:     w.meterCode,
 		dataSection:     w.takeData,
 		tableSection:    (*reader).rest,
-		memorySection:   (*reader).rest,
+		memorySection:   w.addSparePage,
 	}
 	out := append(make([]byte, 0, len(module)*5/4), header...)
+	var last byte
 	for r := (&reader{data: module[len(header):]}); r.more(); {
 		id := r.byte()
 		section := &reader{data: r.vector()}
@@ -105,10 +69,11 @@ func Rewrite(module []byte) ([]byte, []Segment, error) {
 			continue
 		}
 		rewrite, ok := sections[id]
-		if !ok {
-			return nil, nil, fmt.Errorf("meter: section %d is repeated or not supported", id)
+		if !ok || id < last {
+			return nil, nil, fmt.Errorf("meter: section %d is repeated, out of order or not supported", id)
 		}
 		delete(sections, id)
+		last = id
 		content := rewrite(section)
 		if section.err != nil {
 			return nil, nil, fmt.Errorf("meter: section %d: %w", id, section.err)
@@ -117,7 +82,7 @@ func Rewrite(module []byte) ([]byte, []Segment, error) {
 			out = appendVector(append(out, id), content)
 		}
 	}
-	for _, id := range []byte{typeSection, importSection, functionSection, globalSection, codeSection} {
+	for _, id := range []byte{typeSection, importSection, functionSection, memorySection, globalSection, codeSection} {
 		if _, missing := sections[id]; missing {
 			return nil, nil, fmt.Errorf("meter: the module has no section %d", id)
 		}
@@ -125,95 +90,44 @@ func Rewrite(module []byte) ([]byte, []Segment, error) {
 	return out, w.segments, nil
 }
 
-// renumber gives a function's index once our imports have been added.
-func (w *rewriter) renumber(function uint32) uint32 {
-	if function < w.imports {
-		return function
+// meterCode rewrites each body, and adds the helpers.
+func (w *rewriter) meterCode(r *reader) []byte {
+	if int(r.u32()) != len(w.typeOf) {
+		r.fail("the number of bodies is not the number of functions")
+		return nil
 	}
-	return function + addedImports
-}
-
-func (w *rewriter) tickType() uint32 { return w.types }
-func (w *rewriter) bulkType() uint32 { return w.types + 1 }
-func (w *rewriter) slotType() uint32 { return w.types + 2 }
-
-// The functions that meterCode defines follow the module's own.
-func (w *rewriter) copyFunction() uint32 { return w.imports + addedImports + uint32(len(w.typeOf)) }
-func (w *rewriter) fillFunction() uint32 { return w.copyFunction() + 1 }
-func (w *rewriter) slotFunction() uint32 { return w.copyFunction() + 2 }
-
-func (w *rewriter) addTypes(r *reader) []byte {
-	w.types = r.u32()
-	out := append(appendU32(nil, w.types+addedTypes), r.data...)
-	first := map[[2]string]uint32{}
-	for i := uint32(0); r.more(); i++ {
-		r.byte()
-		signature := [2]string{string(r.vector()), string(r.vector())}
-		if _, seen := first[signature]; !seen {
-			first[signature] = i
+	// Decoded code is too big to keep, so each body is read once for its calls and once to rewrite it.
+	bodies, callees := make([][]byte, len(w.typeOf)), make([][]int, len(w.typeOf))
+	for i := range bodies {
+		bodies[i] = r.vector()
+		body := &reader{data: bodies[i]}
+		if callees[i] = w.callees(w.decode(body, w.types[w.typeOf[i]].parameters)); body.err != nil {
+			r.fail("function %d: %w", i, body.err)
+			return nil
 		}
-		w.firstEqual = append(w.firstEqual, first[signature])
-		w.parameters = append(w.parameters, uint32(len(signature[0])))
 	}
-	if len(w.firstEqual) != int(w.types) {
-		r.fail("the number of types is wrong")
-	}
-	return append(out, typeFunc, 0, 0, typeFunc, 3, typeI32, typeI32, typeI32, 0, typeFunc, 1, typeI32, 0)
-}
-
-func (w *rewriter) addImports(r *reader) []byte {
-	w.imports = r.u32()
-	out := append(appendU32(nil, w.imports+addedImports), r.data...)
-	for i := uint32(0); i < w.imports && r.err == nil; i++ {
-		r.vector()
-		if name := r.vector(); r.byte() != externFunc {
-			r.fail("the import %q is not a function", name)
+	out := appendUnsigned(nil, len(bodies)+len(helperTypes))
+	for i, recursive := range breakCycles(callees) {
+		f := w.decode(&reader{data: bodies[i]}, w.types[w.typeOf[i]].parameters)
+		hideSparePage(f)
+		w.meterIndirectCalls(f)
+		w.shareChecks(f)
+		fuseBranches(f)
+		w.meterBulk(f)
+		w.meterLoops(f)
+		if recursive {
+			f.code = append(w.burnOne(f), f.code...)
 		}
-		r.u32()
+		out = appendVector(out, f.encode())
 	}
-	add := func(name string, typ uint32) {
-		out = appendVector(appendVector(out, []byte(Module)), []byte(name))
-		out = appendU32(append(out, externFunc), typ)
-	}
-	add(Tick, w.tickType())
-	add(Copy, w.bulkType())
-	add(Fill, w.bulkType())
-	return out
-}
-
-func (w *rewriter) addFunctions(r *reader) []byte {
-	out := append(appendU32(nil, r.u32()+addedFunctions), r.data...)
-	for r.more() {
-		typ := r.u32()
-		if typ >= w.types {
-			r.fail("a type that the module does not have")
-		}
-		w.typeOf = append(w.typeOf, typ)
-	}
-	return appendU32(appendU32(appendU32(out, w.bulkType()), w.bulkType()), w.slotType())
-}
-
-func (w *rewriter) addFuel(r *reader) []byte {
-	w.fuel = r.u32()
-	out := append(appendU32(nil, w.fuel+1), r.rest()...)
-	return append(appendI32(append(out, typeI32, 1, opI32Const), tankful), opEnd)
-}
-
-func (w *rewriter) renumberExports(r *reader) []byte {
-	out := appendU32(nil, r.u32())
-	for r.more() {
-		name, kind, index := r.vector(), r.byte(), r.u32()
-		if kind == externFunc {
-			index = w.renumber(index)
-		}
-		out = appendU32(append(appendVector(out, name), kind), index)
+	for _, helper := range [...]*function{
+		refuel:      w.defineRefuel(),
+		copyBulk:    w.defineBulk(opMemoryCopy, copyImport),
+		fillBulk:    w.defineBulk(opMemoryFill, fillImport),
+		prepareCall: w.definePrepareCall(),
+		fillSlot:    w.defineFillSlot(),
+	} {
+		out = appendVector(out, helper.encode())
 	}
 	return out
-}
-
-func (w *rewriter) takeData(r *reader) []byte {
-	for r.u32(); r.more(); {
-		w.segments = append(w.segments, Segment{Offset: uint32(r.activeOffset()), Data: r.vector()})
-	}
-	return nil
 }

@@ -28,6 +28,8 @@ func module(bodies ...[]byte) []byte {
 	return out
 }
 
+const blockEmpty = 0x40
+
 var errTicked = errors.New("ticked")
 
 func call(t *testing.T, original []byte) error {
@@ -58,8 +60,8 @@ func call(t *testing.T, original []byte) error {
 func indirect(slot byte) []byte { return []byte{opI32Const, slot, opCallIndirect, 0, 0} }
 
 func TestEveryWayToGoOnCallsTheHost(t *testing.T) {
-	fill := func(size int32) []byte {
-		return append(appendI32([]byte{opI32Const, 0, opI32Const, 0, opI32Const}, size), opMisc, miscMemoryFill, 0)
+	fill := func(size int64) []byte {
+		return append(appendSigned([]byte{opI32Const, 0, opI32Const, 0, opI32Const}, size), opMisc, opMemoryFill-misc, 0)
 	}
 	for name, bodies := range map[string][][]byte{
 		"a loop":                {{opLoop, blockEmpty, opBr, 0, opEnd}},

@@ -1,0 +1,77 @@
+package meter
+
+// An opcode is an instruction's first byte, or for those behind opMisc, misc plus the next.
+type opcode uint16
+
+const (
+	opUnreachable  = 0x00
+	opNop          = 0x01
+	opBlock        = 0x02
+	opLoop         = 0x03
+	opIf           = 0x04
+	opElse         = 0x05
+	opEnd          = 0x0b
+	opBr           = 0x0c
+	opBrIf         = 0x0d
+	opBrTable      = 0x0e
+	opReturn       = 0x0f
+	opCall         = 0x10
+	opCallIndirect = 0x11
+	opDrop         = 0x1a
+	opSelect       = 0x1b
+	opLocalGet     = 0x20
+	opLocalSet     = 0x21
+	opLocalTee     = 0x22
+	opGlobalGet    = 0x23
+	opGlobalSet    = 0x24
+	opTableGet     = 0x25
+	opTableSet     = 0x26
+	opFirstLoad    = 0x28
+	opI64Load      = 0x29
+	opFirstStore   = 0x36
+	opI64Store     = 0x37
+	opLastStore    = 0x3e
+	opMemorySize   = 0x3f
+	opMemoryGrow   = 0x40
+	opI32Const     = 0x41
+	opI64Const     = 0x42
+	opF32Const     = 0x43
+	opF64Const     = 0x44
+	opI32Eqz       = 0x45
+	opI32Ne        = 0x47
+	opI32LtS       = 0x48
+	opI32GtU       = 0x4b
+	opI32GeS       = 0x4e
+	opI64Eqz       = 0x50
+	opLastCompare  = 0x66
+	opI32Add       = 0x6a
+	opI32Sub       = 0x6b
+	opI32ShrU      = 0x76
+	opLastNumeric  = 0xc4
+	opRefIsNull    = 0xd1
+	opRefFunc      = 0xd2
+	opMisc         = 0xfc
+
+	misc           = 0x100
+	opLastTruncate = misc + 7
+	opMemoryCopy   = misc + 10
+	opMemoryFill   = misc + 11
+)
+
+func (op opcode) in(first, last opcode) bool { return op >= first && op <= last }
+
+func (op opcode) opens() bool    { return op.in(opBlock, opIf) }
+func (op opcode) loads() bool    { return op.in(opFirstLoad, opFirstStore-1) }
+func (op opcode) stores() bool   { return op.in(opFirstStore, opLastStore) }
+func (op opcode) compares() bool { return op.in(opI32Eqz, opLastCompare) }
+
+// computes is true of arithmetic, comparisons and conversions, which leave one value.
+func (op opcode) computes() bool {
+	return op.in(opI32Eqz, opLastNumeric) || op.in(misc, opLastTruncate)
+}
+
+// binary is true of those of them that take two.
+func (op opcode) binary() bool {
+	return op.compares() && op != opI32Eqz && op != opI64Eqz ||
+		op.in(opI32Add, 0x78) || op.in(0x7c, 0x8a) || op.in(0x92, 0x98) || op.in(0xa0, 0xa6) // i32, i64, f32, f64
+}
