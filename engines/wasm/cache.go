@@ -1,17 +1,14 @@
 package wasm
 
 import (
-	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"hash/crc32"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/google/renameio/v2"
 
 	"github.com/mayfly-sandbox/mayfly/assets"
 	"github.com/mayfly-sandbox/mayfly/engines"
@@ -21,18 +18,18 @@ import (
 )
 
 const (
-	// cacheFormat is part of a snapshot's name, so no version reads another's.
-	cacheFormat = 1
+	// cacheFormat is part of every name, so no version reads another's.
+	cacheFormat = 2
 	// kept is how many snapshots, and compiled modules, outlive a new one.
 	kept = 4
 )
 
-// prepared is what a start can take from an earlier one. In its file, it is three
-// packed fields (this as JSON, the module, the image) and then their CRC-32.
-type prepared struct {
-	Info          engines.Info
-	Start         int
-	module, image []byte
+// booted is what a start can take from an earlier one, besides code. In its file, it is
+// two packed fields: this as JSON, and the image.
+type booted struct {
+	Info  engines.Info
+	Start int
+	image []byte
 }
 
 // A cacheDir holds only what can be made again. Whatever goes wrong with it costs
@@ -54,7 +51,7 @@ func (d cacheDir) compiled() string {
 	if d.path == "" {
 		return ""
 	}
-	return filepath.Join(d.path, fmt.Sprintf("compiled-%s-%d", d.recipe, meter.Version))
+	return filepath.Join(d.path, fmt.Sprintf("compiled-%d-%s-%d", cacheFormat, d.recipe, meter.Version))
 }
 
 func (d cacheDir) snapshot() string {
@@ -62,32 +59,37 @@ func (d cacheDir) snapshot() string {
 	return filepath.Join(d.path, fmt.Sprintf("snapshot-%d-%s-%d-%s", cacheFormat, d.recipe, meter.Version, runner))
 }
 
-func (d cacheDir) load() (p prepared, ok bool) {
+func (d cacheDir) load() (b booted, ok bool) {
 	if d.path == "" {
-		return p, false
+		return b, false
 	}
-	content, err := os.ReadFile(d.snapshot())
-	end := len(content) - crc32.Size
-	if err != nil || end < 0 || binary.LittleEndian.Uint32(content[end:]) != crc32.ChecksumIEEE(content[:end]) {
-		return p, false
+	content, ok := readSealed(d.snapshot())
+	fields, err := frame.Unpack(content, 2)
+	if !ok || err != nil || json.Unmarshal(fields[0], &b) != nil {
+		return b, false
 	}
-	fields, err := frame.Unpack(content[:end], 3)
-	if err != nil || json.Unmarshal(fields[0], &p) != nil {
-		return p, false
-	}
-	p.module, p.image = fields[1], fields[2]
-	return p, true
+	b.image = fields[1]
+	return b, true
 }
 
-func (d cacheDir) save(p prepared) {
-	header, err := json.Marshal(p)
-	if d.path == "" || err != nil {
-		return
-	}
-	content := frame.Pack(header, p.module, p.image)
-	content = binary.LittleEndian.AppendUint32(content, crc32.ChecksumIEEE(content))
-	if renameio.WriteFile(d.snapshot(), content, 0o644, renameio.WithTempDir(d.path)) == nil {
+func (d cacheDir) save(b booted) {
+	header, err := json.Marshal(b)
+	if d.path != "" && err == nil && writeSealed(d.snapshot(), frame.Pack(header, b.image)) == nil {
 		d.prune("snapshot-", d.snapshot())
+	}
+}
+
+// draft makes a folder to compile in. One that a crash leaves is pruned in its turn.
+func (d cacheDir) draft() (string, error) {
+	if err := os.MkdirAll(d.path, 0o755); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(d.path, "compiled-draft-")
+}
+
+// keepCompiled puts a draft in place of whatever was there.
+func (d cacheDir) keepCompiled(draft string) {
+	if errors.Join(os.Chmod(draft, 0o755), os.RemoveAll(d.compiled()), os.Rename(draft, d.compiled())) == nil {
 		d.prune("compiled-", d.compiled())
 	}
 }

@@ -6,13 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"runtime"
 	"strings"
 	"time"
-
-	"github.com/tetratelabs/wazero"
-	"github.com/tetratelabs/wazero/experimental"
 
 	"github.com/mayfly-sandbox/mayfly/assets"
 	"github.com/mayfly-sandbox/mayfly/engines"
@@ -27,38 +22,42 @@ var bootLimits = engines.Limits{Time: time.Minute, Memory: 256 << 20, WrittenByt
 
 // prepare gives the engine its compiled module, its snapshot and its info.
 func (e *Engine) prepare(ctx context.Context, cache cacheDir) error {
-	if p, ok := cache.load(); ok {
-		rest := make(chan error) // which is done while wazero validates the module
-		go func() {
-			e.info, e.snapshot = p.Info, newSnapshot(p.Start, p.image)
-			rest <- e.mount()
-		}()
-		return errors.Join(e.compile(ctx, cache, p.module), <-rest)
-	} else if err := e.mount(); err != nil {
+	rest := make(chan error)
+	go func() {
+		if b, ok := cache.load(); ok {
+			e.info, e.snapshot = b.Info, newSnapshot(b.Start, b.image)
+		}
+		rest <- e.mount()
+	}()
+	compiled := e.loadCode(ctx, cache.compiled())
+	if err := <-rest; err != nil || compiled && e.snapshot != nil {
+		return err
+	} else if err := ctx.Err(); err != nil {
 		return err
 	}
+
 	original, err := fs.ReadFile(e.archive, "python.wasm")
 	if err != nil {
 		return fmt.Errorf("%w: its archive is damaged: %w", cpython.ErrNotSetUp, err)
 	}
-	var p prepared
-	var data []meter.Segment
-	if p.module, data, err = meter.Rewrite(original); err != nil {
+	module, data, err := meter.Rewrite(original)
+	if err == nil && !compiled {
+		err = e.compile(ctx, cache, module)
+	}
+	if err != nil || e.snapshot != nil {
 		return err
 	}
-	if err := e.compile(ctx, cache, p.module); err != nil {
+	var b booted
+	if b.Start, b.image, err = e.boot(ctx, data); err != nil {
 		return err
 	}
-	if p.Start, p.image, err = e.boot(ctx, data); err != nil {
+	e.snapshot = newSnapshot(b.Start, b.image)
+	if b.Info, err = inventory.Take(ctx, e); err != nil {
 		return err
 	}
-	e.snapshot = newSnapshot(p.Start, p.image)
-	if p.Info, err = inventory.Take(ctx, e); err != nil {
-		return err
-	}
-	p.Info.Name, p.Info.MaxMemory = "wasm", maxMemory
-	e.info = p.Info
-	cache.save(p)
+	b.Info.Name, b.Info.MaxMemory = "wasm", maxMemory
+	e.info = b.Info
+	cache.save(b)
 	return nil
 }
 
@@ -67,33 +66,6 @@ func (e *Engine) mount() error {
 	if err == nil {
 		e.image, err = wasi.NewImage(map[string]fs.FS{"usr": usr, "opt": assets.Runner()})
 	}
-	return err
-}
-
-// compile does without the cache rather than fail by it.
-func (e *Engine) compile(ctx context.Context, cache cacheDir, module []byte) error {
-	if dir := cache.compiled(); dir != "" {
-		var err error
-		if e.cache, err = wazero.NewCompilationCacheWithDir(dir); err == nil {
-			if err = e.compileWithCache(ctx, module); err == nil || ctx.Err() != nil {
-				return err
-			}
-		}
-		_ = errors.Join(e.closeRuntime(), os.RemoveAll(dir)) // so that the next start can make a sound one
-	}
-	return e.compileWithCache(ctx, module)
-}
-
-func (e *Engine) compileWithCache(ctx context.Context, module []byte) (err error) {
-	config := wazero.NewRuntimeConfig().WithDebugInfoEnabled(false)
-	if e.cache != nil {
-		config = config.WithCompilationCache(e.cache)
-	}
-	e.runtime = wazero.NewRuntimeWithConfig(ctx, config)
-	if err := instantiateImports(ctx, e.runtime); err != nil {
-		return err
-	}
-	e.module, err = e.runtime.CompileModule(experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)), module)
 	return err
 }
 

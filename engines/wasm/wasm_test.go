@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"log"
-	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -155,34 +154,6 @@ func TestCloseEndsSpinningGuestsAndTheCollectorRunsMeanwhile(t *testing.T) {
 	ended.Wait()
 	if _, err := e.Run(t.Context(), engines.Job{}); !errors.Is(err, engines.ErrClosed) {
 		t.Errorf("after Close the error is %v", err)
-	}
-}
-
-func TestADamagedCacheHeals(t *testing.T) {
-	dir := t.TempDir()
-	if err := cpython.Small.Install(dir, cpython.Small.Path(runtimeDir)); err != nil {
-		t.Fatal(err)
-	}
-	cache, sound := cacheIn(dir, cpython.Small), cacheIn(runtimeDir, cpython.Small)
-	if err := os.CopyFS(cache.compiled(), os.DirFS(sound.compiled())); err != nil {
-		t.Fatal(err)
-	}
-	content, err := os.ReadFile(sound.snapshot())
-	if err != nil {
-		t.Fatal(err)
-	}
-	content[len(content)/2]++
-	if err := os.WriteFile(cache.snapshot(), content, 0o644); err != nil {
-		t.Fatal(err)
-	}
-	if _, ok := cache.load(); ok {
-		t.Fatal("a damaged snapshot was taken")
-	}
-	if got := value(t, start(t, dir), engines.Job{Code: "6 * 7"}); got != "42" {
-		t.Error(got)
-	}
-	if _, ok := cache.load(); !ok {
-		t.Error("the snapshot was not made again")
 	}
 }
 

@@ -19,7 +19,7 @@ import (
 )
 
 // Version changes whenever [Rewrite]'s output does. It belongs in cache keys.
-const Version = 3
+const Version = 4
 
 // The functions that a rewritten module imports from [Module]. The host does big
 // copies and fills itself, so that it can stop halfway.
@@ -82,7 +82,7 @@ func Rewrite(module []byte) ([]byte, []Segment, error) {
 			out = appendVector(append(out, id), content)
 		}
 	}
-	for _, id := range []byte{typeSection, importSection, functionSection, memorySection, globalSection, codeSection} {
+	for _, id := range []byte{typeSection, importSection, functionSection, memorySection, globalSection, exportSection, codeSection} {
 		if _, missing := sections[id]; missing {
 			return nil, nil, fmt.Errorf("meter: the module has no section %d", id)
 		}
@@ -126,6 +126,7 @@ func (w *rewriter) meterCode(r *reader) []byte {
 		fillBulk:    w.defineBulk(opMemoryFill, fillImport),
 		prepareCall: w.definePrepareCall(),
 		fillSlot:    w.defineFillSlot(),
+		nothing:     {},
 	} {
 		out = appendVector(out, helper.encode())
 	}

@@ -38,6 +38,7 @@ const ( // helper functions
 	fillBulk
 	prepareCall
 	fillSlot
+	nothing
 )
 
 const ( // globals
@@ -52,7 +53,7 @@ const maxParameters = 3
 var (
 	hostImports  = [...]string{tickImport: Tick, copyImport: Copy, fillImport: Fill}
 	hostTypes    = [...]int{tickImport: 0, copyImport: 3, fillImport: 3}
-	helperTypes  = [...]int{refuel: 0, copyBulk: 3, fillBulk: 3, prepareCall: 1, fillSlot: 1}
+	helperTypes  = [...]int{refuel: 0, copyBulk: 3, fillBulk: 3, prepareCall: 1, fillSlot: 1, nothing: 0}
 	firstGlobals = [...]int64{fuel: tankful, callsLeft: 0, tableIsFull: 0}
 )
 
@@ -150,7 +151,8 @@ func (w *rewriter) addGlobals(r *reader) []byte {
 }
 
 func (w *rewriter) renumberExports(r *reader) []byte {
-	out := appendUnsigned(nil, r.u32())
+	out := appendVector(appendUnsigned(nil, r.u32()+1), []byte(Probe))
+	out = appendUnsigned(append(out, externFunc), w.call(nothing).arg)
 	for r.more() {
 		name, kind, index := r.vector(), r.byte(), int64(r.u32())
 		if kind == externFunc {

@@ -1,0 +1,77 @@
+package wasm
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/internal/cpython"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// copyCache returns a folder with the runtime and a sound cache in it.
+func copyCache(t *testing.T) (dir string, cache cacheDir) {
+	dir = t.TempDir()
+	check(t, cpython.Small.Install(dir, cpython.Small.Path(runtimeDir)))
+	cache, sound := cacheIn(dir, cpython.Small), cacheIn(runtimeDir, cpython.Small)
+	check(t, os.CopyFS(cache.compiled(), os.DirFS(sound.compiled())))
+	content, err := os.ReadFile(sound.snapshot())
+	check(t, err)
+	check(t, os.WriteFile(cache.snapshot(), content, 0o644))
+	return dir, cache
+}
+
+func flipByte(t *testing.T, path string, at int) {
+	content, err := os.ReadFile(path)
+	check(t, err)
+	content[at]++
+	check(t, os.WriteFile(path, content, 0o644))
+}
+
+func codeLoads(t *testing.T, cache cacheDir) bool {
+	e := new(Engine)
+	defer func() { check(t, e.closeRuntime()) }()
+	return e.loadCode(t.Context(), cache.compiled())
+}
+
+func TestUnsoundCodeIsNeverLoaded(t *testing.T) {
+	for name, damage := range map[string]func(code string){
+		"where a function starts": func(code string) { flipByte(t, code, 1000) },
+		"the code":                func(code string) { flipByte(t, code, 1<<20) },
+		"the skeleton":            func(code string) { flipByte(t, filepath.Join(code, "../..", skeletonFile), 1000) },
+		"an empty file":           func(code string) { check(t, os.Truncate(code, 0)) },
+		// wazero then compiles the skeleton, as it would on a new version or another processor.
+		"a miss": func(code string) { check(t, os.Remove(code)) },
+	} {
+		_, cache := copyCache(t)
+		if !codeLoads(t, cache) {
+			t.Fatal("sound code did not load")
+		}
+		damage(filepath.Join(cache.compiled(), wazeroFiles(cache.compiled())[0]))
+		if codeLoads(t, cache) {
+			t.Errorf("%s went unnoticed", name)
+		}
+	}
+}
+
+func TestADamagedCacheHeals(t *testing.T) {
+	dir, cache := copyCache(t)
+	flipByte(t, cache.snapshot(), 1<<20)
+	flipByte(t, filepath.Join(cache.compiled(), skeletonFile), 1000)
+	if _, ok := cache.load(); ok {
+		t.Fatal("a damaged snapshot was taken")
+	}
+	if got := value(t, start(t, dir), engines.Job{Code: "6 * 7"}); got != "42" {
+		t.Error(got)
+	}
+	if _, ok := cache.load(); !ok || !codeLoads(t, cache) {
+		t.Error("the cache was not made again")
+	}
+}

@@ -1,0 +1,59 @@
+package wasm
+
+import (
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+)
+
+// Every file in the cache is sealed: it ends in the CRC-32 of the rest. The CRC-32 of
+// the whole is then always this.
+const sealedSum = 0x2144df1c
+
+func writeSealed(path string, content []byte) error {
+	content = binary.LittleEndian.AppendUint32(content[:len(content):len(content)], crc32.ChecksumIEEE(content))
+	return renameio.WriteFile(path, content, 0o644, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+func readSealed(path string) (content []byte, ok bool) {
+	content, err := os.ReadFile(path)
+	if err != nil || len(content) <= crc32.Size || crc32.ChecksumIEEE(content) != sealedSum {
+		return nil, false
+	}
+	return content[:len(content)-crc32.Size], true
+}
+
+// seal does so to a file that is already written, and lets anyone read it.
+func seal(path string) error {
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	sum, err := checksum(file)
+	if err == nil {
+		err = binary.Write(file, binary.LittleEndian, sum)
+	}
+	return errors.Join(err, file.Chmod(0o644), file.Close())
+}
+
+// intact checks a seal without keeping the content.
+func intact(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	sum, err := checksum(file)
+	return err == nil && sum == sealedSum
+}
+
+func checksum(r io.Reader) (uint32, error) {
+	hash := crc32.NewIEEE()
+	_, err := io.Copy(hash, r)
+	return hash.Sum32(), err
+}
