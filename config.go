@@ -50,6 +50,7 @@ type LimitsConfig struct {
 	Stdin        int64         `toml:"stdin"`
 	InputBytes   int64         `toml:"input_bytes"`
 	InputFiles   int           `toml:"input_files"`
+	ClockStep    time.Duration `toml:"clock_step"`
 }
 
 // PolicyConfig says what code is refused and what output is removed.
@@ -203,7 +204,7 @@ func (c ServeConfig) validate() error {
 func (l LimitsConfig) engine() engines.Limits {
 	return engines.Limits{
 		Time: l.Timeout, Memory: l.Memory, Processes: l.Processes, WrittenBytes: l.WrittenBytes, WrittenFiles: l.WrittenFiles,
-		Value: l.Value, Displays: l.Displays, DisplayBytes: l.DisplayBytes,
+		Value: l.Value, Displays: l.Displays, DisplayBytes: l.DisplayBytes, ClockStep: l.ClockStep,
 	}
 }
 

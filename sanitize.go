@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math/bits"
 	"slices"
 	"strings"
 	"time"
@@ -53,11 +54,20 @@ func (r *run) result(ctx context.Context, o engines.Outcome) *Result {
 		}
 		res.Files = append(res.Files, ResultFile{Name: f.Name, Size: int64(len(f.Data)), Data: f.Data})
 	}
-	res.Usage = Usage{WallMS: r.elapsedMS(), PeakMemoryBytes: o.PeakMemory + r.csv.held()}
+	res.Usage = r.usage(o.PeakMemory + r.csv.held())
 	return res
 }
 
-func (r *run) elapsedMS() float64 { return float64(time.Since(r.admitted).Microseconds()) / 1000 }
+// usage is as coarse as limits.clock_step asks.
+func (r *run) usage(memory int64) Usage {
+	wall := time.Since(r.admitted)
+	if step := r.config.Limits.ClockStep; step > 0 {
+		if wall = wall.Truncate(step) + step; memory > 0 {
+			memory = 1 << bits.Len64(uint64(memory-1))
+		}
+	}
+	return Usage{WallMS: float64(wall.Microseconds()) / 1000, PeakMemoryBytes: memory}
+}
 
 // failure names the limit that was in force, if one ended the run.
 func (r *run) failure(ctx context.Context, o engines.Outcome) *Error {

@@ -126,7 +126,7 @@ func (r *run) commit(ctx context.Context, res *Result) error {
 	for _, loss := range losses {
 		res.Notebook.LeftBehind = append(res.Notebook.LeftBehind, LeftBehind{r.sanitizer.Text(loss.Name), r.sanitizer.Text(loss.Reason)})
 	}
-	res.Usage.WallMS = r.elapsedMS()
+	res.Usage = r.usage(res.Usage.PeakMemoryBytes)
 	return nil
 }
 

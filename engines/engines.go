@@ -84,6 +84,10 @@ type Limits struct {
 	Value        int64 // bytes in each text of the value and of the exception
 	Displays     int
 	DisplayBytes int64 // in all
+
+	// ClockStep is how far the guest's clocks move at once, in an engine that serves
+	// them itself. Zero leaves them exact.
+	ClockStep time.Duration
 }
 
 // Status says how a run ended.

@@ -20,24 +20,31 @@ const (
 	clockAbsolute               = 1
 )
 
+// timestamp is how the guest sees a moment, on its clock or on a file.
+func (s *System) timestamp(t time.Time) time.Duration {
+	return time.Duration(t.UnixNano()).Truncate(s.clockStep)
+}
+
 func (s *System) now(clock uint32) time.Duration {
+	now := time.Now()
 	if clock == clockRealtime {
-		return time.Duration(time.Now().UnixNano())
+		return s.timestamp(now)
 	}
-	if s.firstTick.IsZero() {
-		s.firstTick = time.Now()
+	if s.firstTick.IsZero() { // so that all clocks step together, and none can be read against another
+		s.firstTick = now.Add(s.timestamp(now) - time.Duration(now.UnixNano()))
 	}
+	passed := now.Sub(s.firstTick).Truncate(s.clockStep)
 	if clock == clockMonotonic {
-		return monotonicStart + time.Since(s.firstTick)
+		return monotonicStart + passed
 	}
-	return time.Since(s.firstTick)
+	return passed
 }
 
 func (c call) clockResolution() error {
 	if c.arg(0) > lastClock {
 		return errInvalid
 	}
-	c.return64(1, 1)
+	c.return64(1, uint64(c.clockStep))
 	return nil
 }
 

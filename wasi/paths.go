@@ -116,7 +116,7 @@ func (c call) stat(node *memfs.Node, result int) error {
 	if info.Shared { // which tells the runner that the host can read it in its place
 		links = 2
 	}
-	accessed, modified := uint64(info.Accessed.UnixNano()), uint64(info.Modified.UnixNano())
+	accessed, modified := uint64(c.timestamp(info.Accessed)), uint64(c.timestamp(info.Modified))
 	stat := c.bytes(c.arg(result), 64)
 	for i, field := range [...]uint64{
 		device, info.Inode, uint64(fileTypes[info.Kind]), links, uint64(info.Size), accessed, modified, modified,

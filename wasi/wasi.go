@@ -44,13 +44,14 @@ type System struct {
 	descriptors []*descriptor // nil where closed
 	stdin       *waitingReader
 	firstTick   time.Time
+	clockStep   time.Duration
 }
 
 // NewSystem gives a guest the image, the job's streams, its inputs in /mnt/data,
 // and an empty /tmp.
 func NewSystem(image *Image, job engines.Job) (*System, error) {
 	f := memfs.New(memfs.Quota{Bytes: job.Limits.WrittenBytes, Nodes: job.Limits.WrittenFiles})
-	s := &System{fs: f, stdin: &waitingReader{source: job.Stdin}}
+	s := &System{fs: f, stdin: &waitingReader{source: job.Stdin}, clockStep: max(1, job.Limits.ClockStep)}
 	for name, tree := range image.trees {
 		f.Mount(name, tree)
 	}
