@@ -4,6 +4,7 @@ CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/mayfly
 PYTHON_DIR := $(CACHE)/tools/python
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := $(CACHE)/tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+PYODIDE_VERSION := 314.0.8
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 
 # The race detector needs a C compiler.
@@ -61,8 +62,8 @@ conformance-data: data gvisor-if-possible $(PYTHON_DIR)/suites/done ## Run numpy
 	go test -tags conformance,data -count=1 -timeout 60m -v -run '$(or $(ONLY),^TestData)' ./conformance \
 		-python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))'
 
-bench: gvisor-if-possible peers ## Measure against native Python; ONLY=PATTERN picks sections
-	go run ./bench -python $(PYTHON_DIR) -only '$(ONLY)'
+bench: gvisor-if-possible peers $(PYTHON_DIR)/peers/done ## Measure beside the peers; ONLY=PATTERN picks sections
+	go run ./bench -python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))' -only '$(ONLY)'
 
 dist: data ## Make the release archives in dist/; PLATFORMS=linux/amd64 picks some
 	scripts/dist.sh $(VERSION) "$$(bin/mayfly doctor | sed -n 's/^ok  *runtime  *//p')" \
@@ -81,6 +82,12 @@ $(PYTHON_DIR)/command:
 $(PYTHON_DIR)/suites/done: conformance/requirements.txt | $(PYTHON_DIR)/command
 	rm -rf $(@D)
 	$(PYTHON_DIR)/bin/pip install --quiet --no-deps --only-binary :all: --target $(@D) --requirement $<
+	touch $@
+
+$(PYTHON_DIR)/peers/done: bench/requirements.txt | $(PYTHON_DIR)/command
+	rm -rf $(@D)
+	$(PYTHON_DIR)/bin/pip install --quiet --only-binary :all: --target $(@D) --requirement $<
+	if command -v npm >/dev/null; then npm install --silent --ignore-scripts --prefix $(@D) pyodide@$(PYODIDE_VERSION); fi
 	touch $@
 
 $(GOLANGCI):

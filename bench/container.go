@@ -24,13 +24,13 @@ func hasDocker() bool {
 }
 
 // dockerRun is the command that one would use without mayfly.
-func dockerRun(code, input string) []string {
+func dockerRun(code string, inputs ...string) []string {
 	program, err := exec.LookPath("docker")
 	if err != nil {
 		program = "/var/lib/mayfly-docker/root/usr/bin/docker"
 	}
 	command := []string{program, "run", "--rm", "--runtime", "runsc", "--network", "none", "--workdir", "/mnt/data"}
-	if input != "" {
+	for _, input := range inputs {
 		command = append(command, "--volume", must(filepath.Abs(input))+":/mnt/data/"+filepath.Base(input)+":ro")
 	}
 	return append(command, "mayfly-python", "python3", "-c", code)

@@ -10,12 +10,13 @@ import (
 	"github.com/tetratelabs/wazero"
 )
 
-// module has functions of type () -> (), all in its table from slot 1 on. It exports the first.
+// module has functions of type () -> (), each with one local, and all in its table from
+// slot 1 on. It exports the first.
 func module(bodies ...[]byte) []byte {
 	n := byte(len(bodies))
 	code, elements := []byte{n}, []byte{1, 0, opI32Const, 1, opEnd, n}
 	for i, body := range bodies {
-		code, elements = appendVector(code, slices.Concat([]byte{0}, body, []byte{opEnd})), append(elements, byte(i))
+		code, elements = appendVector(code, slices.Concat([]byte{1, 1, typeI32}, body, []byte{opEnd})), append(elements, byte(i))
 	}
 	out := []byte(header)
 	for _, section := range [][]byte{
@@ -99,6 +100,34 @@ func TestWhatMightEvadeTheMeterIsRefused(t *testing.T) {
 	} {
 		if _, _, err := Rewrite(module(body)); err == nil {
 			t.Errorf("%s was let through", name)
+		}
+	}
+}
+
+func TestSharedChecksKeepTheBounds(t *testing.T) {
+	// The module has one page, and the rewritten one a spare.
+	access := func(address int64, offsets ...int) (body []byte) {
+		body = append(appendSigned([]byte{opI32Const}, address), opLocalSet, 0)
+		for _, offset := range offsets {
+			body = append(appendUnsigned(append(body, opLocalGet, 0, opI64Load, 0), offset), opDrop)
+		}
+		return body
+	}
+	for name, c := range map[string]struct {
+		body  []byte
+		traps bool
+	}{
+		"the last bytes":                   {access(pageSize-8, 0), false},
+		"the last bytes, then a far field": {append(access(pageSize-8, 0), access(0, nearby)...), false},
+		"past the spare page":              {access(2*pageSize-7, 0), true},
+		"a field past it":                  {access(2*pageSize-16, 0, 9), true},
+		"a huge offset":                    {access(0, 0, 1<<30), true},
+		"a pointer that has changed":       {append(access(0, 8), access(1<<30, 0)...), true},
+		"the top of the address space":     {access(-8, 0, 16), true},
+	} {
+		err := call(t, module(c.body))
+		if c.traps != (err != nil) || c.traps && !strings.Contains(err.Error(), "out of bounds memory access") {
+			t.Errorf("%s: %v", name, err)
 		}
 	}
 }
