@@ -53,8 +53,8 @@ func (w *rewriter) decode(r *reader, parameters int) *function {
 		count, typ := r.below(maxLocals-len(f.locals), "local"), r.byte()
 		f.locals = append(f.locals, slices.Repeat([]byte{typ}, int(count))...)
 	}
-	open := []int64{0}
-	label := func() int64 { return open[len(open)-1-int(r.below(len(open), "label"))] }
+	open := []instruction{with(opBlock, 0)}
+	label := func() int64 { return open[len(open)-1-int(r.below(len(open), "label"))].arg }
 	for r.err == nil {
 		in := do(opcode(r.byte()))
 		if in.op == opMisc {
@@ -68,7 +68,7 @@ func (w *rewriter) decode(r *reader, parameters int) *function {
 				in.result = int8(result)
 			}
 			in.arg = f.newLabel()
-			open = append(open, in.arg)
+			open = append(open, in)
 		case op == opEnd && len(open) == 1:
 			if r.more() {
 				r.fail("code after the end")
@@ -76,6 +76,10 @@ func (w *rewriter) decode(r *reader, parameters int) *function {
 			return f
 		case op == opEnd:
 			open = open[:len(open)-1]
+		case op == opElse:
+			if open[len(open)-1].op != opIf {
+				r.fail("an else with no if")
+			}
 		case op == opBr, op == opBrIf:
 			in.arg = label()
 		case op == opBrTable:
@@ -106,7 +110,7 @@ func (w *rewriter) decode(r *reader, parameters int) *function {
 			in.arg = r.fixed(4)
 		case op == opF64Const:
 			in.arg = r.fixed(8)
-		case op.computes(), op == opUnreachable, op == opNop, op == opElse, op == opReturn, op == opDrop, op == opSelect:
+		case op.computes(), op == opUnreachable, op == opNop, op == opReturn, op == opDrop, op == opSelect:
 		default:
 			r.fail("unknown instruction %#x", op)
 		}

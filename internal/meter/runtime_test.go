@@ -53,7 +53,9 @@ func words(body cursor) (code []word) {
 			w.arg = body.number()
 			body.take(map[int]int{10: 2, 11: 1}[w.arg])
 		}
-		code = append(code, w)
+		if code = append(code, w); len(code) > 1 && w.op == 0x21 && code[len(code)-2] == (word{0x20, w.arg}) {
+			code = code[:len(code)-2] // a local that is set to itself
+		}
 	}
 	return code
 }
