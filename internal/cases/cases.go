@@ -20,6 +20,7 @@ import (
 
 // A Case is code, and what its comments say.
 type Case struct {
+	Name  string // its file's, and its title
 	Code  string
 	notes map[string][]string
 }
@@ -65,9 +66,9 @@ func (c Case) Contains(t *testing.T, key, got string) {
 
 var note = regexp.MustCompile(`^# ([a-z]+): (.*)\n`)
 
-// Run makes a subtest of each case in the files that match. A key that is not among
-// those given is an error, so that a slip cannot turn a check off.
-func Run(t *testing.T, files fs.FS, pattern string, keys []string, test func(*testing.T, Case)) {
+// Read returns the cases in the files that match. A key that is not among those given
+// is an error, so that a slip cannot turn a check off.
+func Read(t *testing.T, files fs.FS, pattern string, keys []string) (all []Case) {
 	names, err := fs.Glob(files, pattern)
 	if err != nil || len(names) == 0 {
 		t.Fatalf("no cases match %s: %v", pattern, err)
@@ -79,7 +80,7 @@ func Run(t *testing.T, files fs.FS, pattern string, keys []string, test func(*te
 		}
 		for _, text := range strings.Split("\n"+string(content), "\n# case: ")[1:] {
 			title, rest, _ := strings.Cut(text, "\n")
-			c := Case{notes: map[string][]string{}}
+			c := Case{Name: strings.TrimSuffix(path.Base(name), ".py") + "/" + title, notes: map[string][]string{}}
 			for m := note.FindStringSubmatch(rest); m != nil; m = note.FindStringSubmatch(rest) {
 				if !slices.Contains(keys, m[1]) {
 					t.Fatalf("%s: %s: unknown key %q", name, title, m[1])
@@ -87,8 +88,16 @@ func Run(t *testing.T, files fs.FS, pattern string, keys []string, test func(*te
 				c.notes[m[1]], rest = append(c.notes[m[1]], unquote(m[2])), rest[len(m[0]):]
 			}
 			c.Code = rest
-			t.Run(strings.TrimSuffix(path.Base(name), ".py")+"/"+title, func(t *testing.T) { test(t, c) })
+			all = append(all, c)
 		}
+	}
+	return all
+}
+
+// Run makes a subtest of each case that [Read] finds.
+func Run(t *testing.T, files fs.FS, pattern string, keys []string, test func(*testing.T, Case)) {
+	for _, c := range Read(t, files, pattern, keys) {
+		t.Run(c.Name, func(t *testing.T) { test(t, c) })
 	}
 }
 

@@ -1,0 +1,99 @@
+//go:build soak
+
+package soak
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/mayfly-sandbox/mayfly/internal/cpython"
+	"github.com/mayfly-sandbox/mayfly/internal/testenv"
+)
+
+// damages change a file's content as disks and crashes do.
+var damages = []struct {
+	name string
+	do   func([]byte) []byte
+}{
+	{"a flipped bit", func(b []byte) []byte { b[len(b)/2] ^= 4; return b }},
+	{"a lost end", func(b []byte) []byte { return b[:len(b)*2/3] }},
+	{"a hole", func(b []byte) []byte { clear(b[len(b)/4 : len(b)/2]); return b }},
+	{"nothing left", func([]byte) []byte { return nil }},
+}
+
+// cached returns each file in the site's caches.
+func (s *site) cached() (files []string) {
+	folders, _ := filepath.Glob(filepath.Join(s.runtime, "*-cache"))
+	for _, folder := range folders {
+		s.must(filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Type().IsRegular() {
+				files = append(files, path)
+			}
+			return err
+		}))
+	}
+	return files
+}
+
+// damage changes a file in place, under whoever has it open or mapped.
+func (s *site) damage(path string, how func([]byte) []byte) (damaged []byte) {
+	content, err := os.ReadFile(path)
+	s.must(err)
+	damaged = how(content)
+	s.must(os.Chmod(path, 0o644))
+	s.must(os.WriteFile(path, damaged, 0o644))
+	return damaged
+}
+
+// Each file is damaged alone, so that finding out about one does not mend another.
+func TestADamagedCache(t *testing.T) {
+	s := newSite(t, testenv.NoDocker)
+	folders, _ := filepath.Glob(filepath.Join(s.runtime, "*-cache"))
+	for _, folder := range folders { // so that all that is there is in use
+		s.must(os.RemoveAll(folder))
+	}
+	l := newLoad(s.start())
+	stop := l.keepUp()
+	files := s.cached()
+	if len(files) == 0 {
+		t.Fatal("nothing is cached")
+	}
+	for round := range size(1, len(damages)) {
+		for i, file := range files {
+			how := damages[(round+i)%len(damages)]
+			damaged := s.damage(file, how.do)
+			l.thrives()
+			l.during(restarting, func(func() int) { s.stop(); s.start() })
+			l.thrives()
+			if now, err := os.ReadFile(file); err != nil || bytes.Equal(now, damaged) {
+				t.Errorf("%s was not made again after %s: %v", filepath.Base(file), how.name, err)
+			}
+		}
+	}
+
+	// The archive cannot be made again without being asked for.
+	archive := cpython.Small.Path(s.runtime)
+	sound, err := os.ReadFile(archive)
+	s.must(err)
+	l.during(restarting, func(func() int) {
+		s.stop()
+		s.damage(archive, damages[1].do)
+		if err := s.launch(); err == nil || !strings.Contains(err.Error(), "damaged") || !strings.Contains(err.Error(), "mayfly setup") {
+			t.Fatalf("with a damaged archive: %v", err)
+		}
+		s.must(os.WriteFile(archive, sound, 0o644))
+		s.start()
+	})
+	l.thrives()
+	stop()
+	l.conclude()
+	t.Logf("the cache has %d files", len(files))
+}
+
+func restarting(k kind, err error) bool {
+	return noReply(k, err) || strings.Contains(err.Error(), "the server is shutting down")
+}
