@@ -10,7 +10,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 # The race detector needs a C compiler.
 RACE := $(if $(or $(CI),$(shell command -v "$$(go env CC)")),-race)
 
-.PHONY: run build data test test-data gvisor-up gvisor-down gvisor-if-possible lint conformance conformance-data bench dist help
+.PHONY: run build data test test-data gvisor-up gvisor-down gvisor-if-possible lint conformance conformance-data soak soak-short fuzz bench dist help
 
 run: build ## Describe a messy CSV export, and analyse a clean one in the sandbox
 	bin/mayfly describe examples/export.csv
@@ -61,6 +61,15 @@ conformance: gvisor-if-possible peers ## Run CPython's tests, and the public cor
 conformance-data: data gvisor-if-possible $(PYTHON_DIR)/suites/done ## Run numpy's and pandas' tests in wasm, and compare the engines
 	go test -tags conformance,data -count=1 -timeout 60m -v -run '$(or $(ONLY),^TestData)' ./conformance \
 		-python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))'
+
+soak: gvisor-if-possible ## Abuse a server: 200,000 mixed runs, then faults under load; ONLY=PATTERN picks tests
+	go test -tags soak -count=1 -timeout 90m -v -run '$(ONLY)' ./soak
+
+soak-short: gvisor-if-possible ## The same checks and faults, briefly
+	go test -tags soak -count=1 -timeout 15m -v -run '$(ONLY)' -short ./soak
+
+fuzz: build ## Run each fuzz target for FUZZTIME=20s; ONLY=PATTERN picks some
+	scripts/fuzz.sh '$(ONLY)' $(or $(FUZZTIME),20s)
 
 bench: gvisor-if-possible peers $(PYTHON_DIR)/peers/done ## Measure beside the peers; ONLY=PATTERN picks sections
 	go run ./bench -python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))' -only '$(ONLY)'

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -121,7 +122,10 @@ func (l *load) read() reading {
 func (s *site) mappings() (count, kibibytes int) {
 	text, err := os.ReadFile(s.proc("smaps"))
 	s.must(err)
-	const arenas = 1 << 46 // the kernel puts all else that is anonymous above, and Go its heap below
+	arenas := uint64(1 << 47) // Go puts its heap below, and the kernel what it maps above
+	if runtime.GOARCH == "amd64" {
+		arenas /= 2
+	}
 	var start uint64
 	for line := range strings.Lines(string(text)) {
 		first, _, _ := strings.Cut(line, " ")

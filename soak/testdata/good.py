@@ -2,12 +2,12 @@
 # many runs in 10,000 are of that program.
 
 # case: a print
-# weight: 3000
+# weight: 5900
 # stdout: "TOKEN\n"
 print("TOKEN")
 
 # case: looking for traces, and leaving some
-# weight: 2000
+# weight: 1100
 # value: ([], 'TOKEN')
 # file: trace.txt = TOKEN
 import builtins, json, os, sys
@@ -22,7 +22,7 @@ for name in ("trace.txt", "/tmp/trace.txt"):
 found, builtins.trace
 
 # case: every way in and out
-# weight: 1500
+# weight: 700
 # stdin: in TOKEN
 # input: in.txt = file TOKEN
 # stdout: "IN\n"
@@ -39,7 +39,7 @@ open("out/copy.txt", "w").write(text)
 dict([open("in.txt").read().split()])
 
 # case: a computation
-# weight: 1000
+# weight: 400
 # value: (168, 76127, 'TOKEN')
 import json, re
 
@@ -50,7 +50,7 @@ primes = json.loads(json.dumps([n for n in range(2, 1000) if sieve[n]]))
 len(primes), sum(primes), re.search(r"<(\w+)>", "a <TOKEN> b")[1]
 
 # case: an exception
-# weight: 600
+# weight: 350
 # status: failed
 # stdout: "before\n"
 # error: KeyError: 'TOKEN'
@@ -58,7 +58,7 @@ print("before")
 {}["TOKEN"]
 
 # case: a table under a name that everyone uses
-# weight: 400
+# weight: 270
 # input: sales.csv = "who,units\nTOKEN,3\nall,1\nTOKEN,4\n"
 # value: ['TOKEN', 7]
 import mayfly
@@ -66,21 +66,21 @@ import mayfly
 [*mayfly.sql("SELECT who, sum(units) FROM sales GROUP BY who ORDER BY 2 DESC")[0].values()]
 
 # case: a heap that grows
-# weight: 188
+# weight: 35
 # value: (0, 'TOKEN')
 blank = bytes(1 << 21)
 kept = ["TOKEN".encode() * 3000 for _ in range(30)]
 len(blank) - blank.count(0), kept[-1][: len("TOKEN")].decode()
 
 # case: a module that is not in the snapshot
-# weight: 100
+# weight: 36
 # value: 'TOKEN'
 import tomllib
 
 tomllib.loads('a = "TOKEN"')["a"]
 
 # case: in a container of the pool
-# weight: 2
+# weight: 1
 # engine: gvisor
 # input: sales.csv = "who,units\nTOKEN,3\nall,1\nTOKEN,4\n"
 # value: ([], 'TOKEN')
@@ -94,7 +94,7 @@ for name in ("trace.txt", "/tmp/trace.txt"):
 found, pandas.read_csv("sales.csv").groupby("who").units.sum().idxmax()
 
 # case: escalating to a container
-# weight: 5
+# weight: 3
 # engine: auto
 # memory: 128
 # stdin: TOKEN

@@ -20,7 +20,7 @@ import re
 re.match("(a+)+$", "a" * 64 + "b")
 
 # case: sleeping
-# weight: 40
+# weight: 60
 # time: 5ms
 # status: timeout
 import time
@@ -28,7 +28,7 @@ import time
 time.sleep(9999)
 
 # case: a flood of memory
-# weight: 60
+# weight: 50
 # memory: 64
 # status: out_of_memory
 hoard = []
@@ -58,7 +58,7 @@ for _ in range(60):
 "TOKEN" * 20_000
 
 # case: a flood of bytes on disk
-# weight: 60
+# weight: 30
 # status: failed
 # error: No space left
 with open("/tmp/flood", "wb") as file:
@@ -75,7 +75,7 @@ for n in itertools.count():
     os.open(f"TOKEN-{n}", os.O_CREAT | os.O_WRONLY)
 
 # case: deep recursion
-# weight: 120
+# weight: 25
 # status: failed
 # error: RecursionError
 def down():
@@ -85,7 +85,7 @@ def down():
 down()
 
 # case: deep recursion through C with no limit
-# weight: 10
+# weight: 5
 # memory: 64
 # status: failed out_of_memory
 import functools, sys
@@ -101,7 +101,7 @@ def down(n):
 down(0)
 
 # case: forged frames
-# weight: 150
+# weight: 250
 # status: failed success
 import random
 
@@ -127,19 +127,19 @@ while True:
     pass
 
 # case: an abort
-# weight: 50
+# weight: 70
 # status: failed
 import os
 
 os.abort()
 
 # case: what the screen refuses
-# weight: 51
+# weight: 53
 # status: denied
 import ctypes
 
 # case: a fork storm
-# weight: 4
+# weight: 2
 # engine: gvisor
 # memory: 200
 # status: process_limit out_of_memory
