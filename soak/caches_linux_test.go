@@ -52,10 +52,6 @@ func (s *site) damage(path string, how func([]byte) []byte) (damaged []byte) {
 // Each file is damaged alone, so that finding out about one does not mend another.
 func TestADamagedCache(t *testing.T) {
 	s := newSite(t, testenv.NoDocker)
-	folders, _ := filepath.Glob(filepath.Join(s.runtime, "*-cache"))
-	for _, folder := range folders { // so that all that is there is in use
-		s.must(os.RemoveAll(folder))
-	}
 	l := newLoad(s.start())
 	stop := l.keepUp()
 	files := s.cached()
@@ -75,14 +71,14 @@ func TestADamagedCache(t *testing.T) {
 		}
 	}
 
-	// The archive cannot be made again without being asked for.
+	// The archive would be built again, but with no PATH the server can only say what that takes.
 	archive := cpython.Small.Path(s.runtime)
 	sound, err := os.ReadFile(archive)
 	s.must(err)
 	l.during(restarting, func(func() int) {
 		s.stop()
 		s.damage(archive, damages[1].do)
-		if err := s.launch(); err == nil || !strings.Contains(err.Error(), "damaged") || !strings.Contains(err.Error(), "mayfly setup") {
+		if err := s.launch(); err == nil || !strings.Contains(err.Error(), "building the runtime takes") {
 			t.Fatalf("with a damaged archive: %v", err)
 		}
 		s.must(os.WriteFile(archive, sound, 0o644))

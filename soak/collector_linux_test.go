@@ -66,7 +66,7 @@ func TestAnUnreachableCollector(t *testing.T) {
 	})}
 	go collector.Serve(listener) //nolint:errcheck // it ends with Close
 	defer collector.Close()
-	complains("deadline exceeded")
+	complains("export timeout")
 
 	hangs.Store(false)
 	l.until(func() error {
@@ -77,7 +77,7 @@ func TestAnUnreachableCollector(t *testing.T) {
 	})
 
 	hangs.Store(true)
-	complains("deadline exceeded")
+	complains("export timeout")
 	stop()
 	l.conclude()
 	s.stop()

@@ -45,20 +45,23 @@ var settings = []string{
 	"MAYFLY_SERVE_LISTEN=127.0.0.1:0",
 }
 
-var binary, runtimeDir string
+// binary is the command as it is released. template is a folder that it has set up.
+var binary, template string
 
 func TestMain(m *testing.M) {
-	runtimeDir = testenv.Runtime()
+	archive := cpython.Small.Path(testenv.Runtime())
 	dir, err := os.MkdirTemp("", "mayfly-soak-")
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "mayfly")
-	build := exec.CommandContext(context.Background(), "go", "build", "-o", binary, "../cmd/mayfly")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		log.Panicf("%s%v", out, err)
+	binary, template = filepath.Join(dir, "mayfly"), filepath.Join(dir, "runtime")
+	for _, arguments := range [][]string{{"go", "build", "-o", binary, "../cmd/mayfly"}, {"install", "-D", "-t", template, archive}, {binary, "setup"}} {
+		command := exec.CommandContext(context.Background(), arguments[0], arguments[1:]...)
+		command.Env = append(os.Environ(), "CGO_ENABLED=0", "MAYFLY_RUNTIME_DIR="+template)
+		if out, err := command.CombinedOutput(); err != nil {
+			log.Panicf("%s%v", out, err)
+		}
 	}
 	m.Run()
 }
@@ -85,10 +88,7 @@ func newSite(t *testing.T, docker string) *site {
 		t: t, runtime: t.TempDir(), store: t.TempDir(), docker: docker,
 		client: &http.Client{Timeout: patience, Transport: &http.Transport{MaxIdleConnsPerHost: 64}},
 	}
-	caches, _ := filepath.Glob(filepath.Join(runtimeDir, "[wi]*-cache"))
-	if out, err := exec.CommandContext(t.Context(), "cp", append(caches, "-r", cpython.Small.Path(runtimeDir), "-t", s.runtime)...).CombinedOutput(); err != nil {
-		t.Fatalf("%s%v", out, err)
-	}
+	s.must(os.CopyFS(s.runtime, os.DirFS(template)))
 	t.Cleanup(func() {
 		if s.server != nil {
 			s.stop()
