@@ -30,14 +30,14 @@ type lease struct {
 	ended bool
 }
 
-// queue waits for those that asked earlier in this process.
-func (s *Shelf) queue(ctx context.Context, key string) (leave func(), err error) {
+// queue waits for those that asked earlier in this process, and returns the way to leave.
+func (s *Shelf) queue(ctx context.Context, key string) (func(), error) {
 	done := make(chan struct{})
 	s.mutex.Lock()
 	ahead := s.last[key]
 	s.last[key] = done
 	s.mutex.Unlock()
-	leave = func() {
+	leave := func() {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		if close(done); s.last[key] == done {
