@@ -5,7 +5,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"time"
@@ -15,7 +14,7 @@ func peers() {
 	var field []contender
 	header("Contender", "Memory while a run sleeps", "Ends a loop that has 1 s after")
 	for _, start := range entrants() {
-		before := must(filepath.Glob("/proc/[0-9]*"))
+		before := processes()
 		c := start()
 		defer c.stop()
 		c.run([]task{{"", "", peerLimit}}) // which compiles, or makes a snapshot
@@ -128,30 +127,4 @@ func againstNative(title string, field []contender, work []program) panel {
 	}
 	row(cells...)
 	return p
-}
-
-var proportionalSize = regexp.MustCompile(`\nPss:\s*(\d+)`)
-
-// peakMiB is the most that all processes but the old ones held, while it waited.
-func peakMiB(old []string, wait func()) (peak float64) {
-	done := make(chan struct{})
-	go func() { wait(); close(done) }()
-	for {
-		select {
-		case <-done:
-			return peak
-		case <-time.After(200 * time.Millisecond):
-		}
-		var sum float64
-		for _, process := range must(filepath.Glob("/proc/[0-9]*")) {
-			if slices.Contains(old, process) {
-				continue
-			}
-			rollup, _ := os.ReadFile(process + "/smaps_rollup") // it may have ended
-			if found := proportionalSize.FindSubmatch(rollup); found != nil {
-				sum += must(strconv.ParseFloat(string(found[1]), 64)) / 1024
-			}
-		}
-		peak = max(peak, sum)
-	}
 }

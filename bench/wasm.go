@@ -5,7 +5,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime/debug"
 	"strconv"
 	"strings"
@@ -50,8 +49,7 @@ func cpuBound() {
 // residentMiB reads a line of this process's status, such as RssAnon.
 func residentMiB(field string) float64 {
 	debug.FreeOSMemory()
-	found := regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(must(os.ReadFile("/proc/self/status")))
-	return must(strconv.ParseFloat(string(found[1]), 64)) / 1024
+	return must(strconv.ParseFloat(fieldOf("/proc/self/status", field), 64)) / 1024
 }
 
 func memory() {
