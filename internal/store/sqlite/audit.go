@@ -13,7 +13,8 @@ import (
 const pageRows = 500
 
 // Append implements [store.Store].
-func (s *Store) Append(_ context.Context, record store.Record) error {
+func (s *Store) Append(_ context.Context, record store.Record) (err error) {
+	defer noteFull(&err)
 	text, err := json.Marshal(record)
 	if err != nil {
 		return err

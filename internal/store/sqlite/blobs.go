@@ -24,17 +24,28 @@ func (s *Store) blobPath(name string) (string, error) {
 	return filepath.Join(dir, name), err
 }
 
-func (s *Store) makeBlobDir() (string, error) {
-	if s.dir != "" {
-		return filepath.Join(s.dir, "blobs"), os.MkdirAll(filepath.Join(s.dir, "blobs"), 0o700)
+// blobs returns their folder. If making it fails, the next call tries again.
+func (s *Store) blobs() (dir string, err error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	switch {
+	case s.blobDir != "":
+		return s.blobDir, nil
+	case s.dir == "":
+		dir, err = os.MkdirTemp("", "mayfly-")
+	default:
+		dir = filepath.Join(s.dir, "blobs")
+		err = os.MkdirAll(dir, 0o700)
 	}
-	dir, err := os.MkdirTemp("", "mayfly-")
-	s.scratch.Store(&dir)
+	if err == nil {
+		s.blobDir = dir
+	}
 	return dir, err
 }
 
 // PutBlob implements [store.Store].
 func (s *Store) PutBlob(_ context.Context, name string, content io.Reader) (size int64, err error) {
+	defer noteFull(&err)
 	path, err := s.blobPath(name)
 	if err != nil {
 		return 0, err

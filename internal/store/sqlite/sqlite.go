@@ -31,17 +31,17 @@ type Store struct {
 	db          *sql.DB
 	dir         string
 	append, get *sql.Stmt
-	blobs       func() (string, error) // their folder
-	scratch     atomic.Pointer[string] // that folder, if it is only for this process
 	retention   time.Duration
 	pruned      atomic.Int64 // when, in Unix seconds
+
+	mutex   sync.Mutex
+	blobDir string // once it is made; only for this process if dir is empty
 }
 
 // Open opens the store in a folder, or in memory if dir is empty. Audit records older
 // than retention are removed as others are added, unless it is zero.
 func Open(ctx context.Context, dir string, retention time.Duration) (*Store, error) {
 	s := &Store{dir: dir, retention: retention}
-	s.blobs = sync.OnceValues(s.makeBlobDir)
 	if err := s.open(ctx); err != nil {
 		if s.db != nil {
 			_ = s.db.Close()
@@ -52,6 +52,7 @@ func Open(ctx context.Context, dir string, retention time.Duration) (*Store, err
 }
 
 func (s *Store) open(ctx context.Context) (err error) {
+	defer noteFull(&err)
 	source := "file::memory:"
 	if s.dir != "" {
 		if s.dir, err = filepath.Abs(s.dir); err != nil {
@@ -106,8 +107,10 @@ func (s *Store) migrate(ctx context.Context) error {
 // Close implements [store.Store].
 func (s *Store) Close() error {
 	err := errors.Join(s.append.Close(), s.get.Close(), s.db.Close())
-	if dir := s.scratch.Load(); dir != nil {
-		err = errors.Join(err, os.RemoveAll(*dir))
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.dir == "" && s.blobDir != "" {
+		err = errors.Join(err, os.RemoveAll(s.blobDir))
 	}
 	return err
 }
@@ -127,7 +130,8 @@ func (s *Store) Get(_ context.Context, bucket store.Bucket, key string) (store.D
 }
 
 // Swap implements [store.Store].
-func (s *Store) Swap(_ context.Context, bucket store.Bucket, d store.Document) error {
+func (s *Store) Swap(_ context.Context, bucket store.Bucket, d store.Document) (err error) {
+	defer noteFull(&err)
 	tx, err := s.db.BeginTx(steady, nil)
 	if err != nil {
 		return err

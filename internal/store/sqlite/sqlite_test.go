@@ -91,3 +91,31 @@ func TestWhatWasAcknowledgedSurvivesAKill(t *testing.T) {
 		t.Errorf("%d of %d were kept", kept, acknowledged)
 	}
 }
+
+func TestBlobsWorkOnceTheirFolderCanBeMade(t *testing.T) {
+	dir := t.TempDir()
+	s, obstacle := open(t, dir, 0), filepath.Join(dir, "blobs")
+	if err := os.WriteFile(obstacle, nil, 0o600); err != nil {
+		t.Fatal(err)
+	} else if _, err := s.PutBlob(t.Context(), "a", strings.NewReader("1")); err == nil {
+		t.Fatal("it was stored")
+	} else if err := os.Remove(obstacle); err != nil {
+		t.Fatal(err)
+	} else if _, err := s.PutBlob(t.Context(), "a", strings.NewReader("1")); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAFullDatabaseSaysSo(t *testing.T) {
+	s, long := open(t, t.TempDir(), 0), strings.Repeat("1", 1<<16)
+	for _, pages := range []int{1, 1000} {
+		if _, err := s.db.ExecContext(t.Context(), fmt.Sprint("PRAGMA max_page_count = ", pages)); err != nil {
+			t.Fatal(err)
+		}
+		for _, err := range []error{s.Append(t.Context(), store.Record{Code: long}), s.Swap(t.Context(), store.Bans, store.Document{Key: "a", Value: []byte(long)})} {
+			if pages == 1 && !errors.Is(err, store.ErrFull) || pages > 1 && err != nil {
+				t.Errorf("with %d pages: %v", pages, err)
+			}
+		}
+	}
+}
