@@ -34,6 +34,7 @@ type box struct {
 	engine  *Engine
 	name    string // the time at which it expires is part of it, as it is of its files' names
 	expires time.Time
+	held    *os.File     // may be nil
 	staging string       // the folder mounted as /inputs; empty if they are streamed
 	watch   *trace.Watch // may be nil
 
@@ -52,6 +53,7 @@ var errUnseen = errors.New("the container does not see the staging folder")
 func (e *Engine) start(ctx context.Context, s shape, lifetime, runTime time.Duration, preload ...string) (*box, error) {
 	c := &box{shape: s, engine: e}
 	c.christen(lifetime + runTime + grace)
+	c.held = e.hold(c.name)
 	err := c.create(ctx, lifetime, preload)
 	if err == nil {
 		stop := context.AfterFunc(ctx, c.disconnect)
@@ -189,11 +191,13 @@ func (c *box) destroy() {
 		time.Sleep(10 * time.Millisecond)
 		err = daemon.ContainerRemove(ctx, c.name, container.RemoveOptions{Force: true})
 	}
-	if err != nil && !cerrdefs.IsNotFound(err) {
+	gone := err == nil || cerrdefs.IsNotFound(err)
+	if !gone {
 		c.engine.options.Logger.Warn("a container could not be removed yet", "name", c.name, "cause", err)
 	}
 	c.watch.Stop()
 	if c.staging != "" {
 		_ = os.RemoveAll(c.staging)
 	}
+	c.letGo(gone)
 }

@@ -52,6 +52,7 @@ type Engine struct {
 	info     engines.Info
 	streams  atomic.Bool
 	pool     *pool
+	unreaped chan struct{} // a container could not be removed
 
 	open       context.Context // done once Close is called
 	shut       context.CancelFunc
@@ -70,7 +71,7 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 	}
 	o.CPUs = min(o.CPUs, daemon.About.NCPU)
 	o.Dir, err = cpython.Dir(o.Dir)
-	e := &Engine{options: o, daemon: daemon}
+	e := &Engine{options: o, daemon: daemon, unreaped: make(chan struct{}, 1)}
 	e.streams.Store(o.StreamInputs || !daemon.Local() || err != nil)
 	e.open, e.shut = context.WithCancel(context.Background())
 	if err := e.prepare(ctx); err != nil {

@@ -192,6 +192,20 @@ func TestTheImageHasWhatItsListSays(t *testing.T) {
 	}
 }
 
+func TestADamagedListOfModulesIsMadeAgain(t *testing.T) {
+	dir := t.TempDir()
+	want := start(t, Options{Dir: dir}).Info().Modules
+	files, _ := filepath.Glob(filepath.Join(dir, "image-cache", "*"))
+	sound, err := os.ReadFile(files[0])
+	if err := errors.Join(err, os.WriteFile(files[0], []byte(strings.ReplaceAll(string(sound), "pandas", "pandaw")), 0o644)); err != nil {
+		t.Fatal(err)
+	}
+	got := start(t, Options{Dir: dir}).Info().Modules
+	if now, _ := os.ReadFile(files[0]); !slices.Equal(got, want) || !slices.Equal(now, sound) {
+		t.Errorf("the modules are %q", got)
+	}
+}
+
 func TestItRefusesWithoutRunsc(t *testing.T) {
 	e := start(t, Options{})
 	about := e.daemon.About

@@ -5,16 +5,16 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/docker/docker/api/types/container"
-
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/enginetest"
 	"github.com/mayfly-sandbox/mayfly/internal/testenv"
+	"github.com/mayfly-sandbox/mayfly/internal/trace"
 )
 
 func spinning(started func()) engines.Job {
@@ -75,27 +75,39 @@ func TestNothingOutlivesAKilledProcess(t *testing.T) {
 	eventually(t, "its containers went", func() bool { return len(own(t, e)) == 0 })
 }
 
-func TestTheReaperTakesOnlyWhatHasExpired(t *testing.T) {
+func TestTheReaperTakesOnlyWhatHasExpiredOrIsAbandoned(t *testing.T) {
 	e := start(t, Options{Dir: t.TempDir()})
-	leave := func(lifetime time.Duration) (id, staging string) {
+	for _, left := range []struct {
+		lifetime time.Duration
+		hold     string
+		stays    bool
+	}{{time.Minute, "none", true}, {time.Minute, "held", true}, {time.Minute, "let go", false}, {-time.Minute, "none", false}} {
 		c := &box{shape: e.shapeFor(enginetest.Limits(), 0), engine: e}
-		c.christen(lifetime)
-		err := c.makeStaging()
-		config, host := e.settings(c, time.Minute, nil)
-		made, createErr := e.daemon.ContainerCreate(t.Context(), config, host, nil, nil, c.name)
-		if err := errors.Join(err, createErr); err != nil {
+		if c.christen(left.lifetime); left.hold != "none" {
+			c.held = e.hold(c.name)
+		}
+		if err := c.makeStaging(); err != nil && left.stays {
 			t.Fatal(err)
 		}
-		t.Cleanup(func() { _ = e.daemon.ContainerRemove(context.Background(), made.ID, container.RemoveOptions{}) })
-		return made.ID, c.staging
-	}
-	live, liveStaging := leave(time.Minute)
-	stale, staleStaging := leave(-time.Minute)
-	e.reap()
-	eventually(t, "the stale container went", func() bool { return !slices.Contains(own(t, e), stale) })
-	_, liveErr := os.Stat(liveStaging)
-	if _, staleErr := os.Stat(staleStaging); !slices.Contains(own(t, e), live) || liveErr != nil || staleErr == nil {
-		t.Errorf("%v are left; the live folder: %v; the stale one: %v", own(t, e), liveErr, staleErr)
+		config, host := e.settings(c, time.Minute, nil)
+		host.Mounts[0].Source = e.options.Dir // which no reaper removes meanwhile
+		made, err := e.daemon.ContainerCreate(t.Context(), config, host, nil, nil, c.name)
+		if err != nil {
+			t.Fatal(err)
+		} else if c.watch, err = trace.Listen(t.Context(), e.watchDir, made.ID, c.name, e.daemon.About.Architecture); err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(c.destroy)
+		if left.hold == "let go" {
+			c.letGo(false)
+		}
+		e.reap()
+		eventually(t, "the container was as it should be", func() bool { return slices.Contains(own(t, e), made.ID) == left.stays })
+		for _, path := range []string{c.staging, filepath.Join(e.watchDir, c.name), filepath.Join(e.watchDir, made.ID+".json")} {
+			if _, err := os.Stat(path); (err == nil) != left.stays {
+				t.Errorf("%+v: %s: %v", left, path, err)
+			}
+		}
 	}
 }
 
