@@ -10,6 +10,7 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/internal/admission"
+	"github.com/mayfly-sandbox/mayfly/internal/store"
 	"github.com/mayfly-sandbox/mayfly/internal/uploads"
 )
 
@@ -75,6 +76,9 @@ func (x *exchange) problem(err error) *problem {
 		return refusal(http.StatusInternalServerError, "the request was cut off, since its client left or the server shut down")
 	}
 	slog.ErrorContext(x.ctx, "a request failed", "route", x.request.Pattern, "user", x.key.User, "cause", err)
+	if errors.Is(err, store.ErrFull) {
+		return refusal(http.StatusInternalServerError, "%v, so the server cannot keep what is asked of it until its operator makes room", store.ErrFull)
+	}
 	return refusal(http.StatusInternalServerError, "the server failed, and its log says why")
 }
 
