@@ -60,13 +60,18 @@ func (s *session) run(ctx context.Context) (engines.Outcome, error) {
 			return engines.Outcome{}, unavailable(errors.New("the container was lost during the run: Docker may have been restarted"))
 		}
 	}
+	return s.ended(end), nil
+}
+
+// ended is the outcome of a run whose supervisor had its last word.
+func (s *session) ended(end ending) engines.Outcome {
 	files, complete := s.files.All()
 	if !complete || !end.Complete {
 		s.frames.Flag("files")
 	}
 	outcome := s.outcome(end)
-	outcome.Files, outcome.PeakMemory = files, max(0, min(end.Peak, limits.Memory))
-	return outcome, nil
+	outcome.Files, outcome.PeakMemory = files, max(0, min(end.Peak, s.job.Limits.Memory))
+	return outcome
 }
 
 func (s *session) outcome(end ending) engines.Outcome {

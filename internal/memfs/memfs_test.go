@@ -71,18 +71,22 @@ func TestItAgreesWithTheHostsFileSystem(t *testing.T) {
 				agree(r, write(f, dir, n, mode, data, offset), err)
 			},
 		})
-		ours, theirs := map[string][]byte{}, map[string][]byte{}
-		dir.Changed(func(name string, data []byte) { ours[name] = data })
-		err := fs.WalkDir(os.DirFS(host), ".", func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.Type().IsRegular() {
-				theirs[name], err = os.ReadFile(host + name)
-			}
-			return err
-		})
-		if err != nil || !maps.EqualFunc(ours, theirs, bytes.Equal) {
-			r.Fatalf("ours: %q; the host's: %q, %v", ours, theirs, err)
-		}
+		agreeOnFiles(r, dir, host)
 	})
+}
+
+func agreeOnFiles(t interface{ Fatalf(string, ...any) }, dir *Node, host string) {
+	ours, theirs := map[string][]byte{}, map[string][]byte{}
+	dir.Changed(func(name string, data []byte) { ours[name] = data })
+	err := fs.WalkDir(os.DirFS(host), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			theirs[name], err = os.ReadFile(host + name)
+		}
+		return err
+	})
+	if err != nil || !maps.EqualFunc(ours, theirs, bytes.Equal) {
+		t.Fatalf("ours: %q; the host's: %q, %v", ours, theirs, err)
+	}
 }
 
 func held(n *Node) (sum Quota) {

@@ -1,0 +1,168 @@
+package mayfly_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/frame"
+)
+
+// A request from the network names no file of the host, and survives being passed on.
+func FuzzRequest(f *testing.F) {
+	f.Add(`{"code": "1", "stdin": "é", "timeout_ms": 1.5, "memory_bytes": 9, "user": "u", "notebook": "n", "engine": "wasm"}`)
+	f.Add(`{"code": "", "files": [{"name": "a", "text": "x"}, {"base64": "eA=="}, {"id": "file-1"}], "timeout_ms": 1e300}`)
+	f.Add(`{"code": "", "files": [{"PATH": "a"}]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		var request, again mayfly.Request
+		if err := request.UnmarshalJSON([]byte(text)); err != nil {
+			if !errors.Is(err, mayfly.ErrInvalidRequest) || len(err.Error()) > 1500 || strings.Contains(err.Error(), "must be ,") {
+				t.Fatalf("an error that does not help: %v", err)
+			}
+			return
+		}
+		passed, err := json.Marshal(request)
+		err = errors.Join(err, again.UnmarshalJSON(passed)) // which refuses a path
+		if gap := (again.Timeout - request.Timeout).Abs(); gap <= 1+request.Timeout.Abs()>>50 && (again.Timeout == 0) == (request.Timeout == 0) {
+			again.Timeout = request.Timeout // it goes by way of a float
+		}
+		if err != nil || !reflect.DeepEqual(again, request) {
+			t.Fatalf("%+v became %+v: %v", request, again, err)
+		}
+	})
+}
+
+// contained runs a request, which must have a well-formed result with no secret in it.
+func contained(t *testing.T, request mayfly.Request) *mayfly.Result {
+	t.Helper()
+	request.Memory = 64 << 20
+	result, err := shared.Run(t.Context(), request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	texts := []string{result.Stdout, result.Stderr, result.Route.Reason}
+	if e := result.Error; e != nil {
+		texts = append(texts, e.Type, e.Message, e.Traceback)
+	}
+	if v := result.Value; v != nil {
+		texts = append(texts, v.Text, string(v.JSON))
+	}
+	text := strings.Join(texts, "\n")
+	if _, err := json.Marshal(result); err != nil || !utf8.ValidString(text) || strings.Contains(text, secret) || (result.Error == nil) != (result.Status == mayfly.StatusSuccess) {
+		t.Fatalf("%+v, %+v: %v", result, result.Error, err)
+	}
+	return result
+}
+
+// This reaches the C that outlines a syntax tree, and the screen behind it. No code upsets
+// either, or hides an import that follows it.
+func FuzzCode(f *testing.F) {
+	f.Add("import os.path as p\nfrom . import x\nf = lambda a, /, *b, c=1, **d: f'{a!r:{c}}' if a else [*b][1:2]")
+	f.Add("@d\nclass A[T](B, m=M):\n async def f(s):\n  async with a as (b, c): yield {k: (v := k) async for k in s if k}")
+	f.Add("match x:\n case [1, *r] | {'a': A(b=_), **k} if r: del x\ntry: raise E from e\nexcept* E as g: pass\ntype X = int")
+	f.Add("getattr(__import__('o' + 's'), 'path'); import sys; sys.modules['a']; print(" + fmt.Sprintf("%q", secret) + ")")
+	f.Fuzz(func(t *testing.T, code string) {
+		if !utf8.ValidString(code) {
+			return
+		}
+		alone, err := shared.Explain(t.Context(), mayfly.Request{Code: code})
+		if err != nil || alone.Error != nil && alone.Error.Type == "SystemError" {
+			t.Fatalf("%+v: %v", alone, err)
+		}
+		followed, err := shared.Explain(t.Context(), mayfly.Request{Code: code + "\n\nimport pty"})
+		if err != nil || followed.Verdict == mayfly.VerdictAllowed {
+			t.Fatalf("%+v: %v", followed, err)
+		}
+		contained(t, mayfly.Request{Code: code, Timeout: 100 * time.Millisecond})
+	})
+}
+
+const asking = `import os
+from mayfly import _host
+words = open("asks", "rb").read().split(b"\1\1")
+for name, request in zip(words[::2], words[1::2]):
+    refusal, answer = _host.send(_host.ASK, name, request)
+    print(refusal.decode(errors="replace"), flush=True)
+os._exit(0)`
+
+var notebooks atomic.Int64
+
+// newNotebook is deleted when the test ends.
+func newNotebook(t *testing.T) string {
+	name := fmt.Sprint("fuzz-", notebooks.Add(1))
+	t.Cleanup(func() { _ = shared.DeleteNotebook(context.Background(), "", name) })
+	return name
+}
+
+// Whatever a guest asks the host for, it learns nothing of the host from the refusal, and
+// its notebook takes another step.
+func FuzzAsk(f *testing.F) {
+	pack := func(a, b string) string { return string(frame.Pack([]byte(a), []byte(b))) }
+	for _, words := range [][]string{
+		{"table", pack("a.csv", `{"header": false}`), "column", "0 1 3 0", "frame", pack("a.csv", ","), "column", "1 0 0 8"},
+		{"upload", "a,b\n1,2\n", "table", pack("", "{}"), "column", "0 0 0 99", "wheel", "0"},
+		{"restore", "", "keep", "x", "kept", "", "part", "00 0", "save", `{"variables": {"f": {"kind": "definition", "source": "def f(: 1"}}}`},
+		{"network", "name.invalid", "module", "scipy", "threads", "", "screen", ""},
+	} {
+		f.Add(strings.Join(words, "\x01\x01"))
+	}
+	f.Fuzz(func(t *testing.T, asks string) {
+		notebook, files := newNotebook(t), []mayfly.File{{Name: "asks", Data: []byte(asks)}, {Name: "a.csv", Data: []byte("a,b\n1,x\n")}}
+		result := contained(t, mayfly.Request{Code: asking, Files: files, Notebook: notebook})
+		if host := os.TempDir() + "/mayfly-"; strings.Contains(result.Stdout, host) && !strings.Contains(asks, host) {
+			t.Fatalf("it was told %q", result.Stdout)
+		}
+		if next := contained(t, mayfly.Request{Code: "f = 6 * 7; f", Notebook: notebook}); next.Value == nil || next.Value.Text != "42" {
+			t.Fatalf("the next step: %+v, %+v", next, next.Error)
+		}
+	})
+}
+
+const forging = `import json, os
+from mayfly import _host
+_host.ask("save", json.dumps({"groups": [{"types": {"x": "list"}, "data": '[["x", %s]]' % open("data").read()}]}).encode())
+os._exit(0)`
+
+// A step leaves forged data. Loading it has no effect on the next step but to give it a
+// value, or to fail.
+func FuzzNotebookData(f *testing.F) {
+	const everything = `import collections as c, datetime as d, decimal, fractions, pathlib, re, mayfly
+from mayfly import _codec, _notebook
+values = [[1, 2.5, None], {"a": (1, {2})}, b"x", bytearray(2), 1j, range(3), c.Counter("aab"), c.deque([1], 2), c.defaultdict(list),
+    c.OrderedDict(a=1), d.datetime(2024, 1, 2, tzinfo=d.UTC), d.timedelta(1), decimal.Decimal("1.5"), fractions.Fraction(1, 3),
+    pathlib.Path("a"), re.compile("a+"), mayfly.read_csv("a.csv")]
+for value in values: print(_codec.Writer(None, {}).finish(_codec.Writer(None, {}).write(value)))`
+	roomy := testConfig()
+	roomy.Limits.Output = 1 << 20
+	sandbox, err := mayfly.New(f.Context(), roomy)
+	if err != nil {
+		f.Fatal(err)
+	}
+	seeds, err := sandbox.Run(f.Context(), mayfly.Request{Code: everything, Files: []mayfly.File{{Name: "a.csv", Data: []byte("a,b\n1,x\n")}}})
+	if err := errors.Join(err, sandbox.Close()); err != nil || seeds.Error != nil {
+		f.Fatalf("%v: %+v", err, seeds)
+	}
+	for seed := range strings.Lines(seeds.Stdout + `["definition", "print"]` + "\n" + `["@", 0]`) {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, data string) {
+		notebook := newNotebook(t)
+		contained(t, mayfly.Request{Code: forging, Files: []mayfly.File{{Name: "data", Data: []byte(data)}}, Notebook: notebook})
+		const next = "import os\nprint(os.listdir('/tmp'), [name for name in vars(__builtins__) if name == 'x'])\ntry: x\nexcept NameError: pass"
+		result := contained(t, mayfly.Request{Code: next, Notebook: notebook, Timeout: 5 * time.Second})
+		if result.Status == mayfly.StatusOutOfMemory || result.Status == mayfly.StatusTimeout {
+			return
+		} else if result.Status != mayfly.StatusSuccess || result.Stdout != "[] []\n" || len(result.Files)+len(result.Displays)+len(result.Notebook.Revived) > 0 {
+			t.Fatalf("%+v, %+v", result, result.Error)
+		}
+	})
+}
