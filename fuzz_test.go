@@ -5,16 +5,19 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"reflect"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/internal/frame"
+	"github.com/mayfly-sandbox/mayfly/policy"
 )
 
 // A request from the network names no file of the host, and survives being passed on.
@@ -83,6 +86,38 @@ func FuzzCode(f *testing.F) {
 			t.Fatalf("%+v: %v", followed, err)
 		}
 		contained(t, mayfly.Request{Code: code, Timeout: 100 * time.Millisecond})
+	})
+}
+
+const spelling = `import json, sys, urllib.parse as url
+s = sys.stdin.buffer.read().decode()
+quoted = [repr(s), ascii(s), repr(s.encode())[1:], repr(s + '"')[:-1], json.dumps(s), json.dumps(s, ensure_ascii=False)]
+json.dump([each[1:-1] for each in quoted] + [url.quote(s), url.quote(s, safe=""), url.quote_plus(s)], open("spellings", "w"))`
+
+// However Python itself spells a secret, the sanitizer knows it.
+func FuzzSpellings(f *testing.F) {
+	f.Add("wJal/K7M+bPx Y=")
+	f.Add("it's \"\x00\b\f\x7f\\")
+	f.Add("ü\u00a0\u200b日本\U0001f511")
+	f.Fuzz(func(t *testing.T, secret string) {
+		unassigned := func(r rune) bool {
+			return r > 0x2000 && !unicode.IsPrint(r) && !unicode.In(r, unicode.Z, unicode.Cf, unicode.Co)
+		} // but Python may know it
+		if len(secret) < 6 || len(secret) > 1000 || !utf8.ValidString(secret) || strings.Contains(secret, "<") || strings.ContainsFunc(secret, unassigned) {
+			return
+		}
+		result, sanitizer := contained(t, mayfly.Request{Code: spelling, Stdin: secret}), policy.NewSanitizer([]string{secret})
+		var spellings []string
+		if result.Error != nil || json.Unmarshal(result.Files[0].Data, &spellings) != nil {
+			t.Fatalf("%+v, %+v", result, result.Error)
+		}
+		for _, spelt := range spellings {
+			var clean strings.Builder
+			w := sanitizer.Output(&clean)
+			if _, err := io.WriteString(w, spelt); errors.Join(err, w.Close()) != nil || clean.String() != "<redacted>" {
+				t.Errorf("%s became %s", spelt, &clean)
+			}
+		}
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf16"
 )
 
@@ -32,36 +33,59 @@ func newSecrets(values []string) *secrets {
 	return s
 }
 
-// spellings are a value as itself, and as repr, JSON and URLs write it.
+// spellings are a value as itself, and as Python's repr, ascii, json and urllib write it.
 func spellings(value string) []string {
 	value = strings.ToValidUTF8(value, "\ufffd")
-	forms := []string{value, url.QueryEscape(value), strings.ReplaceAll(url.QueryEscape(value), "+", "%20")}
-	for _, quote := range []rune{'\'', '"', '\\'} {
-		var plain, ascii, octets strings.Builder
-		for _, r := range value {
-			text := string(r)
-			if i := strings.IndexRune("\n\r\t", r); i >= 0 {
-				text = `\` + "nrt"[i:i+1]
-			} else if r == quote || r == '\\' {
-				text = `\` + text
-			}
-			plain.WriteString(text)
-			if r < 0x80 {
-				ascii.WriteString(text)
-				octets.WriteString(text)
-				continue
-			}
-			for _, unit := range utf16.AppendRune(nil, r) {
-				fmt.Fprintf(&ascii, `\u%04x`, unit)
-			}
-			for _, b := range []byte(text) {
-				fmt.Fprintf(&octets, `\x%02x`, b)
-			}
-		}
-		forms = append(forms, plain.String(), ascii.String(), octets.String())
+	var forms []string
+	for _, query := range []string{url.QueryEscape(value), strings.ReplaceAll(url.QueryEscape(value), "+", "%20")} {
+		forms = append(forms, query, strings.ReplaceAll(query, "%2F", "/"))
 	}
+	octets := make([]rune, len(value))
+	for i := range octets {
+		octets[i] = rune(value[i])
+	}
+	ascii := func(r rune) bool { return r >= ' ' && r <= '~' }
+	for _, quote := range []string{"", "'"} {
+		forms = append(forms, escaped([]rune(value), quote, unicode.IsPrint, asPython), escaped([]rune(value), quote, ascii, asPython), escaped(octets, quote, ascii, asPython))
+	}
+	forms = append(forms, value, escaped([]rune(value), `"`, ascii, asJSON), escaped([]rune(value), `"`, func(r rune) bool { return r >= ' ' }, asJSON))
 	slices.Sort(forms)
 	return slices.Compact(forms)
+}
+
+func escaped(value []rune, quote string, plain func(rune) bool, escape func(rune) string) string {
+	var text strings.Builder
+	for _, r := range value {
+		switch i := strings.IndexRune("\n\r\t\\"+quote, r); {
+		case i >= 0:
+			text.WriteString(`\` + (`nrt\` + quote)[i:i+1])
+		case plain(r):
+			text.WriteRune(r)
+		default:
+			text.WriteString(escape(r))
+		}
+	}
+	return text.String()
+}
+
+func asPython(r rune) string {
+	switch {
+	case r <= 0xff:
+		return fmt.Sprintf(`\x%02x`, r)
+	case r <= 0xffff:
+		return fmt.Sprintf(`\u%04x`, r)
+	}
+	return fmt.Sprintf(`\U%08x`, r)
+}
+
+func asJSON(r rune) (text string) {
+	if i := strings.IndexRune("\b\f", r); i >= 0 {
+		return `\` + "bf"[i:i+1]
+	}
+	for _, unit := range utf16.AppendRune(nil, r) {
+		text += fmt.Sprintf(`\u%04x`, unit)
+	}
+	return text
 }
 
 func (s *secrets) remove(text string) string {
