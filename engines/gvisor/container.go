@@ -88,7 +88,7 @@ func (c *box) create(ctx context.Context, lifetime time.Duration, preload []stri
 	if err != nil && strings.Contains(err.Error(), "bind source path does not exist") {
 		return errUnseen
 	} else if err != nil {
-		return err
+		return notStarted(err)
 	}
 	if e.watchDir != "" {
 		if c.watch, err = trace.Listen(ctx, e.watchDir, made.ID, c.name, e.daemon.About.Architecture); err != nil {
@@ -96,7 +96,7 @@ func (c *box) create(ctx context.Context, lifetime time.Duration, preload []stri
 		}
 	}
 	if c.attached, err = e.daemon.ContainerAttach(ctx, c.name, container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true}); err != nil {
-		return err
+		return notStarted(err)
 	}
 	var sink *io.PipeWriter
 	c.output, sink = io.Pipe()
@@ -106,10 +106,17 @@ func (c *box) create(ctx context.Context, lifetime time.Duration, preload []stri
 		close(c.ended)
 		_ = sink.Close()
 	}()
-	if err := e.daemon.ContainerStart(ctx, c.name, container.StartOptions{}); err != nil || c.watch == nil {
-		return err
+	if err := e.daemon.ContainerStart(ctx, c.name, container.StartOptions{}); err != nil {
+		return notStarted(err)
+	} else if c.watch == nil {
+		return nil
 	}
 	return c.watch.Started()
+}
+
+// notStarted names Docker, whose own errors can be as bare as "EOF".
+func notStarted(cause error) error {
+	return fmt.Errorf("a container could not be started in Docker: %w", cause)
 }
 
 // greet sends the runner, and waits for the worker's request for its job.
@@ -145,6 +152,9 @@ func (c *box) whyNotStarted() error {
 	c.disconnect()
 	<-c.ended
 	said, _ := c.complaints.Finish()
+	if said == "" {
+		return errors.New("the container was lost as it started: Docker may have been restarted")
+	}
 	return fmt.Errorf("the container ended as it started; its image must have python3, version 3.13: %q", said)
 }
 
