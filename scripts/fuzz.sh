@@ -12,7 +12,7 @@ while IFS=: read -r file declaration; do
 	package=$(dirname "$file") target=${declaration#func }
 	[[ "$package $target" =~ $1 ]] || continue
 	ran=$((ran + 1))
-	if said=$(go test -run '^$' -fuzz "^$target\$" -fuzztime "$2" -fuzzminimizetime 2s "$package" 2>&1 </dev/null); then
+	if said=$(go test -run '^$' -fuzz "^$target\$" -fuzztime "$2" -fuzzminimizetime 20x "$package" 2>&1 </dev/null); then
 		printf 'ok    %-48s %s inputs\n' "$package $target" "$(sed -n 's/.* execs: \([0-9]*\).*/\1/p' <<<"$said" | tail -n 1)"
 	else
 		printf 'FAIL  %s\n%s\n' "$package $target" "$(grep -v '^fuzz: ' <<<"$said")"
