@@ -3,10 +3,13 @@
 package soak
 
 import (
+	"archive/zip"
 	"bytes"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -71,12 +74,29 @@ func TestADamagedCache(t *testing.T) {
 		}
 	}
 
-	// The archive would be built again, but with no PATH the server can only say what that takes.
+	// A file in the archive is not read until some code imports it.
 	archive := cpython.Small.Path(s.runtime)
 	sound, err := os.ReadFile(archive)
 	s.must(err)
-	l.during(restarting, func(func() int) {
+	failing := func(k kind, err error) bool {
+		return restarting(k, err) || strings.Contains(err.Error(), "its log says why")
+	}
+	l.during(failing, func(func() int) {
 		s.stop()
+		s.damage(archive, func(b []byte) []byte {
+			b[offsetIn(t, b, "usr/lib/python3.*/tomllib/__pycache__/_parser.*")+100] ^= 4
+			return b
+		})
+		s.start()
+		if err := l.named("good/a module that is not in the snapshot").do(t.Context(), l); err == nil || !failing(inWasm, err) {
+			t.Fatalf("with a damaged module: %v", err)
+		}
+		s.stop()
+		if said := s.logged(); !strings.Contains(said, "archive is damaged") || !strings.Contains(said, "mayfly setup") {
+			t.Error("the log does not say what is damaged")
+		}
+
+		// This would be built again, but with no PATH the server can only say what that takes.
 		s.damage(archive, damages[1].do)
 		if err := s.launch(); err == nil || !strings.Contains(err.Error(), "building the runtime takes") {
 			t.Fatalf("with a damaged archive: %v", err)
@@ -88,6 +108,19 @@ func TestADamagedCache(t *testing.T) {
 	stop()
 	l.conclude()
 	t.Logf("the cache has %d files", len(files))
+}
+
+// offsetIn returns where the content of the first file that matches starts in an archive.
+func offsetIn(t *testing.T, archive []byte, pattern string) int64 {
+	files, err := zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	offset, err := files.File[slices.IndexFunc(files.File, func(f *zip.File) bool { ok, _ := path.Match(pattern, f.Name); return ok })].DataOffset()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return offset
 }
 
 func restarting(k kind, err error) bool {

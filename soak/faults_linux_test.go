@@ -129,7 +129,7 @@ func TestAFullDisk(t *testing.T) {
 		l.during(func(k kind, err error) bool { return full(k, err) || killed && noReply(k, err) }, func(excused func() int) {
 			ballast := fill(t, disk, rand.IntN(100))
 			l.until(func() error { // the database goes on for as long as its files have room in them
-				if err := l.tasks[0].do(t.Context(), l); err == nil || !full(inWasm, err) {
+				if err := l.named("good/a print").do(t.Context(), l); err == nil || !full(inWasm, err) {
 					return errors.Join(errors.New("runs are not refused for the disk"), err, l.err())
 				}
 				return nil

@@ -96,7 +96,7 @@ func (l *load) read() reading {
 	for range 3 {
 		for before := l.metrics()[collections]; l.metrics()[collections] == before; {
 			for range 10 {
-				l.must(l.tasks[0].do(l.t.Context(), l))
+				l.must(l.named("good/a print").do(l.t.Context(), l))
 			}
 		}
 		live = min(live, int(l.metrics()["go_memstats_next_gc_bytes"])/2>>10) // the goal is twice what was live

@@ -70,6 +70,10 @@ func newLoad(s *site) *load {
 	return l
 }
 
+func (l *load) named(name string) task {
+	return l.tasks[slices.IndexFunc(l.tasks, func(t task) bool { return t.name == name })]
+}
+
 // run puts a result in the ledger. One with a token must have no other in it.
 func (l *load) run(ctx context.Context, request mayfly.Request, token string) (mayfly.Result, error) {
 	result, reply, err := l.site.run(ctx, request, rand.IntN(10) == 0)

@@ -53,9 +53,6 @@ func TestWhatIsPlantedIsCaught(t *testing.T) {
 	s := newSite(t, anyDocker(t))
 	s.environment = []string{"MAYFLY_SERVE_WORKERS=32", "MAYFLY_SERVE_MEMORY=64GiB", "MAYFLY_LIMITS_TIMEOUT=10m"}
 	l := newLoad(s.start())
-	named := func(name string) task {
-		return l.tasks[slices.IndexFunc(l.tasks, func(t task) bool { return t.name == name })]
-	}
 
 	t.Log("wrong results")
 	honest := l.client.Transport
@@ -68,7 +65,7 @@ func TestWhatIsPlantedIsCaught(t *testing.T) {
 		l.client.Transport = tamperer{honest, func(reply []byte) []byte {
 			return regexp.MustCompile(plant.pattern).ReplaceAll(reply, []byte(plant.replacement))
 		}}
-		l.during(func(kind, error) bool { return true }, func(func() int) { l.perform(named(plant.task)) })
+		l.during(func(kind, error) bool { return true }, func(func() int) { l.perform(l.named(plant.task)) })
 		expect(t, l.err(), plant.complaint)
 		l.complaints = nil
 	}
@@ -104,7 +101,7 @@ func TestWhatIsPlantedIsCaught(t *testing.T) {
 
 	t.Log("losses")
 	for _, name := range []string{"a notebook's step", "a notebook's step", "an upload", "an operator's ban"} {
-		l.must(named(name).do(t.Context(), l))
+		l.must(l.named(name).do(t.Context(), l))
 	}
 	l.must(l.verify())
 	l.must(l.command("bans", "lift", slices.Collect(maps.Keys(l.bans))[0]).Run())

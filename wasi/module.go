@@ -91,9 +91,11 @@ func Instantiate(ctx context.Context, runtime wazero.Runtime) error {
 func adapt(do func(call) error) api.GoModuleFunc {
 	return func(ctx context.Context, module api.Module, stack []uint64) {
 		c := call{ctx.Value(systemKey{}).(*System), ctx, module.Memory(), stack}
-		result := toErrno(do(c))
-		c.stopIfDone()
-		stack[0] = uint64(result)
+		err := do(c)
+		if c.stopIfDone(); errors.Is(err, ErrDamaged) {
+			panic(err)
+		}
+		stack[0] = uint64(toErrno(err))
 	}
 }
 

@@ -21,6 +21,10 @@ import (
 
 const dataFolder = "mnt/data"
 
+// ErrDamaged ends a guest that reads a file of its image which cannot be read. An errno would
+// blame the code, which might catch it and go on to a wrong result.
+var ErrDamaged = memfs.ErrDamaged
+
 // An Image is the read-only part of a guest's file system. Guests can share one.
 type Image struct{ trees map[string]*memfs.Node }
 

@@ -18,4 +18,5 @@ var (
 	ErrInvalid      = errors.New("invalid argument")
 	ErrWrongMode    = errors.New("not open for that")
 	ErrNotSeekable  = errors.New("a stream has no position")
+	ErrDamaged      = errors.New("a file of the image cannot be read")
 )

@@ -2,6 +2,7 @@ package memfs
 
 import (
 	"bytes"
+	"fmt"
 	"hash/fnv"
 	"io/fs"
 	"path"
@@ -52,7 +53,7 @@ type lazy func() ([]byte, error)
 func (load lazy) ReadAt(p []byte, offset int64) (int, error) {
 	data, err := load()
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	return bytes.NewReader(data).ReadAt(p, offset)
 }
