@@ -101,6 +101,8 @@ func (g *guest) outcome(result uint64, err error) (engines.Outcome, error) {
 		return g.frames.Finished(), nil
 	case g.ctx.Err() != nil:
 		return g.frames.Interrupted(g.ctx.Err())
+	case errors.Is(err, wasi.ErrDamaged):
+		return engines.Outcome{}, errors.New(`the runtime's archive is damaged: run "mayfly setup", with --data if that is in use, and restart`)
 	case errors.Is(err, frame.ErrMalformed):
 		return g.frames.Malformed(), nil
 	case err == nil, g.memory.refused: // CPython aborts where it cannot raise MemoryError
