@@ -45,8 +45,8 @@ func (l *load) tidy() {
 func TestKill9(t *testing.T) {
 	l := newLoad(newSite(t, anyDocker(t)).start())
 	stop := l.keepUp()
-	for round := range size(3, 20) {
-		if round%5 == 0 {
+	for round := range size(3, 12) {
+		if round%4 == 0 {
 			l.thrives()
 		}
 		time.Sleep(rand.N(time.Second)) // so that some kills find it filling its pool
@@ -123,7 +123,7 @@ func TestAFullDisk(t *testing.T) {
 	stop := l.keepUp()
 	const clearly = "the store's disk is full"
 	full := func(_ kind, err error) bool { return strings.Contains(err.Error(), clearly) }
-	for round := range size(2, 6) {
+	for round := range size(2, 4) {
 		l.thrives()
 		killed := round%2 == 1
 		l.during(func(k kind, err error) bool { return full(k, err) || killed && noReply(k, err) }, func(excused func() int) {

@@ -223,7 +223,7 @@ func (l *load) keepUp() (stop func()) {
 		clients.Go(func() {
 			for n := 0; len(cards) > 0 && ctx.Err() == nil; n++ {
 				l.perform(cards[n%len(cards)])
-				time.Sleep(map[kind]time.Duration{inWasm: time.Millisecond, ofNotebook: 5 * time.Millisecond, ofUpload: 20 * time.Millisecond, ofBan: 100 * time.Millisecond}[k])
+				time.Sleep(map[kind]time.Duration{inWasm: time.Millisecond, ofNotebook: 5 * time.Millisecond, ofUpload: 20 * time.Millisecond, ofBan: 250 * time.Millisecond}[k])
 			}
 		})
 	}

@@ -42,7 +42,7 @@ const (
 var settings = []string{
 	"MAYFLY_LIMITS_MEMORY=256MiB", "MAYFLY_LIMITS_WRITTEN_BYTES=8MiB", "MAYFLY_LIMITS_WRITTEN_FILES=100", "MAYFLY_TABLES_CACHE=64KiB",
 	fmt.Sprint("MAYFLY_LIMITS_OUTPUT=", outputLimit), fmt.Sprint("MAYFLY_LIMITS_VALUE=", outputLimit), fmt.Sprint("MAYFLY_GVISOR_POOL=", pool),
-	"MAYFLY_SERVE_LISTEN=127.0.0.1:0",
+	"MAYFLY_SERVE_LISTEN=127.0.0.1:0", "MAYFLY_SERVE_WORKERS=4", // so that some clients wait, on any machine
 }
 
 // binary is the command as it is released. template is a folder that it has set up.
