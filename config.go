@@ -33,6 +33,8 @@ type Config struct {
 	Serve     ServeConfig     `toml:"serve"`
 	Uploads   UploadsConfig   `toml:"uploads"`
 	MCP       MCPConfig       `toml:"mcp"`
+	Cluster   ClusterConfig   `toml:"cluster"`
+	Worker    WorkerConfig    `toml:"worker"`
 }
 
 // LimitsConfig bounds each run. Every int64 is a number of bytes.
@@ -186,7 +188,7 @@ func (c Config) validate() error {
 	if err := settings.Check(&c); err != nil {
 		return err
 	}
-	return errors.Join(c.Policy.validate(), c.Router.validate(), c.Serve.validate())
+	return errors.Join(c.Policy.validate(), c.Router.validate(), c.Serve.validate(), c.Cluster.validate())
 }
 
 func (c ServeConfig) validate() error {

@@ -55,6 +55,14 @@ type BlobInfo struct {
 // ErrConflict means that someone else changed a document first.
 var ErrConflict = errors.New("the document has changed")
 
+// The errors of a store that is on other machines.
+var (
+	// ErrAway means that a call had no effect, and may work later.
+	ErrAway = errors.New("the store is unavailable")
+	// ErrMidway means that it is not known whether there was an effect. It overrides [ErrAway].
+	ErrMidway = errors.New("the store went away before it had confirmed a write")
+)
+
 // A Bucket is a kind of document.
 type Bucket string
 
@@ -65,6 +73,9 @@ const (
 	Files     Bucket = "files"
 	Notebooks Bucket = "notebooks"
 )
+
+// Buckets are all of them.
+var Buckets = []Bucket{Bans, Files, Notebooks, Keys}
 
 // A Document is JSON under a key. No revision of a key is ever used twice.
 type Document struct {

@@ -7,6 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -19,9 +21,11 @@ import (
 // Run tests two handles on one empty store, as two processes would have.
 func Run(t *testing.T, a, b store.Store) {
 	t.Run("documents", func(t *testing.T) { documents(t, a, b) })
+	t.Run("keys are only text", func(t *testing.T) { keys(t, a, b) })
 	t.Run("no update is lost", func(t *testing.T) { updates(t, a, b) })
 	t.Run("blobs", func(t *testing.T) { blobs(t, a, b) })
 	t.Run("audit", func(t *testing.T) { audit(t, a, b) })
+	t.Run("a record may be large", func(t *testing.T) { largeRecord(t, a, b) })
 }
 
 func check(t *testing.T, err error) {
@@ -51,6 +55,44 @@ func documents(t *testing.T, a, b store.Store) {
 		if err := b.Swap(ctx, store.Bans, stale); !errors.Is(err, store.ErrConflict) {
 			t.Errorf("%+v: %v", stale, err)
 		}
+	}
+}
+
+// keys tries those that could mean something to a database or a message bus.
+func keys(t *testing.T, a, b store.Store) {
+	all := []string{
+		"", "*", ">", ".", "..", "/", "a", "a/", "a//", "a/*", "a/>", "a.b", "a/b", "a/b/c/d/e/f", "a/b/c/d/e/g", "a\nb", "a b\r\nPUB x 0",
+		"ab", "A", "=", "%", "_", "pulse", "日本/語", strings.Repeat("/", 600),
+	}
+	slices.Sort(all)
+	for _, key := range all {
+		check(t, a.Swap(t.Context(), store.Files, store.Document{Key: key, Value: []byte(strconv.Quote(key))}))
+	}
+	for _, prefix := range all {
+		if d, err := b.Get(t.Context(), store.Files, prefix); err != nil || string(d.Value) != strconv.Quote(prefix) {
+			t.Errorf("%q has %s, %v", prefix, d.Value, err)
+		}
+		listed, err := b.List(t.Context(), store.Files, prefix)
+		want := slices.DeleteFunc(slices.Clone(all), func(key string) bool { return !strings.HasPrefix(key, prefix) })
+		if err != nil || !slices.EqualFunc(listed, want, func(d store.Document, key string) bool { return d.Key == key }) {
+			t.Errorf("%q lists %d of %d: %v", prefix, len(listed), len(want), err)
+		}
+	}
+	if d, err := b.Get(t.Context(), store.Files, strings.Repeat("long", 8000)); err != nil || d.Value != nil {
+		t.Errorf("%s, %v", d.Value, err)
+	}
+}
+
+func largeRecord(t *testing.T, a, b store.Store) {
+	code := strings.Repeat("# more than a message\n", 100_000)
+	check(t, a.Append(t.Context(), store.Record{ID: "large", Time: time.Now(), Code: code}))
+	var found []string
+	for record, err := range b.Records(t.Context(), store.Filter{ID: "large", Since: time.Now().Add(-time.Hour)}) {
+		check(t, err)
+		found = append(found, record.Code)
+	}
+	if !slices.Equal(found, []string{code}) {
+		t.Errorf("there are %d, or it has changed", len(found))
 	}
 }
 
@@ -110,6 +152,14 @@ func blobs(t *testing.T, a, b store.Store) {
 	check(t, err)
 	if got, err := os.ReadFile(path); err != nil || string(got) != content {
 		t.Errorf("%d bytes, %v", len(got), err)
+	}
+	for _, s := range []store.Store{a, b} { // the second finds it there
+		_, err = s.PutBlob(ctx, "empty", strings.NewReader(""))
+		check(t, err)
+	}
+	path, err = b.Blob(ctx, "empty")
+	if got, read := os.ReadFile(path); err != nil || read != nil || len(got) > 0 {
+		t.Errorf("%q, %v, %v", got, err, read)
 	}
 	check(t, errors.Join(b.DeleteBlob(ctx, "x-whole"), b.DeleteBlob(ctx, "x-whole")))
 	if _, err := a.Blob(ctx, "x-whole"); !errors.Is(err, fs.ErrNotExist) {
