@@ -13,10 +13,13 @@ import (
 // A lease that is not renewed, because its process has died, lapses after its term.
 const term, renewal, retry = 3 * time.Second, 500 * time.Millisecond, 10 * time.Millisecond
 
-var (
-	errHeld = errors.New("another step has the notebook")
-	errLost = errors.New("another step took the notebook while this one was stalled, so this one was not kept")
-)
+// changeTime outlasts the failover of a cluster's store.
+const changeTime = 30 * time.Second
+
+var errHeld = errors.New("another step has the notebook")
+
+// ErrOvertaken is the error of a step whose lease lapsed, and went to another.
+var ErrOvertaken = errors.New("another step took the notebook while this one was stalled, so this one was not kept")
 
 // A lease is the sole right to change a notebook, among all processes.
 type lease struct {
@@ -95,7 +98,7 @@ func (s *Shelf) lease(ctx context.Context, user, name string, create bool) (_ *l
 		l.leave()
 		return nil, err
 	} else if stale != nil {
-		_ = s.collect(ctx, &Head{ID: stale.ID}) // only room is lost
+		_ = s.collect(ctx, &Head{ID: stale.ID}, nil) // only room is lost
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
@@ -105,20 +108,33 @@ func (s *Shelf) lease(ctx context.Context, user, name string, create bool) (_ *l
 
 // change applies to the head while it is still ours. The caller holds the mutex.
 func (l *lease) change(ctx context.Context, apply func(*Head) *Head) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), changeTime)
 	defer cancel()
 	return store.Update(ctx, l.store, store.Notebooks, l.key, func(h *Head) (*Head, error) {
 		if h == nil || h.Holder != l.token {
-			return nil, errLost
+			return nil, ErrOvertaken
 		}
 		return apply(h), nil
 	})
 }
 
-func (l *lease) renew() {
+// extend proves that no one else has had the lease, and says until when no one will.
+func (l *lease) extend(ctx context.Context) (until time.Time, err error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if !l.ended && !errors.Is(l.change(context.Background(), func(h *Head) *Head { h.Until = time.Now().Add(term); return h }), errLost) {
+	if l.ended {
+		return until, ErrOvertaken
+	}
+	err = l.change(ctx, func(h *Head) *Head {
+		until = time.Now().Add(term)
+		h.Until = until
+		return h
+	})
+	return until, err
+}
+
+func (l *lease) renew() {
+	if _, err := l.extend(context.Background()); !errors.Is(err, ErrOvertaken) {
 		l.timer.Reset(renewal)
 	}
 }
@@ -137,7 +153,7 @@ func (l *lease) replace(ctx context.Context, steps []Entry, collect bool) error 
 	}
 	l.mutex.Unlock()
 	if err == nil && collect {
-		_ = l.collect(ctx, &l.head) // the step is safe, and the next collection will get the rest
+		_ = l.collect(ctx, &l.head, l.extend) // the step is safe, and the next collection will get the rest
 	}
 	return err
 }

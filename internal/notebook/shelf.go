@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -148,35 +147,6 @@ func (s *Shelf) RollBack(ctx context.Context, user, name string, before int) err
 	return l.replace(ctx, slices.DeleteFunc(slices.Clone(steps), func(e Entry) bool { return e.Number >= before }), true)
 }
 
-// collect removes what none of the head's steps needs. Only the lease's holder may,
-// unless the head itself is gone.
-func (s *Shelf) collect(ctx context.Context, h *Head) error {
-	needed := map[string]bool{}
-	for _, step := range h.Steps {
-		state, err := s.state(ctx, h, step)
-		if err != nil {
-			return err
-		}
-		needed[h.stateKey(step.Run)], needed[h.blobName(step.Run)] = true, true
-		for hash := range maps.Keys(state.blobs()) {
-			needed[h.blobName(hash)] = true
-		}
-	}
-	blobs, err := s.store.Blobs(ctx, h.blobName(""))
-	for _, blob := range blobs {
-		if !needed[blob.Name] {
-			err = errors.Join(err, s.store.DeleteBlob(ctx, blob.Name))
-		}
-	}
-	states, listErr := s.store.List(ctx, store.Notebooks, h.stateKey(""))
-	for _, state := range states {
-		if state.Value = nil; !needed[state.Key] {
-			err = errors.Join(err, s.store.Swap(ctx, store.Notebooks, state))
-		}
-	}
-	return errors.Join(err, listErr)
-}
-
 // sweep removes the notebooks that have expired, at most once a minute.
 func (s *Shelf) sweep(ctx context.Context) {
 	s.mutex.Lock()
@@ -198,7 +168,7 @@ func (s *Shelf) sweep(ctx context.Context) {
 
 func (s *Shelf) discard(ctx context.Context, document store.Document, h *Head) {
 	if document.Value, h.Steps = nil, nil; s.store.Swap(ctx, store.Notebooks, document) == nil {
-		_ = s.collect(ctx, h)
+		_ = s.collect(ctx, h, nil)
 	}
 }
 

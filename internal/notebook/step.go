@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/mayfly-sandbox/mayfly/internal/settings"
+	"github.com/mayfly-sandbox/mayfly/internal/store"
 	"github.com/mayfly-sandbox/mayfly/policy"
 )
 
@@ -35,6 +36,9 @@ type Step struct {
 	parts  map[string][]byte
 	coming []byte
 	report *report
+
+	// Fault is set if the guest went without a part only because the store was away.
+	Fault error
 }
 
 // Begin waits for the notebook's earlier steps, and makes it if there is none. The
@@ -178,6 +182,9 @@ func (s *Step) piece(ctx context.Context, request string) ([]byte, error) {
 	for _, group := range s.State.Groups {
 		if size := group.Parts[hash]; offset >= 0 && offset < size {
 			path, err := s.Path(ctx, File{Hash: hash})
+			if errors.Is(err, store.ErrAway) {
+				s.Fault = err
+			}
 			if err != nil {
 				return nil, errors.New("the part is gone from the store")
 			}
