@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/mayfly-sandbox/mayfly/internal/admission"
 	"github.com/mayfly-sandbox/mayfly/internal/bans"
 	"github.com/mayfly-sandbox/mayfly/internal/digest"
 	"github.com/mayfly-sandbox/mayfly/internal/store"
@@ -21,6 +22,9 @@ func (r *run) audit(ctx context.Context, res *Result, failure error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storePatience)
 	defer cancel()
 	record, err := r.record(res, failure)
+	if r.clustered { // another run can have the processor while this one waits for the network
+		admission.Leave(ctx)
+	}
 	r.signals.describe(ctx, record)
 	ctx, span := r.signals.stage(ctx, "audit", "")
 	defer span.End()
@@ -33,7 +37,9 @@ func (r *run) audit(ctx context.Context, res *Result, failure error) error {
 	return nil
 }
 
-func (s *Sandbox) keepsTrail() bool { return s.config.Audit.Enabled && s.config.Store.Dir != "" }
+func (s *Sandbox) keepsTrail() bool {
+	return s.config.Audit.Enabled && (s.clustered || s.config.Store.Dir != "")
+}
 
 func (r *run) record(res *Result, failure error) (record store.Record, err error) {
 	record = store.Record{

@@ -13,12 +13,18 @@ import (
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/gvisor"
 	"github.com/mayfly-sandbox/mayfly/internal/admission"
+	"github.com/mayfly-sandbox/mayfly/internal/backend"
 	"github.com/mayfly-sandbox/mayfly/internal/docker"
 	"github.com/mayfly-sandbox/mayfly/internal/wheels"
 )
 
-// retryAfter is how long it is taken for granted that Docker is still not there.
-const retryAfter = 2 * time.Second
+const (
+	// retryAfter is how long it is taken for granted that Docker is still not there, and
+	// that a cluster's workers are as they were.
+	retryAfter = 2 * time.Second
+	// maxTries is how many workers one run may be lost with.
+	maxTries = 3
+)
 
 // nativeLibrary is the part of the standard library that only a container has.
 var nativeLibrary = strings.Fields("_ctypes _multiprocessing _posixsubprocess _ssl ctypes fcntl grp mmap pty pwd resource ssl termios tty")
@@ -26,6 +32,7 @@ var nativeLibrary = strings.Fields("_ctypes _multiprocessing _posixsubprocess _s
 // A containerEngine starts the gvisor engine when it is first wanted.
 type containerEngine struct {
 	connect  func(context.Context) (engines.Engine, error)
+	workers  backend.Workers // nil unless the containers are a cluster's
 	packages wheels.Set
 	expected engines.Info // what it would offer
 
@@ -44,21 +51,33 @@ type connection struct {
 	err    error
 }
 
-func newContainerEngine(config Config, wasm engines.Info, packages wheels.Set) *containerEngine {
-	c := &containerEngine{packages: packages, expected: engines.Info{Threads: true, Processes: true}}
+func newContainerEngine(config Config, wasm engines.Info, packages wheels.Set, workers backend.Workers) *containerEngine {
+	c := &containerEngine{workers: workers, packages: packages, expected: engines.Info{Threads: true, Processes: true}}
 	c.expected.Modules = slices.Sorted(slices.Values(slices.Concat(wasm.Modules, nativeLibrary, docker.RecipeModules())))
 	c.open, c.shut = context.WithCancel(context.Background())
 	c.connect = func(ctx context.Context) (engines.Engine, error) {
 		if config.Router.Forbid == EngineGVisor {
 			return nil, fmt.Errorf("gvisor %w: router.forbid rules it out", engines.ErrUnavailable)
+		} else if workers != nil {
+			return workers, workers.Find(ctx)
 		}
-		g := config.GVisor
-		return gvisor.New(ctx, gvisor.Options{
-			Host: g.Host, Image: g.Image, Dir: config.Runtime.Dir, CPUs: g.CPUs, Threads: g.Threads, StartTimeout: g.StartTimeout,
-			StreamInputs: g.StreamInputs, Pool: g.Pool, PoolLimits: config.Limits.engine(), Logger: slog.Default(),
-		})
+		return NewContainerEngine(ctx, config)
 	}
 	return c
+}
+
+// NewContainerEngine starts the gvisor engine that the settings describe, by itself: it
+// screens, sanitizes and records nothing. It is what "mayfly worker" offers.
+func NewContainerEngine(ctx context.Context, config Config) (engines.Engine, error) {
+	g := config.GVisor
+	engine, err := gvisor.New(ctx, gvisor.Options{
+		Host: g.Host, Image: g.Image, Dir: config.Runtime.Dir, CPUs: g.CPUs, Threads: g.Threads, StartTimeout: g.StartTimeout,
+		StreamInputs: g.StreamInputs, Pool: g.Pool, PoolLimits: config.Limits.engine(), Logger: slog.Default(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return engine, nil
 }
 
 // get returns the engine and its offer, or else what it would offer and why it does not.
@@ -81,7 +100,7 @@ func (c *containerEngine) attempt() *connection {
 	if a := c.latest; a != nil {
 		select {
 		case <-a.done:
-			if a.err == nil || time.Since(a.ended) < retryAfter {
+			if a.err == nil && c.workers == nil || time.Since(a.ended) < retryAfter {
 				return a
 			}
 		default:
@@ -108,7 +127,9 @@ func (c *containerEngine) close() error {
 	c.mutex.Lock()
 	a := c.latest
 	c.mutex.Unlock()
-	if a == nil {
+	if c.workers != nil {
+		return c.workers.Close()
+	} else if a == nil {
 		return nil
 	}
 	if <-a.done; a.err != nil {
@@ -130,21 +151,36 @@ func (r *run) runInContainer(ctx context.Context) (engines.Outcome, error) {
 	if r.plan.route.Escalated {
 		r.output.restart(r.sanitizer.Text(r.plan.route.Reason))
 	}
-	job := r.job()
-	job.Limits.Time -= r.spent
-	if job.Limits.Time <= 0 {
+	if r.spent >= r.bounds.Time {
 		return engines.Outcome{Status: engines.Timeout, ExitCode: 137}, nil
 	}
-	job.Ask = r.answer
-	engine, _, err := r.container.get(ctx)
-	if err != nil {
-		return engines.Outcome{}, err
+	outcome, err := r.tryContainer(ctx)
+	for range maxTries - 1 {
+		lost, ok := errors.AsType[*backend.Lost](err)
+		if !ok || r.spent+lost.After >= r.bounds.Time {
+			break
+		}
+		slog.WarnContext(ctx, "a run is tried again", "run", r.id, "cause", err)
+		span.AddEvent("retry")
+		r.output.restart("the run lost its worker")
+		r.spent, r.csv = r.spent+lost.After, nil
+		outcome, err = r.tryContainer(ctx)
 	}
-	outcome, err := engine.Run(ctx, job)
-	r.egress = append(r.egress, outcome.Egress...)
 	if errors.Is(err, engines.ErrUnavailable) {
 		r.plan.unavailable(r.plan.route.Reason, 0, err, "")
 		return engines.Outcome{}, nil
 	}
 	return outcome, r.checkStdin(err)
+}
+
+func (r *run) tryContainer(ctx context.Context) (engines.Outcome, error) {
+	engine, _, err := r.container.get(ctx)
+	if err != nil {
+		return engines.Outcome{}, err
+	}
+	job := r.job()
+	job.Limits.Time, job.Ask = job.Limits.Time-r.spent, r.answer
+	outcome, err := engine.Run(ctx, job)
+	r.egress = append(r.egress, outcome.Egress...)
+	return outcome, err
 }

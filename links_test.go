@@ -6,13 +6,24 @@ import (
 	"testing"
 )
 
-func TestTheLibraryLinksNoServer(t *testing.T) {
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".").Output()
+func linkedBy(t *testing.T, pkg string) string {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", pkg).Output()
 	if err != nil || !strings.Contains(string(out), "wazero") {
 		t.Fatalf("%v: %s", err, out)
 	}
+	return string(out)
+}
+
+func TestTheCommandLinksNATSsClientOnly(t *testing.T) {
+	if out := linkedBy(t, "./cmd/mayfly"); strings.Contains(out, "nats-server") || !strings.Contains(out, "nats-io/nats.go") {
+		t.Error(out)
+	}
+}
+
+func TestTheLibraryLinksNoServer(t *testing.T) {
+	out := linkedBy(t, ".")
 	for _, unwanted := range []string{"danielgtaylor/huma", "modelcontextprotocol", "prometheus", "nats-io", "internal/server", "internal/mcp"} {
-		if strings.Contains(string(out), unwanted) {
+		if strings.Contains(out, unwanted) {
 			t.Errorf("a program that imports the library links %s", unwanted)
 		}
 	}

@@ -80,6 +80,7 @@ const (
 	EventStdout EventKind = "stdout"
 	EventStderr EventKind = "stderr"
 	// EventEscalated means that the code is starting again in a container, for the
-	// reason in its text. Discard the events before it.
+	// reason in its text. In a cluster it also does when its worker is lost.
+	// Discard the events before it.
 	EventEscalated EventKind = "escalated"
 )

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/wasm"
+	"github.com/mayfly-sandbox/mayfly/internal/backend"
 	"github.com/mayfly-sandbox/mayfly/internal/digest"
 	"github.com/mayfly-sandbox/mayfly/internal/notebook"
 	"github.com/mayfly-sandbox/mayfly/internal/store"
@@ -35,6 +36,7 @@ type Sandbox struct {
 	container *containerEngine
 
 	store      store.Store
+	clustered  bool
 	shelf      *notebook.Shelf
 	digests    *digest.Cache
 	tableCache *table.Cache
@@ -48,6 +50,10 @@ type Sandbox struct {
 func New(ctx context.Context, config Config) (*Sandbox, error) {
 	if err := config.validate(); err != nil {
 		return nil, err
+	}
+	cluster := backend.From(ctx)
+	if config.Cluster.NATSURL != "" && cluster.Store == nil {
+		return nil, errors.New("cluster.nats_url is set, but only the command can join a cluster: empty it, or use a server's HTTP API")
 	}
 	secrets, err := config.Policy.secrets()
 	if err != nil {
@@ -67,14 +73,16 @@ func New(ctx context.Context, config Config) (*Sandbox, error) {
 	if s.wasm, err = startWasm(ctx, config); err != nil {
 		return nil, err
 	}
-	if s.store, err = sqlite.Open(ctx, config.Store.Dir, config.Audit.Retention); err != nil {
-		return nil, errors.Join(err, s.wasm.Close())
+	if s.store, s.clustered = cluster.Store, cluster.Store != nil; !s.clustered {
+		if s.store, err = sqlite.Open(ctx, config.Store.Dir, config.Audit.Retention); err != nil {
+			return nil, errors.Join(err, s.wasm.Close())
+		}
 	}
 	s.shelf = notebook.NewShelf(s.store, config.notebookLimits())
 	s.wasm = packages.AddTo(s.wasm)
 	s.offer = s.wasm.Info()
 	s.numeric = newDataEngine(config, s.offer, packages)
-	s.container = newContainerEngine(config, s.offer, packages)
+	s.container = newContainerEngine(config, s.offer, packages, cluster.Workers)
 	return s, nil
 }
 
@@ -112,7 +120,9 @@ func (s *Sandbox) Run(ctx context.Context, request Request) (result *Result, err
 	if result = r.result(ctx, outcome); err == nil {
 		err = r.commit(ctx, result)
 	}
-	if err = errors.Join(err, r.audit(ctx, result, err)); err != nil {
+	if err = errors.Join(err, r.audit(ctx, result, err)); errors.Is(err, store.ErrAway) && !errors.Is(err, store.ErrMidway) {
+		return nil, fmt.Errorf("%w: %w", store.ErrMidway, err) // the code has run
+	} else if err != nil {
 		return nil, err
 	}
 	return result, nil

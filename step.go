@@ -15,6 +15,7 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/names"
 	"github.com/mayfly-sandbox/mayfly/internal/notebook"
 	"github.com/mayfly-sandbox/mayfly/internal/outline"
+	"github.com/mayfly-sandbox/mayfly/internal/store"
 	"github.com/mayfly-sandbox/mayfly/policy"
 )
 
@@ -51,7 +52,9 @@ func (r *run) joinNotebook(ctx context.Context) (err error) {
 		if err == nil {
 			err = r.inputs.carry(File{Name: name, Path: path}, file.Hash, r.config.Limits)
 		}
-		if err != nil {
+		if errors.Is(err, store.ErrAway) {
+			return err
+		} else if err != nil {
 			return fmt.Errorf("the notebook's file %s: %v", quoted(name), err) //nolint:errorlint // the request is not to blame
 		}
 	}
@@ -90,6 +93,8 @@ func (r *run) commit(ctx context.Context, res *Result) error {
 	s := r.step
 	if s == nil {
 		return nil
+	} else if s.Fault != nil && ctx.Err() == nil {
+		return fmt.Errorf("the notebook's data could not be read, and it is as it was: %w", s.Fault)
 	}
 	res.Notebook = &NotebookStep{Name: r.Notebook, Revived: []string{}, LeftBehind: []LeftBehind{}}
 	if r.plan.refusal == nil {
@@ -119,7 +124,9 @@ func (r *run) commit(ctx context.Context, res *Result) error {
 		files = append(files, notebook.Content{Name: f.Name, File: file, Data: bytes.NewReader(f.Data)})
 	}
 	losses, err := s.Commit(ctx, r.id, string(res.Status), files)
-	if err != nil {
+	if errors.Is(err, store.ErrMidway) {
+		return fmt.Errorf("the step may or may not have been kept, so inspect the notebook: %w", err)
+	} else if err != nil {
 		return fmt.Errorf("the step could not be kept, and the notebook is as it was: %w", err)
 	}
 	res.Notebook.Step = s.Number()

@@ -23,7 +23,12 @@ func (a *app) withStore(body func(ctx context.Context, s store.Store, args []str
 		if err != nil {
 			return err
 		}
-		s, err := sqlite.Open(command.Context(), config.Store.Dir, 0)
+		var s store.Store
+		if config.Cluster.NATSURL != "" {
+			s, err = a.clusterStore(config)
+		} else {
+			s, err = sqlite.Open(command.Context(), config.Store.Dir, 0)
+		}
 		if err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/internal/backend"
 	"github.com/mayfly-sandbox/mayfly/internal/cpython"
 	"github.com/mayfly-sandbox/mayfly/internal/docker"
 )
@@ -53,12 +54,12 @@ func (a *app) doctor() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check that mayfly works here, and say what is missing",
-		Long:  "Checks the settings, the runtime, the store and Docker, and tries a run on each engine.\nIt builds nothing. It exits 4 if a check fails; what Docker lacks is a warning.",
+		Long:  "Checks the settings, the runtime, the store, and Docker or the cluster, and tries a run on each engine.\nIt builds nothing. It exits 4 if a check fails; what Docker lacks is a warning.",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			config, err := a.config()
 			if r.check("settings", err, cmp.Or(a.configPath, "the defaults")+" and the environment") {
-				r.examine(command.Context(), config)
+				r.examine(command.Context(), a, config)
 			}
 			if r.failed {
 				return exitError{exitUnavailable, r.err}
@@ -70,7 +71,7 @@ func (a *app) doctor() *cobra.Command {
 	return command
 }
 
-func (r *report) examine(ctx context.Context, config mayfly.Config) {
+func (r *report) examine(ctx context.Context, a *app, config mayfly.Config) {
 	where := "inside this program"
 	dir, err := cpython.Dir(config.Runtime.Dir)
 	if !cpython.Small.Embedded() {
@@ -87,13 +88,21 @@ func (r *report) examine(ctx context.Context, config mayfly.Config) {
 	}
 	hasData := r.examineData(dir)
 	config.GVisor.Pool, config.Audit.Enabled = 0, false
-	dockerSound := r.examineDocker(ctx, config)
+	clustered := config.Cluster.NATSURL != ""
+	if clustered {
+		if ctx, err = a.join(ctx, config); !r.examineCluster(ctx, a, config, err) {
+			return
+		}
+	}
+	dockerSound := !clustered && r.examineDocker(ctx, config)
 	sandbox, err := mayfly.New(ctx, config)
 	if err != nil {
 		r.check("start", err, "")
 		return
 	}
-	r.check("store", nil, config.Store.Dir)
+	if !clustered {
+		r.check("store", nil, config.Store.Dir)
+	}
 	defer sandbox.Close()
 	offers := sandbox.Engines(ctx)
 	if len(offers) == 1 && dockerSound {
@@ -115,6 +124,22 @@ func (r *report) examine(ctx context.Context, config mayfly.Config) {
 	if !config.Policy.Screen {
 		r.add(finding{"screen", "warning", "policy.screen is off: the sandbox holds, but refusals come late and are harder to read"})
 	}
+}
+
+// examineCluster reports whether the store is there. mayfly works without workers.
+func (r *report) examineCluster(ctx context.Context, a *app, config mayfly.Config, joining error) bool {
+	if joining != nil {
+		return r.check("nats", joining, "")
+	}
+	r.check("nats", nil, fmt.Sprintf("version %s at %s", a.conn.ConnectedServerVersion(), a.conn.ConnectedAddr()))
+	replicas, err := a.shared.Replicas(ctx)
+	if !r.check("store", err, fmt.Sprintf("%q in JetStream, replicas: %d", config.Cluster.Name, replicas)) {
+		return false
+	}
+	if err := backend.From(ctx).Workers.Find(ctx); err != nil && config.Router.Forbid != mayfly.EngineGVisor {
+		r.add(finding{"workers", "warning", err.Error()})
+	}
+	return true
 }
 
 // examineData reports whether there is a sound data runtime. mayfly works without one.

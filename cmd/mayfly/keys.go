@@ -32,7 +32,7 @@ func (a *app) keys() *cobra.Command {
 		return cmp.Or(err, table.finish())
 	})
 	return group("keys", "Make, list and revoke the keys of mayfly serve", create, adopt, list,
-		a.changeKey("revoke ID", "End a key at once, on running servers too", keys.Revoke),
+		a.changeKey("revoke ID", "End a key, on running servers too", keys.Revoke),
 		a.changeKey("remove ID", "Forget a key; a server that starts with none needs none", keys.Remove))
 }
 

@@ -14,6 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/cluster"
+	"github.com/mayfly-sandbox/mayfly/internal/store/natsstore"
 )
 
 // The exit codes.
@@ -60,7 +62,7 @@ func execute() int {
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
 	a := &app{stopTelemetry: func() {}}
-	defer func() { a.stopTelemetry() }()
+	defer func() { a.leaveCluster(); a.stopTelemetry() }()
 	command, err := a.root().ExecuteContextC(ctx)
 	exit, chosen := errors.AsType[exitError](err)
 	switch {
@@ -87,6 +89,10 @@ type app struct {
 	configPath    string
 	started       bool // the command line made sense
 	stopTelemetry func()
+
+	patient bool             // the command stays up, and so waits for NATS
+	conn    *cluster.Conn    // nil until it is needed
+	shared  *natsstore.Store // the same
 }
 
 func (a *app) root() *cobra.Command {
@@ -108,7 +114,7 @@ fault of the host, 5 a limit ended the code.`,
 	root.PersistentFlags().StringVar(&a.configPath, "config", "", "read settings from this TOML `FILE`")
 	_ = root.MarkPersistentFlagFilename("config", "toml")
 	root.AddCommand(a.run(), a.batch(), a.explain(), a.describe(), a.setup(), a.doctor(), a.image(), a.audit(), a.bans(), a.version())
-	root.AddCommand(a.serve(), a.mcp(), a.keys(), a.notebooks())
+	root.AddCommand(a.serve(), a.mcp(), a.keys(), a.notebooks(), a.worker(), a.cluster())
 	return root
 }
 
@@ -117,14 +123,21 @@ func (a *app) config() (mayfly.Config, error) {
 	if err != nil {
 		return config, exitError{exitUsage, err}
 	}
-	if config.Store.Dir == "" {
-		state := os.Getenv("XDG_STATE_HOME")
-		if home, err := os.UserHomeDir(); state == "" && err != nil {
-			return config, usagef("no folder for the store (%w): set store.dir", err)
-		} else if state == "" {
-			state = filepath.Join(home, ".local", "state")
-		}
-		config.Store.Dir = filepath.Join(state, "mayfly")
+	if config.Cluster.NATSURL == "" {
+		config.Store.Dir, err = storeDir(config)
 	}
-	return config, nil
+	return config, err
+}
+
+func storeDir(config mayfly.Config) (string, error) {
+	if config.Store.Dir != "" {
+		return config.Store.Dir, nil
+	}
+	state := os.Getenv("XDG_STATE_HOME")
+	if home, err := os.UserHomeDir(); state == "" && err != nil {
+		return "", usagef("no folder for the store (%w): set store.dir", err)
+	} else if state == "" {
+		state = filepath.Join(home, ".local", "state")
+	}
+	return filepath.Join(state, "mayfly"), nil
 }

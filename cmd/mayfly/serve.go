@@ -21,18 +21,20 @@ func (a *app) serve() *cobra.Command {
 and dify-sandbox's /v1/sandbox/run.
 
 Until "mayfly keys create" has made a key, it needs none and listens only on loopback.
-SIGTERM lets the requests in progress finish. Its settings are under [serve].`,
+SIGTERM lets the requests in progress finish. Its settings are under [serve]. With
+cluster.nats_url set, it is one of any number that can each take any request.`,
 		Example: "  mayfly serve\n  curl localhost:8080/v1/run -d '{\"code\": \"6 * 7\"}'",
 		Args:    cobra.NoArgs,
 	}
 	listen := command.Flags().String("listen", "", "the `ADDRESS` to listen on, such as :8080 (default serve.listen)")
+	command.PreRun = func(*cobra.Command, []string) { a.patient = true }
 	command.RunE = a.withStore(func(ctx context.Context, s store.Store, _ []string) error {
 		config, err := a.config()
 		if err != nil {
 			return err
 		}
 		config.Serve.Listen = cmp.Or(*listen, config.Serve.Listen)
-		listener, err := server.Listen(ctx, config.Serve, s)
+		listener, err := server.Listen(ctx, config, s)
 		if err != nil {
 			return exitError{exitUsage, err}
 		}
@@ -46,6 +48,10 @@ SIGTERM lets the requests in progress finish. Its settings are under [serve].`,
 			return err
 		}
 		defer sandbox.Close()
+		if a.shared != nil {
+			s = a.shared.Recent()
+			go a.shared.Tend(ctx)
+		}
 		scheme := "http"
 		if config.Serve.TLSCert != "" {
 			scheme = "https"
@@ -58,9 +64,13 @@ SIGTERM lets the requests in progress finish. Its settings are under [serve].`,
 }
 
 func lanes(config mayfly.Config) *admission.Lanes {
-	c := config.Serve
+	c, l := config.Serve, config.Limits
+	var remote int64
+	if config.Cluster.NATSURL != "" { // what a result can take
+		remote = l.WrittenBytes + l.DisplayBytes + 4*l.Output + 2*l.Value
+	}
 	return admission.New(admission.Options{
 		Workers: c.Workers, ContainerWorkers: c.ContainerWorkers, Memory: c.Memory, Queue: c.Queue, QueueTimeout: c.QueueTimeout,
-		RunMemory: config.Limits.Memory, WasmOnly: config.Router.Forbid == mayfly.EngineGVisor,
+		RunMemory: l.Memory, RemoteMemory: remote, WasmOnly: config.Router.Forbid == mayfly.EngineGVisor,
 	})
 }

@@ -50,11 +50,13 @@ func setUp(ctx context.Context, config mayfly.Config, options mayfly.SetupOption
 
 // open starts a sandbox, after setting up if this is the first use.
 func (a *app) open(ctx context.Context, config mayfly.Config, readers ...metric.Reader) (*mayfly.Sandbox, error) {
-	stop, err := telemetry.Start(ctx, version(), readers...)
-	if err != nil {
-		return nil, usagef("the OTEL_ variables: %w", err)
+	if err := a.startTelemetry(ctx, readers...); err != nil {
+		return nil, err
 	}
-	a.stopTelemetry = stop
+	ctx, err := a.join(ctx, config)
+	if err != nil {
+		return nil, err
+	}
 	sandbox, err := mayfly.New(ctx, config)
 	if !errors.Is(err, mayfly.ErrNotSetUp) {
 		return sandbox, err
@@ -64,4 +66,13 @@ func (a *app) open(ctx context.Context, config mayfly.Config, readers ...metric.
 		return nil, err
 	}
 	return mayfly.New(ctx, config)
+}
+
+func (a *app) startTelemetry(ctx context.Context, readers ...metric.Reader) error {
+	stop, err := telemetry.Start(ctx, version(), readers...)
+	if err != nil {
+		return usagef("the OTEL_ variables: %w", err)
+	}
+	a.stopTelemetry = stop
+	return nil
 }

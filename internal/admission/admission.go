@@ -22,6 +22,9 @@ type Options struct {
 
 	RunMemory int64 // the most that one run may have
 	WasmOnly  bool
+	// RemoteMemory, unless it is 0, means that containers are on other machines, and is
+	// what a run in one counts for on this one.
+	RemoteMemory int64
 }
 
 // A Claim is a run's call for room. The queue is fair between accounts, and within an
@@ -33,9 +36,12 @@ type Claim struct {
 
 // Lanes are safe for concurrent use.
 type Lanes struct {
-	wasm, container *gate
-	runMemory       int64
+	wasm, container            *gate
+	runMemory, containerMemory int64
 }
+
+// remoteWorkers is the default for containers on other machines, which this one's cores do not bound.
+const remoteWorkers = 64
 
 // New returns empty lanes.
 func New(o Options) *Lanes {
@@ -48,7 +54,10 @@ func New(o Options) *Lanes {
 	lane := func(workers int) *gate {
 		return &gate{workers: cmp.Or(workers, runtime.GOMAXPROCS(0)), queue: o.Queue, memory: o.Memory, patience: o.QueueTimeout, shares: map[party]*share{}}
 	}
-	return &Lanes{lane(o.Workers), lane(o.ContainerWorkers), o.RunMemory}
+	if o.RemoteMemory > 0 {
+		o.ContainerWorkers = cmp.Or(o.ContainerWorkers, remoteWorkers)
+	}
+	return &Lanes{lane(o.Workers), lane(o.ContainerWorkers), o.RunMemory, cmp.Or(o.RemoteMemory, o.RunMemory)}
 }
 
 type ticketKey struct{}
@@ -85,11 +94,19 @@ func ToContainer(ctx context.Context) error {
 		return nil
 	}
 	t.leave()
+	t.claim.Memory = min(t.claim.Memory, t.lanes.containerMemory)
 	leave, err := t.lanes.container.enter(ctx, t.claim)
 	if t.refusal = err; err == nil {
 		t.leave = leave
 	}
 	return err
+}
+
+// Leave gives up a run's room early, when all that it has left to do is wait.
+func Leave(ctx context.Context) {
+	if t, ok := ctx.Value(ticketKey{}).(*ticket); ok {
+		t.leave()
+	}
 }
 
 // A Load is how busy a lane is.

@@ -96,16 +96,12 @@ func (s *server) listFiles(x *exchange) error {
 	return x.reply(http.StatusOK, fileList{files})
 }
 
-func (s *server) find(x *exchange) (upload *uploads.Upload, path string, err error) {
+func (s *server) getFile(x *exchange) error {
 	user, err := x.owner()
 	if err != nil {
-		return nil, "", err
+		return err
 	}
-	return uploads.Find(x.ctx, s.Store, user, x.request.PathValue("id"))
-}
-
-func (s *server) getFile(x *exchange) error {
-	upload, _, err := s.find(x)
+	upload, err := uploads.Stat(x.ctx, s.Store, user, x.request.PathValue("id"))
 	if err != nil {
 		return err
 	}
@@ -113,7 +109,11 @@ func (s *server) getFile(x *exchange) error {
 }
 
 func (s *server) download(x *exchange) error {
-	upload, location, err := s.find(x)
+	user, err := x.owner()
+	if err != nil {
+		return err
+	}
+	upload, location, err := uploads.Find(x.ctx, s.Store, user, x.request.PathValue("id"))
 	if err != nil {
 		return err
 	}

@@ -57,7 +57,7 @@ func (s site) with(t *testing.T, change func(*mayfly.Config)) *site {
 	c := s.Config.Serve
 	s.Lanes = admission.New(admission.Options{Workers: c.Workers, ContainerWorkers: c.ContainerWorkers, Memory: 1 << 40, Queue: c.Queue, QueueTimeout: c.QueueTimeout})
 	s.Metrics = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "figures") })
-	listener, done := must(Listen(t.Context(), c, s.Store)), make(chan error)
+	listener, done := must(Listen(t.Context(), s.Config, s.Store)), make(chan error)
 	ctx, cancel := context.WithCancel(t.Context())
 	options := s.Options
 	go func() { done <- Serve(ctx, listener, options) }()

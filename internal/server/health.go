@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
@@ -13,6 +14,9 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/store"
 )
 
+// probeTime is how long a probe waits for the store. Other requests wait out a failover.
+const probeTime = 2 * time.Second
+
 type health struct {
 	Status string `json:"status" enum:"ok"`
 }
@@ -21,9 +25,11 @@ func (s *server) alive(x *exchange) error { return x.reply(http.StatusOK, health
 
 // ready does not ask after Docker, since most code runs without it.
 func (s *server) ready(x *exchange) error {
+	ctx, cancel := context.WithTimeout(x.ctx, probeTime)
+	defer cancel()
 	if s.draining.Load() {
 		return errDraining
-	} else if _, err := s.Store.Get(x.ctx, store.Keys, "ready"); err != nil {
+	} else if _, err := s.Store.Get(ctx, store.Keys, "ready"); err != nil {
 		return storeIsAway(err)
 	}
 	return s.alive(x)

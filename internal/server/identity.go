@@ -3,12 +3,15 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/mayfly-sandbox/mayfly/internal/keys"
 	"github.com/mayfly-sandbox/mayfly/internal/names"
@@ -21,12 +24,18 @@ const (
 )
 
 // identify finds out who is asking. A key is looked up every time, so that revoking
-// one holds at once.
+// one holds as soon as the store shows it.
 func (s *server) identify(x *exchange, r route) error {
-	needed, err := s.needsKeys(x.ctx)
+	ctx := x.ctx
+	if r.open {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, probeTime)
+		defer cancel()
+	}
+	needed, err := s.needsKeys(ctx)
 	switch secret := secretOf(x.request); {
 	case r.open && (needed || err != nil):
-		return nil //nolint:nilerr // a probe gets its answer with the store away too
+		return nil // a probe gets its answer with the store away too
 	case err != nil:
 		return storeIsAway(err)
 	case !needed:
@@ -52,8 +61,13 @@ func (s *server) identify(x *exchange, r route) error {
 	}
 }
 
-func storeIsAway(cause error) error {
-	slog.Error("the store cannot be read", "cause", cause)
+// awayLog keeps an outage from being logged once for each request.
+var awayLog = rate.Sometimes{Interval: time.Second}
+
+func storeIsAway(cause error) *problem {
+	if !errors.Is(cause, context.Canceled) {
+		awayLog.Do(func() { slog.Error("the store cannot be read", "cause", cause) })
+	}
 	return refusal(http.StatusServiceUnavailable, "the server cannot read its store")
 }
 

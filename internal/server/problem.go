@@ -10,6 +10,7 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/internal/admission"
+	"github.com/mayfly-sandbox/mayfly/internal/notebook"
 	"github.com/mayfly-sandbox/mayfly/internal/store"
 	"github.com/mayfly-sandbox/mayfly/internal/uploads"
 )
@@ -72,6 +73,13 @@ func (x *exchange) problem(err error) *problem {
 		return refusal(http.StatusConflict, "%v", err)
 	case errors.Is(err, admission.ErrBusy):
 		return refusal(http.StatusServiceUnavailable, "%v", err)
+	case errors.Is(err, store.ErrMidway):
+		slog.ErrorContext(x.ctx, "a request was not confirmed", "route", x.request.Pattern, "user", x.key.User, "cause", err)
+		return refusal(http.StatusInternalServerError, "the server's store went away during the request, which may have had its effect: look before sending it again")
+	case errors.Is(err, store.ErrAway):
+		return storeIsAway(err)
+	case errors.Is(err, notebook.ErrOvertaken):
+		return refusal(http.StatusInternalServerError, "%v", notebook.ErrOvertaken)
 	case errors.Is(err, context.Canceled), errors.Is(err, mayfly.ErrClosed):
 		return refusal(http.StatusInternalServerError, "the request was cut off, since its client left or the server shut down")
 	}

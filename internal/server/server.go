@@ -58,17 +58,21 @@ type server struct {
 	draining   atomic.Bool
 }
 
-// Listen opens the configured address, unless that would let anyone in unasked.
-func Listen(ctx context.Context, config mayfly.ServeConfig, s store.Store) (net.Listener, error) {
+// Listen opens the configured address, unless that would let anyone in unasked. A
+// cluster's server opens it whatever its store has, and lets no one in until there is a key.
+func Listen(ctx context.Context, all mayfly.Config, s store.Store) (net.Listener, error) {
+	config := all.Serve
 	address, err := net.ResolveTCPAddr("tcp", config.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("serve.listen: %w", err)
 	}
-	if all, err := keys.List(ctx, s); err != nil {
-		return nil, err
-	} else if len(all) == 0 && !address.IP.IsLoopback() && !config.AllowPublicWithoutKeys {
-		return nil, fmt.Errorf(`there are no keys, so anyone who can reach %q could run code: make one with "mayfly keys create USER", `+
-			"listen on loopback, or set serve.allow_public_without_keys", config.Listen)
+	if all.Cluster.NATSURL == "" && !address.IP.IsLoopback() && !config.AllowPublicWithoutKeys {
+		if known, err := keys.List(ctx, s); err != nil {
+			return nil, err
+		} else if len(known) == 0 {
+			return nil, fmt.Errorf(`there are no keys, so anyone who can reach %q could run code: make one with "mayfly keys create USER", `+
+				"listen on loopback, or set serve.allow_public_without_keys", config.Listen)
+		}
 	}
 	var certificate tls.Certificate
 	if config.TLSCert != "" {

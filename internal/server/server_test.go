@@ -84,8 +84,8 @@ func foreigners(t *testing.T, s *site) {
 		}
 	}
 	s.expect(200, "success", "POST /v1/run", small, "Host: localhost:9", "Origin: http://localhost:9")
-	c := s.Config.Serve
-	c.Listen = ":0"
+	c := s.Config
+	c.Serve.Listen = ":0"
 	if _, err := Listen(t.Context(), c, s.Store); err == nil || !strings.Contains(err.Error(), "serve.allow_public_without_keys") {
 		t.Error(err)
 	}

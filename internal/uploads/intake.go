@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"slices"
@@ -36,7 +37,7 @@ type Intake struct {
 
 	mutex    sync.Mutex
 	arriving map[string]int64 // bytes on their way to disk, by account
-	commit   sync.Mutex
+	commits  [64]sync.Mutex   // by account, so that one with many files holds up few others
 }
 
 // Add stores a user's file, whole or not at all. It counts against the quota of the
@@ -61,7 +62,11 @@ func (in *Intake) Add(ctx context.Context, account, user, name string, size int6
 	u.SHA256, u.Created = hex.EncodeToString(hash.Sum(nil)), time.Now().UTC()
 	u.Expires = u.Created.Add(in.Retention)
 	if err := in.record(ctx, account, u); err != nil {
-		return nil, errors.Join(err, remove(context.WithoutCancel(ctx), in.Store, u))
+		undo := remove(context.WithoutCancel(ctx), in.Store, u)
+		if errors.Is(undo, store.ErrAway) {
+			undo = store.ErrMidway
+		}
+		return nil, errors.Join(err, undo)
 	}
 	return &u, nil
 }
@@ -69,8 +74,9 @@ func (in *Intake) Add(ctx context.Context, account, user, name string, size int6
 // record checks the quota after it writes, so that two processes cannot both take the
 // last of it.
 func (in *Intake) record(ctx context.Context, account string, u Upload) error {
-	in.commit.Lock()
-	defer in.commit.Unlock()
+	turn := &in.commits[crc32.ChecksumIEEE([]byte(account))%uint32(len(in.commits))]
+	turn.Lock()
+	defer turn.Unlock()
 	if err := store.Update(ctx, in.Store, store.Files, u.key(), func(*Upload) (*Upload, error) { return &u, nil }); err != nil {
 		return err
 	}

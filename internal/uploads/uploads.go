@@ -40,21 +40,31 @@ var ErrNotFound = errors.New("there is no such file")
 // With a slash in it, an ID would reach the files of a user beneath.
 var validID = regexp.MustCompile(`^` + prefix + `[a-z0-9]+$`).MatchString
 
-// Find returns a user's file, and the path of its content.
-func Find(ctx context.Context, s store.Store, user, id string) (*Upload, string, error) {
-	missing := fmt.Errorf("%w: %.60q has expired, was deleted, or was never uploaded by this user", ErrNotFound, id)
+func missing(id string) error {
+	return fmt.Errorf("%w: %.60q has expired, was deleted, or was never uploaded by this user", ErrNotFound, id)
+}
+
+// Stat returns a user's file without its content, which a cluster would have to fetch.
+func Stat(ctx context.Context, s store.Store, user, id string) (*Upload, error) {
 	if !validID(id) {
-		return nil, "", missing
+		return nil, missing(id)
 	}
 	upload, err := store.Load[Upload](ctx, s, store.Files, Upload{User: user, ID: id}.key())
+	if err == nil && (upload == nil || upload.expired()) {
+		return nil, missing(id)
+	}
+	return upload, err
+}
+
+// Find returns a user's file, and the path of its content.
+func Find(ctx context.Context, s store.Store, user, id string) (*Upload, string, error) {
+	upload, err := Stat(ctx, s, user, id)
 	if err != nil {
 		return nil, "", err
-	} else if upload == nil || upload.expired() {
-		return nil, "", missing
 	}
 	path, err := s.Blob(ctx, id)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, "", missing
+		return nil, "", missing(id)
 	}
 	return upload, path, err
 }
@@ -69,7 +79,7 @@ func List(ctx context.Context, s store.Store, user string) ([]Upload, error) {
 
 // Delete removes a user's file. A run that has it open keeps it to the end.
 func Delete(ctx context.Context, s store.Store, user, id string) error {
-	upload, _, err := Find(ctx, s, user, id)
+	upload, err := Stat(ctx, s, user, id)
 	if err != nil {
 		return err
 	}
@@ -80,7 +90,10 @@ func remove(ctx context.Context, s store.Store, u Upload) error {
 	if err := store.Update(ctx, s, store.Files, u.key(), func(*Upload) (*Upload, error) { return nil, nil }); err != nil {
 		return err
 	}
-	return s.DeleteBlob(ctx, u.ID)
+	if err := s.DeleteBlob(ctx, u.ID); !errors.Is(err, store.ErrAway) {
+		return err
+	}
+	return nil // the file is gone, and a sweep will free its room
 }
 
 // Sweep removes the files that have expired, and blobs that a crash left with no document.
