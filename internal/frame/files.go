@@ -31,12 +31,14 @@ func (f *Files) Begin(name string) {
 	f.open = !taken && len(f.files) < f.limits.WrittenFiles && len(name) <= maxPath &&
 		name != "." && fs.ValidPath(name) && !strings.ContainsRune(name, 0)
 	for folder := path.Dir(name); f.open && folder != "."; folder = path.Dir(folder) {
-		if f.open = !f.names[folder]; f.open {
-			f.names[folder] = false
-		}
+		f.open = !f.names[folder]
 	}
-	if f.dropped = f.dropped || !f.open; f.open {
-		f.files, f.names[name] = append(f.files, engines.File{Name: name}), true
+	if f.dropped = f.dropped || !f.open; !f.open {
+		return
+	}
+	f.files, f.names[name] = append(f.files, engines.File{Name: name}), true
+	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+		f.names[folder] = false
 	}
 }
 

@@ -58,6 +58,7 @@ func FuzzStream(f *testing.F) {
 // nothing is dropped in silence.
 func FuzzFiles(f *testing.F) {
 	f.Add("a=1\nb/c=22\nb/d=")
+	f.Add("a=1\na/b/c=2")
 	f.Add("a=1\na/b=2\n../x=3\n/x\na=4\nbig=123456789012345678901")
 	f.Fuzz(func(t *testing.T, script string) {
 		files, lines := NewFiles(engines.Limits{WrittenBytes: 20, WrittenFiles: 3}), strings.Split(script, "\n")
@@ -69,9 +70,9 @@ func FuzzFiles(f *testing.F) {
 			}
 		}
 		all, complete := files.All()
-		size := 0
+		size, parts := 0, 0
 		for i, file := range all {
-			size += len(file.Data)
+			size, parts = size+len(file.Data), parts+1+strings.Count(file.Name, "/")
 			sent := slices.Contains(lines, file.Name+"="+string(file.Data)) || len(file.Data) == 0 && slices.Contains(lines, file.Name)
 			clash := slices.ContainsFunc(all[:i], func(earlier engines.File) bool { return strings.HasPrefix(file.Name+"/", earlier.Name+"/") })
 			if !sent || clash || !fs.ValidPath(file.Name) || file.Name == "." || strings.Contains(file.Name, "\x00") {
@@ -80,6 +81,8 @@ func FuzzFiles(f *testing.F) {
 		}
 		if size > 20 || len(all) > 3 || complete != (len(all) == len(lines)) {
 			t.Fatalf("it kept %q, which is complete: %v", all, complete)
+		} else if files.bytes <= 20 && len(files.names) > parts {
+			t.Fatalf("refused names take memory: %v", files.names)
 		}
 	})
 }
