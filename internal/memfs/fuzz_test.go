@@ -9,6 +9,16 @@ import (
 	"testing"
 )
 
+// within gives every mutation a meaning.
+func within(alphabet, text string) string {
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune(alphabet, r) {
+			return r
+		}
+		return rune(alphabet[int(r)%len(alphabet)])
+	}, text)
+}
+
 // Each line of a script is an operation and two paths. Linux must refuse the same ones, and
 // end with the same files.
 func FuzzAgainstLinux(f *testing.F) {
@@ -23,12 +33,12 @@ func FuzzAgainstLinux(f *testing.F) {
 		dir := ours.root.children["work"]
 		for i, line := range strings.Split(script, "\n")[:min(strings.Count(script, "\n")+1, 50)] {
 			words := append(strings.Fields(line), "a", "a", "a")
-			a, b, data := words[1], words[2], []byte{byte(i)}
-			if strings.Contains(line, "..") || a[0] == '/' || b[0] == '/' || strings.Trim(a+b, "abc./") != "" || len(line) > 200 {
+			a, b, data := within("abc/.", words[1]), within("abc/.", words[2]), []byte{byte(i)}
+			if strings.Contains(a+" "+b, "..") || a[0] == '/' || b[0] == '/' || len(line) > 200 {
 				continue // so that no path or link leads out of the folder
 			}
 			var got, want error
-			switch words[0] {
+			switch operation := within("drulmwx", words[0])[:1]; operation {
 			case "d":
 				got, want = ours.Mkdir(dir, a), syscall.Mkdir(host+a, 0o700)
 			case "r":
@@ -40,7 +50,7 @@ func FuzzAgainstLinux(f *testing.F) {
 			case "m":
 				got, want = ours.Rename(dir, a, dir, b), syscall.Rename(host+a, host+b)
 			case "w", "x":
-				mode, flags := Mode{Write: true, Create: true, Follow: true, Exclusive: words[0] == "x"}, os.O_WRONLY|os.O_CREATE
+				mode, flags := Mode{Write: true, Create: true, Follow: true, Exclusive: operation == "x"}, os.O_WRONLY|os.O_CREATE
 				if mode.Exclusive {
 					flags |= os.O_EXCL
 				}
@@ -52,7 +62,7 @@ func FuzzAgainstLinux(f *testing.F) {
 				got = write(ours, dir, a, mode, data, int64(i%3))
 			}
 			if (got == nil) != (want == nil) {
-				t.Fatalf("%q gives %v, and on Linux %v", line, got, want)
+				t.Fatalf("line %d, with %q and %q, gives %v, and on Linux %v", i+1, a, b, got, want)
 			}
 		}
 		agreeOnFiles(t, dir, host)
