@@ -19,8 +19,17 @@ run: build ## Describe a messy CSV export, and analyse a clean one in the sandbo
 
 build: ## Build bin/mayfly, and the runtime that it needs
 	@command -v go >/dev/null || { echo "mayfly needs Go 1.26 or later on the PATH" >&2; exit 1; }
-	CGO_ENABLED=0 go build -o bin/mayfly ./cmd/mayfly
+	@CGO_ENABLED=0 go build -o bin/.prebuild ./internal/cpython/prebuild
+	@$(MAKE) --no-print-directory --jobs 2 command runtime
 	@bin/mayfly setup
+
+# On a fresh machine each of these takes minutes, and the runtime leaves a core idle at times.
+.PHONY: command runtime
+command:
+	CGO_ENABLED=0 nice go build -o bin/mayfly ./cmd/mayfly
+
+runtime:
+	@bin/.prebuild
 
 data: build ## Build the data runtime, with which numpy and pandas run in wasm
 	@bin/mayfly setup --data

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mayfly-sandbox/mayfly/internal/docker"
+	"github.com/mayfly-sandbox/mayfly/internal/progress"
 )
 
 func (a *app) image() *cobra.Command {
@@ -28,9 +29,9 @@ Packages added earlier are kept. A mayfly that is running goes on with the old i
 				return err
 			}
 			defer daemon.Close()
-			p := newProgress()
-			defer p.stop()
-			build.Name, build.Progress = config.GVisor.Image, p.step
+			step, stop := progress.Start(say)
+			defer stop()
+			build.Name, build.Progress = config.GVisor.Image, step
 			if err = daemon.BuildImage(command.Context(), build); errors.Is(err, docker.ErrBadPackage) {
 				return exitError{exitUsage, err}
 			} else if err == nil {

@@ -8,6 +8,7 @@ import (
 	"go.opentelemetry.io/otel/sdk/metric"
 
 	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/progress"
 	"github.com/mayfly-sandbox/mayfly/internal/telemetry"
 )
 
@@ -42,9 +43,9 @@ pandas runs in wasm and needs no Docker. Nothing builds that one unasked.`,
 }
 
 func setUp(ctx context.Context, config mayfly.Config, options mayfly.SetupOptions) error {
-	p := newProgress()
-	defer p.stop()
-	options.Progress = p.step
+	step, stop := progress.Start(say)
+	defer stop()
+	options.Progress = step
 	return mayfly.Setup(ctx, config, options)
 }
 
