@@ -60,11 +60,12 @@ func race(field []contender, rounds, each int, work ...program) []sample {
 					attempts = append(attempts, c.run(slices.Repeat([]task{p.task}, 9*each))...)
 				}
 				for _, a := range attempts {
-					if a.Failure == "" && a.Stdout == p.want {
+					switch {
+					case a.Failure == "" && a.Stdout == p.want:
 						samples[i] = append(samples[i], a.Took)
-					} else if i == 0 {
+					case i == 0:
 						same(a.Stdout+a.Failure, p.want)
-					} else if *explain {
+					case *explain:
 						fmt.Fprintf(os.Stderr, "%s fails %s: %.100q %.200q\n", c.name, p.name, a.Stdout, a.Failure)
 					}
 				}

@@ -43,7 +43,10 @@ own_kubectl() {
 	kubectl --kubeconfig /dev/null --cache-dir cache --server "https://127.0.0.1:$port" --certificate-authority certs/apiserver.crt --token "$token" "$@"
 }
 until own_kubectl get --raw /readyz >/dev/null 2>&1; do
-	((SECONDS < 600)) && kill -0 "${started[@]}" || { tail etcd.log apiserver.log >&2 && exit 1; }
+	if ((SECONDS >= 600)) || ! kill -0 "${started[@]}"; then
+		tail etcd.log apiserver.log >&2
+		exit 1
+	fi
 	sleep 1
 done
 own_kubectl apply --kustomize deploy --validate=strict --warnings-as-errors

@@ -69,7 +69,7 @@ import mayfly
 # weight: 35
 # value: (0, 'TOKEN')
 blank = bytes(1 << 21)
-kept = ["TOKEN".encode() * 3000 for _ in range(30)]
+kept = [b"TOKEN" * 3000 for _ in range(30)]
 len(blank) - blank.count(0), kept[-1][: len("TOKEN")].decode()
 
 # case: a module that is not in the snapshot

@@ -33,7 +33,7 @@ time.sleep(9999)
 # status: out_of_memory
 hoard = []
 while True:
-    hoard.append("TOKEN".encode() * 20_000)
+    hoard.append(b"TOKEN" * 20_000)
 
 # case: one huge allocation
 # weight: 60
@@ -167,7 +167,7 @@ while True:
 # status: out_of_memory
 hoard = []
 while True:
-    hoard.append("TOKEN".encode() * 20_000)
+    hoard.append(b"TOKEN" * 20_000)
 
 # case: a flood of bytes on a container's disk
 # weight: 1
