@@ -22,6 +22,8 @@ const (
 	// retryAfter is how long it is taken for granted that Docker is still not there, and
 	// that a cluster's workers are as they were.
 	retryAfter = 2 * time.Second
+	// trustFor is how long the workers' last answer serves while they are asked again.
+	trustFor = time.Minute
 	// maxTries is how many workers one run may be lost with.
 	maxTries = 3
 )
@@ -36,10 +38,10 @@ type containerEngine struct {
 	packages wheels.Set
 	expected engines.Info // what it would offer
 
-	open   context.Context
-	shut   context.CancelFunc
-	mutex  sync.Mutex
-	latest *connection
+	open             context.Context
+	shut             context.CancelFunc
+	mutex            sync.Mutex
+	previous, latest *connection
 }
 
 // A connection is an attempt to start the engine. Its fields are set when it is done.
@@ -97,18 +99,26 @@ func (c *containerEngine) get(ctx context.Context) (engines.Engine, engines.Info
 func (c *containerEngine) attempt() *connection {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if a := c.latest; a != nil {
-		select {
-		case <-a.done:
-			if a.err == nil && c.workers == nil || time.Since(a.ended) < retryAfter {
-				return a
-			}
-		default:
-			return a
-		}
+	if a := c.latest; a == nil || a.over() && (a.err != nil || c.workers != nil) && time.Since(a.ended) >= retryAfter {
+		c.previous, c.latest = a, c.start()
 	}
+	if a := c.previous; a != nil && a.err == nil && time.Since(a.ended) < trustFor && !c.latest.over() {
+		return a
+	}
+	return c.latest
+}
+
+func (a *connection) over() bool {
+	select {
+	case <-a.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (c *containerEngine) start() *connection {
 	a := &connection{done: make(chan struct{})}
-	c.latest = a
 	go func() {
 		defer close(a.done)
 		if a.err = ErrClosed; c.open.Err() == nil {

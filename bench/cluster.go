@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,13 +25,6 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/testenv"
 )
 
-func init() {
-	sections = append(sections, struct {
-		name string
-		run  func()
-	}{"cluster", clustered})
-}
-
 // A node is "mayfly serve" or "mayfly worker".
 type node struct {
 	service
@@ -42,7 +36,7 @@ func startNode(kind string, env ...string) *node {
 	env = append([]string{"DOCKER_HOST=" + testenv.NoDocker, "MAYFLY_GVISOR_POOL=1"}, env...)
 	n := &node{process: testenv.Process{Command: []string{"bin/mayfly", kind, "--listen", address}, Env: env, Log: filepath.Join(scratch, address)}}
 	n.url, n.client = "http://"+address, &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: httpClients}}
-	create := mayflyCommand("keys", "create", "bench")
+	create := mayflyCommand("keys", "create", "bench", "--metrics")
 	create.Env = append(create.Env, env...)
 	n.key = strings.TrimSpace(string(must(create.Output())))
 	if must(0, n.process.Start()); !testenv.Eventually(func() bool { return testenv.Answers(n.url + "/readyz") }) {
@@ -59,6 +53,14 @@ func (n *node) succeed(body string) {
 	if reply := string(must(io.ReadAll(response.Body))); !strings.Contains(reply, `"status":"success"`) {
 		panic(reply)
 	}
+}
+
+func (n *node) poolIsReady() bool {
+	request := must(http.NewRequestWithContext(ctx, http.MethodGet, n.url+"/metrics", nil))
+	request.Header.Set("Authorization", "Bearer "+n.key)
+	response := must(n.client.Do(request))
+	defer response.Body.Close()
+	return regexp.MustCompile(`(?m)^mayfly_pool_ready\S* 1$`).Match(must(io.ReadAll(response.Body)))
 }
 
 // processorTime is what the processes have used so far.
@@ -212,8 +214,15 @@ func containerHop(three *testenv.NATS) {
 	remote := startNode("serve", "MAYFLY_CLUSTER_NATS_URL="+three.URL())
 	defer remote.stop()
 	run := func(n *node) func() { return func() { n.succeed(`{"code": "print(1)", "engine": "gvisor"}`) } }
-	refill := func() { time.Sleep(3 * time.Second) }
-	times := inTurns(15, 1, refill, run(local), refill, run(remote))
+	refill := func(n *node) func() {
+		return func() {
+			if !testenv.Eventually(n.poolIsReady) {
+				panic(n.process.Said())
+			}
+			time.Sleep(time.Second) // after which a server checks its keys and bans again
+		}
+	}
+	times := inTurns(25, 1, refill(worker), run(local), refill(local), run(remote))
 	here, there := times[1].median(), times[3].median()
 	header("A container from the pool, over HTTP: single node", "Through a worker and three NATS servers", "Added")
 	row(ms(here), ms(there), ms(there-here))

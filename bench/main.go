@@ -40,6 +40,9 @@ var sections = []struct {
 	{"container", container},
 	{"csv", tables},
 	{"notebook", notebooks},
+	{"pandas", pandasInWasm},
+	{"serve", serve},
+	{"cluster", clustered},
 }
 
 func main() {

@@ -14,13 +14,6 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/cpython"
 )
 
-func init() {
-	sections = append(sections, struct {
-		name string
-		run  func()
-	}{"pandas", pandasInWasm})
-}
-
 const ordersJob = "import pandas as pd; print(pd.read_csv('orders.csv').groupby('region')['price'].sum().round().to_dict())"
 
 // writeOrders returns the path of a new file of so many rows.

@@ -21,13 +21,6 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/testenv"
 )
 
-func init() {
-	sections = append(sections, struct {
-		name string
-		run  func()
-	}{"serve", serve})
-}
-
 const (
 	httpClients  = 64
 	smallRequest = `{"code": "print(1)"}`

@@ -55,7 +55,11 @@ func (r *recent) Get(ctx context.Context, name store.Bucket, key string) (store.
 	if m == nil {
 		return r.Store.Get(ctx, name, key)
 	}
-	c, err := m.since(ctx, time.Now().Add(-lag))
+	earliest := time.Now().Add(-lag)
+	for _, each := range r.memories { // a run needs both, so their checks start together
+		each.current(ctx, earliest)
+	}
+	c, err := m.since(ctx, earliest)
 	if err != nil {
 		return store.Document{}, err
 	} else if d, ok := c.known.Get(key); ok {
