@@ -219,7 +219,7 @@ func containerHop(three *testenv.NATS) {
 			if !testenv.Eventually(n.poolIsReady) {
 				panic(n.process.Said())
 			}
-			time.Sleep(time.Second) // after which a server checks its keys and bans again
+			time.Sleep(time.Second) // for the machine to settle
 		}
 	}
 	times := inTurns(25, 1, refill(worker), run(local), refill(local), run(remote))

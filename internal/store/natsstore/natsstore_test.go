@@ -162,6 +162,9 @@ func TestRecentIsNeverMoreThanItsLagBehind(t *testing.T) {
 	if sent := node.trail.conn.Stats().OutMsgs - before; sent > 100 {
 		t.Errorf("1,000 look-ups took %d messages", sent)
 	}
+	if !testenv.Eventually(func() bool { return node.trail.conn.Stats().OutMsgs > before+10 }) {
+		t.Error("it does not check ahead of the next look-up")
+	}
 }
 
 func TestItIsRefusedWhileNATSIsAwayAndRecovers(t *testing.T) {

@@ -16,6 +16,8 @@ import (
 const (
 	// lag is the most by which a key or a ban can be out of date.
 	lag = 500 * time.Millisecond
+	// For so long after its last use, a memory is checked ahead, so that no run waits for that.
+	inDemand = 30 * time.Second
 	// remembered is how many documents of a bucket a node keeps.
 	remembered = 100_000
 )
@@ -35,9 +37,10 @@ type recent struct {
 
 // A memory keeps documents for as long as nothing in their bucket changes.
 type memory struct {
-	bucket *bucket
-	mutex  sync.Mutex
-	latest *check
+	bucket           *bucket
+	mutex            sync.Mutex
+	used             time.Time
+	previous, latest *check
 }
 
 // A check looks for changes. Its other fields are set when it is done.
@@ -55,11 +58,7 @@ func (r *recent) Get(ctx context.Context, name store.Bucket, key string) (store.
 	if m == nil {
 		return r.Store.Get(ctx, name, key)
 	}
-	earliest := time.Now().Add(-lag)
-	for _, each := range r.memories { // a run needs both, so their checks start together
-		each.current(ctx, earliest)
-	}
-	c, err := m.since(ctx, earliest)
+	c, err := m.since(ctx, time.Now().Add(-lag))
 	if err != nil {
 		return store.Document{}, err
 	} else if d, ok := c.known.Get(key); ok {
@@ -82,13 +81,13 @@ func (r *recent) Swap(ctx context.Context, name store.Bucket, d store.Document) 
 func (m *memory) forget() {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	m.latest = nil
+	m.previous, m.latest = nil, nil
 }
 
 // since waits for a check that began after the time.
 func (m *memory) since(ctx context.Context, earliest time.Time) (*check, error) {
 	for {
-		c := m.current(ctx, earliest)
+		c := m.current(earliest)
 		select {
 		case <-c.done:
 		case <-ctx.Done():
@@ -100,25 +99,48 @@ func (m *memory) since(ctx context.Context, earliest time.Time) (*check, error) 
 	}
 }
 
-func (m *memory) current(ctx context.Context, earliest time.Time) *check {
+func (c *check) over() bool {
+	select {
+	case <-c.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (m *memory) current(earliest time.Time) *check {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	previous := m.latest
-	if previous != nil {
-		select {
-		case <-previous.done:
-			if previous.err == nil && !previous.began.Before(earliest) {
-				return previous
-			}
-		default:
-			return previous
+	m.used = time.Now()
+	for _, c := range []*check{m.latest, m.previous} {
+		if c != nil && c.over() && c.err == nil && !c.began.Before(earliest) {
+			return c
 		}
 	}
-	c := &check{began: time.Now(), done: make(chan struct{})}
-	m.latest = c
+	if m.latest == nil || m.latest.over() {
+		m.begin()
+	}
+	return m.latest
+}
+
+// renew follows a check with another, unless that has been done or is not called for.
+func (m *memory) renew(c *check) {
+	<-c.done
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.latest == c && c.err == nil && time.Since(m.used) < inDemand {
+		m.begin()
+	}
+}
+
+// begin is called with the mutex held, and with no check under way.
+func (m *memory) begin() {
+	previous, c := m.latest, &check{began: time.Now(), done: make(chan struct{})}
+	m.previous, m.latest = previous, c
+	time.AfterFunc(lag*4/5, func() { m.renew(c) })
 	go func() {
 		defer close(c.done)
-		if c.version, c.err = m.bucket.version(context.WithoutCancel(ctx)); c.err != nil {
+		if c.version, c.err = m.bucket.version(context.Background()); c.err != nil {
 			return
 		}
 		// Given long enough, a tombstone expires and leaves no sign of its change.
@@ -128,7 +150,6 @@ func (m *memory) current(ctx context.Context, earliest time.Time) *check {
 			c.known, c.err = lru.New[string, store.Document](remembered)
 		}
 	}()
-	return c
 }
 
 // version changes when any document does. It writes before it reads, since a leader
