@@ -9,6 +9,10 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 
 # The race detector needs a C compiler.
 RACE := $(if $(or $(CI),$(shell command -v "$$(go env CC)")),-race)
+# In a test wazero does not know its version, so it would not use the code that the command
+# has compiled. Compiling that again under the race detector takes minutes.
+SHARE_CODE = -ldflags=-X=$(WAZERO)/internal/version.version=$(shell go list -m -f '{{.Version}}' $(WAZERO))
+WAZERO := github.com/tetratelabs/wazero
 
 .PHONY: run build data test test-data gvisor-up gvisor-down gvisor-if-possible lint conformance conformance-data soak soak-short fuzz bench dist help
 
@@ -40,11 +44,11 @@ gvisor-if-possible: build
 
 test: gvisor-if-possible $(PYTHON_DIR)/command ## Run the tests; as root on Linux, against a private Docker too
 	@$(if $(RACE),,echo "SKIPPED: the race detector, since there is no C compiler")
-	go test $(RACE) -timeout 30m ./...
+	go test $(RACE) $(SHARE_CODE) -timeout 30m ./...
 	scripts/clients.sh $(PYTHON_DIR)
 
 test-data: data gvisor-if-possible ## Run the tests that need the data runtime
-	go test -tags data -count=1 -run '^TestData' .
+	go test $(SHARE_CODE) -tags data -count=1 -run '^TestData' .
 
 gvisor-up: build ## Start a private Docker with runsc and the image, and print its DOCKER_HOST
 	@scripts/gvisor.sh up

@@ -51,7 +51,7 @@ func (d cacheDir) compiled() string {
 	if d.path == "" {
 		return ""
 	}
-	return filepath.Join(d.path, fmt.Sprintf("compiled-%d-%s-%d", cacheFormat, d.recipe, meter.Version))
+	return filepath.Join(d.path, fmt.Sprintf("compiled-%d-%s-%d-%s", cacheFormat, d.recipe, meter.Version, wazeroBuild()))
 }
 
 func (d cacheDir) snapshot() string {

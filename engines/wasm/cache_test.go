@@ -3,6 +3,7 @@ package wasm
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
@@ -73,5 +74,13 @@ func TestADamagedCacheHeals(t *testing.T) {
 	}
 	if _, ok := cache.load(); !ok || !codeLoads(t, cache) {
 		t.Error("the cache was not made again")
+	}
+}
+
+// Otherwise two programs would each replace the other's code, and compile at every start.
+func TestEachBuildOfWazeroHasAFolderOfItsOwn(t *testing.T) {
+	_, cache := copyCache(t)
+	if build := filepath.Dir(wazeroFiles(cache.compiled())[0]); !strings.HasSuffix(cache.compiled(), build) {
+		t.Errorf("the code of %s is in %s", build, cache.compiled())
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/experimental"
@@ -19,6 +20,23 @@ import (
 // wazero ever compile that instead, nothing can run, and loadCode notices.
 
 const skeletonFile = "skeleton.wasm"
+
+// wazeroBuild is the name under which this program's wazero files its code. Programs that
+// share a cache can differ in it, as a test binary and a command do.
+var wazeroBuild = sync.OnceValue(func() string {
+	dir, err := os.MkdirTemp("", "mayfly-")
+	if err != nil {
+		return ""
+	}
+	defer os.RemoveAll(dir)
+	if cache, err := wazero.NewCompilationCacheWithDir(dir); err == nil {
+		_ = cache.Close(context.Background()) // it holds nothing
+	}
+	if made, _ := os.ReadDir(dir); len(made) == 1 {
+		return made[0].Name()
+	}
+	return ""
+})
 
 // wazeroFiles lists what wazero has cached in the folder.
 func wazeroFiles(dir string) []string {
