@@ -51,7 +51,7 @@ func TestTheEnvironmentOverridesTheFile(t *testing.T) {
 
 func TestBadSettings(t *testing.T) {
 	for text, want := range map[string]string{
-		"[limits]\ntimout = '1s'":                 "unknown setting limits.timout: [limits] has code,",
+		"[limits]\ntimout = '1s'":                 "unknown setting limits.timout: [limits] has clock_step, code,",
 		"[limit]\ntimeout = '1s'":                 "unknown setting limit.timeout: the sections are",
 		"timeout = '1s'":                          "unknown setting timeout",
 		"[limits]\ntimeout = 30":                  `limits.timeout: "30" is not a duration with its unit`,

@@ -99,13 +99,22 @@ func (c *containerEngine) get(ctx context.Context) (engines.Engine, engines.Info
 func (c *containerEngine) attempt() *connection {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if a := c.latest; a == nil || a.over() && (a.err != nil || c.workers != nil) && time.Since(a.ended) >= retryAfter {
+	if a := c.latest; a == nil || a.over() && c.outdated(a) {
 		c.previous, c.latest = a, c.start()
 	}
 	if a := c.previous; a != nil && a.err == nil && time.Since(a.ended) < trustFor && !c.latest.over() {
 		return a
 	}
 	return c.latest
+}
+
+// outdated does not keep a cluster's failure, since asking again costs little.
+func (c *containerEngine) outdated(a *connection) bool {
+	old := time.Since(a.ended) >= retryAfter
+	if c.workers != nil {
+		return old || a.err != nil
+	}
+	return old && a.err != nil
 }
 
 func (a *connection) over() bool {
