@@ -62,18 +62,18 @@ func TestUnsoundCodeIsNeverLoaded(t *testing.T) {
 	}
 }
 
-func TestADamagedCacheHeals(t *testing.T) {
+// The soak does the same to compiled code, which takes minutes to make under the race detector.
+func TestADamagedSnapshotHeals(t *testing.T) {
 	dir, cache := copyCache(t)
 	flipByte(t, cache.snapshot(), 1<<20)
-	flipByte(t, filepath.Join(cache.compiled(), skeletonFile), 1000)
 	if _, ok := cache.load(); ok {
 		t.Fatal("a damaged snapshot was taken")
 	}
 	if got := value(t, start(t, dir), engines.Job{Code: "6 * 7"}); got != "42" {
 		t.Error(got)
 	}
-	if _, ok := cache.load(); !ok || !codeLoads(t, cache) {
-		t.Error("the cache was not made again")
+	if _, ok := cache.load(); !ok {
+		t.Error("the snapshot was not made again")
 	}
 }
 
