@@ -58,7 +58,8 @@ func (n *node) succeed(body string) {
 func (n *node) poolIsReady() bool {
 	request := must(http.NewRequestWithContext(ctx, http.MethodGet, n.url+"/metrics", nil))
 	request.Header.Set("Authorization", "Bearer "+n.key)
-	response := must(n.client.Do(request))
+	response, err := n.client.Do(request)
+	must(0, err)
 	defer response.Body.Close()
 	return regexp.MustCompile(`(?m)^mayfly_pool_ready\S* 1$`).Match(must(io.ReadAll(response.Body)))
 }
