@@ -75,7 +75,7 @@ conformance-data: data gvisor-if-possible $(PYTHON_DIR)/suites/done ## Run numpy
 	go test -tags conformance,data -count=1 -timeout 60m -v -run '$(or $(ONLY),^TestData)' ./conformance \
 		-python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))'
 
-soak: gvisor-if-possible ## Abuse a server: 200,000 mixed runs, then faults under load; ONLY=PATTERN picks tests
+soak: gvisor-if-possible ## Abuse a server: 200,000 mixed runs, and faults under load; ONLY=PATTERN picks tests
 	go test -tags soak -count=1 -timeout 90m -v -run '$(ONLY)' ./soak
 
 soak-short: gvisor-if-possible ## The same checks and faults, briefly

@@ -14,10 +14,14 @@ func peers() {
 	var field []contender
 	header("Contender", "Memory while a run sleeps", "Ends a loop that has 1 s after")
 	for _, start := range entrants() {
+		warmUp := []task{{"", "", peerLimit}} // which compiles, or makes a snapshot
+		first := start()                      // so that the memory of a first compilation does not count
+		first.run(warmUp)
+		first.stop()
 		before := processes()
 		c := start()
 		defer c.stop()
-		c.run([]task{{"", "", peerLimit}}) // which compiles, or makes a snapshot
+		c.run(warmUp)
 		held := peakMiB(before, func() { same(c.run([]task{{"import time\ntime.sleep(2)", "", peerLimit}})[0].Failure, "") })
 		spun := c.run([]task{{"while True: pass", "", time.Second}})[0]
 		row(c.name, fmt.Sprintf("%.0f MiB", held), ms(spun.Took))
