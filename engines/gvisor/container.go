@@ -160,7 +160,7 @@ func (c *box) whyNotStarted() error {
 
 // outOfMemory asks why a container has died. It is removed at once, but its events are kept.
 func (c *box) outOfMemory() bool {
-	ctx, cancel := context.WithTimeout(c.engine.open, 3*time.Second)
+	ctx, cancel := context.WithTimeout(c.engine.life.Open, 3*time.Second)
 	defer cancel()
 	happened, failed := c.engine.daemon.Events(ctx, events.ListOptions{Since: "1", Filters: filters.NewArgs(filters.Arg("container", c.name))})
 	for {

@@ -19,6 +19,7 @@ import (
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/cpython"
 	"github.com/mayfly-sandbox/mayfly/internal/docker"
+	"github.com/mayfly-sandbox/mayfly/internal/lifetime"
 )
 
 // Options configure an [Engine]. The zero value of each is a sound default.
@@ -54,9 +55,7 @@ type Engine struct {
 	pool     *pool
 	unreaped chan struct{} // a container could not be removed
 
-	open       context.Context // done once Close is called
-	shut       context.CancelFunc
-	running    sync.RWMutex // each run holds it for reading
+	life       *lifetime.Lifetime
 	background sync.WaitGroup
 }
 
@@ -73,7 +72,7 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 	o.Dir, err = cpython.Dir(o.Dir)
 	e := &Engine{options: o, daemon: daemon, unreaped: make(chan struct{}, 1)}
 	e.streams.Store(o.StreamInputs || !daemon.Local() || err != nil)
-	e.open, e.shut = context.WithCancel(context.Background())
+	e.life = lifetime.New()
 	if err := e.prepare(ctx); err != nil {
 		return nil, errors.Join(unavailable(err), e.Close())
 	}
@@ -112,18 +111,11 @@ func (e *Engine) Info() engines.Info {
 }
 
 // Run implements [engines.Engine].
-func (e *Engine) Run(ctx context.Context, job engines.Job) (outcome engines.Outcome, err error) {
-	if !e.running.TryRLock() {
-		return outcome, engines.ErrClosed
-	}
-	defer e.running.RUnlock()
-	if e.open.Err() != nil {
-		return outcome, engines.ErrClosed
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(e.open, cancel)()
+func (e *Engine) Run(ctx context.Context, job engines.Job) (engines.Outcome, error) {
+	return e.life.Run(ctx, job, e.run)
+}
 
+func (e *Engine) run(ctx context.Context, job engines.Job) (outcome engines.Outcome, err error) {
 	s := newSession(job)
 	if s.box, err = e.claim(ctx, job); err == nil {
 		outcome, err = s.run(ctx)
@@ -134,17 +126,13 @@ func (e *Engine) Run(ctx context.Context, job engines.Job) (outcome engines.Outc
 	} else if errors.Is(err, errTooSmall) {
 		outcome, err = s.frames.Killed(engines.OutOfMemory), nil
 	}
-	if err != nil && e.open.Err() != nil {
-		err = engines.ErrClosed
-	}
 	return outcome, err
 }
 
 // Close implements [engines.Engine]. It returns once its containers are gone.
 func (e *Engine) Close() error {
-	e.shut()
-	e.running.Lock()
-	defer e.running.Unlock()
-	e.background.Wait()
-	return e.daemon.Close()
+	return e.life.Close(func() error {
+		e.background.Wait()
+		return e.daemon.Close()
+	})
 }

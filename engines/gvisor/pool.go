@@ -52,14 +52,14 @@ func (e *Engine) startPool() *pool {
 // refill keeps one container on offer.
 func (e *Engine) refill(p *pool) {
 	o := e.options
-	for pause := time.Second; e.open.Err() == nil; {
-		ctx, cancel := context.WithTimeout(e.open, o.StartTimeout)
+	for pause := time.Second; e.life.Open.Err() == nil; {
+		ctx, cancel := context.WithTimeout(e.life.Open, o.StartTimeout)
 		c, err := e.startFor(ctx, o.PoolLimits, pooledStream, o.StartTimeout+shelfLife+o.StartTimeout, "pandas")
 		if cancel(); err == nil {
 			e.offer(p, c)
 			pause = time.Second
 			continue
-		} else if e.open.Err() == nil {
+		} else if e.life.Open.Err() == nil {
 			o.Logger.Warn("a container for the pool did not start", "cause", err)
 		}
 		for retry := time.After(pause); retry != nil; {
@@ -67,7 +67,7 @@ func (e *Engine) refill(p *pool) {
 			case p.offers <- nil:
 			case <-retry:
 				retry, pause = nil, min(2*pause, time.Minute)
-			case <-e.open.Done():
+			case <-e.life.Open.Done():
 				return
 			}
 		}
@@ -75,14 +75,14 @@ func (e *Engine) refill(p *pool) {
 }
 
 func (e *Engine) offer(p *pool, c *box) {
-	p.ready.Add(e.open, 1)
+	p.ready.Add(e.life.Open, 1)
 	defer p.ready.Add(context.Background(), -1)
 	select {
 	case p.offers <- c:
 		return
 	case <-c.ended:
 	case <-time.After(shelfLife):
-	case <-e.open.Done():
+	case <-e.life.Open.Done():
 	}
 	c.destroy()
 }

@@ -24,7 +24,7 @@ func (e *Engine) keepReaping() {
 		case <-time.After(pause):
 		case <-e.unreaped:
 			pause = time.Second / 2
-		case <-e.open.Done():
+		case <-e.life.Open.Done():
 			return
 		}
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/cpython"
+	"github.com/mayfly-sandbox/mayfly/internal/lifetime"
 	"github.com/mayfly-sandbox/mayfly/wasi"
 )
 
@@ -43,9 +44,7 @@ type Engine struct {
 	module   wazero.CompiledModule
 	snapshot *snapshot
 
-	open    context.Context // done once Close is called
-	shut    context.CancelFunc
-	running sync.RWMutex // each run holds it for reading
+	life    *lifetime.Lifetime
 	freeing sync.WaitGroup
 }
 
@@ -64,7 +63,7 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 	if e.archive, err = kind.Open(dir); err != nil {
 		return nil, err
 	}
-	e.open, e.shut = context.WithCancel(context.Background())
+	e.life = lifetime.New()
 	err = e.prepare(ctx, cacheIn(dir, kind))
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the wasm engine: %w", err), e.Close())
@@ -84,29 +83,15 @@ func (e *Engine) Info() engines.Info {
 
 // Run implements [engines.Engine].
 func (e *Engine) Run(ctx context.Context, job engines.Job) (engines.Outcome, error) {
-	if !e.running.TryRLock() {
-		return engines.Outcome{}, engines.ErrClosed
-	}
-	defer e.running.RUnlock()
-	if e.open.Err() != nil {
-		return engines.Outcome{}, engines.ErrClosed
-	}
 	ctx, cancel := context.WithTimeout(ctx, job.Limits.Time)
 	defer cancel()
-	defer context.AfterFunc(e.open, cancel)()
-
-	outcome, err := e.run(ctx, job)
-	if err != nil && e.open.Err() != nil {
-		err = engines.ErrClosed
-	}
-	return outcome, err
+	return e.life.Run(ctx, job, e.run)
 }
 
 // Close implements [engines.Engine].
-func (e *Engine) Close() error {
-	e.shut()
-	e.running.Lock()
-	defer e.running.Unlock()
+func (e *Engine) Close() error { return e.life.Close(e.release) }
+
+func (e *Engine) release() error {
 	e.freeing.Wait()
 	if e.archive == nil {
 		return nil

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/cluster"
+	"github.com/mayfly-sandbox/mayfly/internal/lifetime"
 )
 
 const (
@@ -41,15 +41,13 @@ type Engine struct {
 	staffed atomic.Bool   // a worker answered the last inquiry
 	line    chan struct{} // held by the first of the runs that wait for room
 
-	open    context.Context
-	shut    context.CancelFunc
-	running sync.RWMutex // each run holds it for reading
+	life *lifetime.Lifetime
 }
 
 // NewEngine does not look for workers. The connection stays the caller's to close.
 func NewEngine(conn *cluster.Conn, options Options) *Engine {
 	e := &Engine{conn: conn, subjects: subjects(conn.Name), options: options, line: make(chan struct{}, 1)}
-	e.open, e.shut = context.WithCancel(context.Background())
+	e.life = lifetime.New()
 	e.info.Store(&engines.Info{Name: name})
 	return e
 }
@@ -115,27 +113,17 @@ func pause(ctx context.Context, d time.Duration) {
 }
 
 // Run implements [engines.Engine].
-func (e *Engine) Run(ctx context.Context, job engines.Job) (outcome engines.Outcome, err error) {
-	if !e.running.TryRLock() {
-		return outcome, engines.ErrClosed
-	}
-	defer e.running.RUnlock()
-	if e.open.Err() != nil {
-		return outcome, engines.ErrClosed
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(e.open, cancel)()
+func (e *Engine) Run(ctx context.Context, job engines.Job) (engines.Outcome, error) {
+	return e.life.Run(ctx, job, e.run)
+}
 
+func (e *Engine) run(ctx context.Context, job engines.Job) (outcome engines.Outcome, err error) {
 	c := newCall(job)
 	if c.link, err = e.engage(ctx); err == nil {
 		outcome, err = c.run(ctx, e.options.StartTimeout)
 		c.link.close()
 	} else if ctx.Err() != nil {
 		outcome, err = c.frames.Interrupted(ctx.Err())
-	}
-	if err != nil && e.open.Err() != nil {
-		err = engines.ErrClosed
 	}
 	return outcome, err
 }
@@ -199,8 +187,5 @@ func (e *Engine) offer(ctx context.Context, wait time.Duration) (_ *link, unansw
 
 // Close implements [engines.Engine].
 func (e *Engine) Close() error {
-	e.shut()
-	e.running.Lock()
-	defer e.running.Unlock()
-	return nil
+	return e.life.Close(func() error { return nil })
 }
