@@ -15,6 +15,7 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/cpython"
 	"github.com/mayfly-sandbox/mayfly/internal/frame"
 	"github.com/mayfly-sandbox/mayfly/internal/meter"
+	"github.com/mayfly-sandbox/mayfly/internal/seal"
 )
 
 const (
@@ -63,7 +64,7 @@ func (d cacheDir) load() (b booted, ok bool) {
 	if d.path == "" {
 		return b, false
 	}
-	content, ok := readSealed(d.snapshot())
+	content, ok := seal.Read(d.snapshot())
 	fields, err := frame.Unpack(content, 2)
 	if !ok || err != nil || json.Unmarshal(fields[0], &b) != nil {
 		return b, false
@@ -74,7 +75,7 @@ func (d cacheDir) load() (b booted, ok bool) {
 
 func (d cacheDir) save(b booted) {
 	header, err := json.Marshal(b)
-	if d.path != "" && err == nil && writeSealed(d.snapshot(), frame.Pack(header, b.image)) == nil {
+	if d.path != "" && err == nil && seal.Write(d.snapshot(), frame.Pack(header, b.image)) == nil {
 		d.prune("snapshot-", d.snapshot())
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 
 	"github.com/mayfly-sandbox/mayfly/internal/meter"
+	"github.com/mayfly-sandbox/mayfly/internal/seal"
 )
 
 // wazero decodes, validates and hashes a module's code even when it has that code compiled
@@ -56,9 +57,9 @@ func (e *Engine) loadCode(ctx context.Context, dir string) bool {
 	if dir == "" {
 		return false
 	}
-	skeleton, ok := readSealed(filepath.Join(dir, skeletonFile))
+	skeleton, ok := seal.Read(filepath.Join(dir, skeletonFile))
 	for _, path := range wazeroFiles(dir) { // whose own checksum leaves out where each function starts
-		ok = ok && intact(filepath.Join(dir, path))
+		ok = ok && seal.Intact(filepath.Join(dir, path))
 	}
 	if ok && e.compileIn(ctx, dir, skeleton) == nil && e.probe(ctx) == nil {
 		return true
@@ -109,7 +110,7 @@ func refile(dir, name string, skeleton []byte) error {
 		return errors.New("wazero's cache is not laid out as expected")
 	}
 	path := filepath.Join(dir, name)
-	return errors.Join(os.Rename(filepath.Join(dir, code[0]), path), seal(path), writeSealed(filepath.Join(dir, skeletonFile), skeleton))
+	return errors.Join(os.Rename(filepath.Join(dir, code[0]), path), seal.Add(path), seal.Write(filepath.Join(dir, skeletonFile), skeleton))
 }
 
 // compileIn starts the engine's runtime, with wazero's cache in the folder unless that is "".

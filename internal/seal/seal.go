@@ -1,4 +1,5 @@
-package wasm
+// Package seal finds damage in cached files. A sealed file ends in the CRC-32 of the rest.
+package seal
 
 import (
 	"encoding/binary"
@@ -11,16 +12,17 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// Every file in the cache is sealed: it ends in the CRC-32 of the rest. The CRC-32 of
-// the whole is then always this.
+// sealedSum is the CRC-32 of the whole of any sealed file.
 const sealedSum = 0x2144df1c
 
-func writeSealed(path string, content []byte) error {
+// Write makes a sealed file, whole or not at all.
+func Write(path string, content []byte) error {
 	content = binary.LittleEndian.AppendUint32(content[:len(content):len(content)], crc32.ChecksumIEEE(content))
 	return renameio.WriteFile(path, content, 0o644, renameio.WithTempDir(filepath.Dir(path)))
 }
 
-func readSealed(path string) (content []byte, ok bool) {
+// Read returns what was written, unless it is missing or damaged.
+func Read(path string) (content []byte, ok bool) {
 	content, err := os.ReadFile(path)
 	if err != nil || len(content) <= crc32.Size || crc32.ChecksumIEEE(content) != sealedSum {
 		return nil, false
@@ -28,8 +30,8 @@ func readSealed(path string) (content []byte, ok bool) {
 	return content[:len(content)-crc32.Size], true
 }
 
-// seal does so to a file that is already written, and lets anyone read it.
-func seal(path string) error {
+// Add seals a file that is already written, and lets anyone read it.
+func Add(path string) error {
 	file, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {
 		return err
@@ -41,8 +43,8 @@ func seal(path string) error {
 	return errors.Join(err, file.Chmod(0o644), file.Close())
 }
 
-// intact checks a seal without keeping the content.
-func intact(path string) bool {
+// Intact checks a seal without keeping the content.
+func Intact(path string) bool {
 	file, err := os.Open(path)
 	if err != nil {
 		return false
