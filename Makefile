@@ -7,6 +7,8 @@ GOLANGCI := $(CACHE)/tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 PYODIDE_VERSION := 314.0.8
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 
+# The first build is quicker with a lazier collector and no debugger's tables, and the runtime's build goes first.
+GO_BUILD := CGO_ENABLED=0 GOGC=400 nice go build -gcflags=all=-dwarf=false -ldflags=-w
 # The race detector needs a C compiler.
 RACE := $(if $(or $(CI),$(shell command -v "$$(go env CC)")),-race)
 # In a test wazero does not know its version, so it would not use the code that the command
@@ -23,14 +25,14 @@ run: build ## Describe a messy CSV export, and analyse a clean one in the sandbo
 
 build: ## Build bin/mayfly, and the runtime that it needs
 	@command -v go >/dev/null || { echo "mayfly needs Go 1.26 or later on the PATH" >&2; exit 1; }
-	@CGO_ENABLED=0 go build -o bin/.prebuild ./internal/cpython/prebuild
+	@$(GO_BUILD) -o bin/.prebuild ./internal/cpython/prebuild
 	@$(MAKE) --no-print-directory --jobs 2 command runtime
 	@bin/mayfly setup
 
 # On a fresh machine each of these takes minutes, and the runtime leaves a core idle at times.
 .PHONY: command runtime
 command:
-	CGO_ENABLED=0 nice go build -o bin/mayfly ./cmd/mayfly
+	$(GO_BUILD) -o bin/mayfly ./cmd/mayfly
 
 runtime:
 	@bin/.prebuild

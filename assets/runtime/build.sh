@@ -20,6 +20,7 @@ unset "${!PYTHON@}" CC CPP CFLAGS CPPFLAGS LDFLAGS LIBS CPATH C_INCLUDE_PATH LIB
 {
 	source "$recipe/sources.sh"
 	source "$recipe/toolchain.sh"
+	source "$recipe/answers.sh"
 	source "$recipe/edits.sh"
 	source "$recipe/speed.sh"
 }
@@ -66,7 +67,8 @@ configure_cpython() {
 	mkdir -p "$work/python/Modules"
 	cd "$work/python"
 	cp "$recipe/Setup.local" Modules/
-	CONFIG_SITE=../src/cpython/Tools/wasm/config.site-wasm32-wasi ../src/cpython/configure \
+	known_answers >config.site
+	CONFIG_SITE=./config.site ../src/cpython/configure \
 		--host=wasm32-wasi --build="$(uname -m)-linux-gnu" --prefix=/usr \
 		--with-build-python=python3.13 --with-pymalloc --with-pkg-config=no \
 		--with-tzpath=/usr/share/zoneinfo --without-system-libmpdec --without-ensurepip \

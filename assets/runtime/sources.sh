@@ -15,37 +15,47 @@ intact() {
 	[[ -f $2 ]] && sha256sum --check --status <<<"$(lock_field "$1" 2)  $2"
 }
 
-fetch_from_mirror() {
-	local path=${1//+/%2b}
-	/usr/lib/apt/apt-helper -q -o APT::Sandbox::User="$(id -un)" -o Acquire::Retries=3 \
-		download-file "$mirror/${path//\~/%7e}" "$2"
+check_download() {
+	intact "$1" "$2" || fail "the download of $1 does not match its checksum in sources.lock"
 }
 
-fetch_with_pip() {
-	local dir=$work/pip
-	rm -rf "$dir"
-	pip download --no-deps --only-binary :all: --no-cache-dir \
-		--platform manylinux2014_x86_64 --python-version 3.13 --dest "$dir" "$1" && mv "$dir"/*.whl "$2"
-}
-
+# fetch NAME gets a file from the Debian mirror.
 fetch() {
-	local name=$1 source file
-	source=$(lock_field "$name" 3)
+	local name=$1 path file
+	path=$(lock_field "$name" 3 | sed 's/+/%2b/g; s/~/%7e/g')
 	file=$(locked "$name")
 	intact "$name" "$file" && return
 	rm -f "$file.part"
-	case $source in
-	pip:*) fetch_with_pip "${source#pip:}" "$file.part" || return ;;
-	*) fetch_from_mirror "$source" "$file.part" || return ;;
-	esac
-	intact "$name" "$file.part" || fail "the download of $name does not match its checksum in sources.lock"
+	/usr/lib/apt/apt-helper -q -o APT::Sandbox::User="$(id -un)" -o Acquire::Retries=3 \
+		download-file "$mirror/$path" "$file.part" || return
+	check_download "$name" "$file.part"
 	mv "$file.part" "$file"
 }
 
+# fetch_wheels NAME... starts pip once for all, since it takes longer to start than to download.
+fetch_wheels() {
+	local name wheel missing=()
+	for name; do
+		intact "$name" "$(locked "$name")" || missing+=("$(lock_field "$name" 3)")
+	done
+	((${#missing[@]} > 0)) || return 0
+	rm -rf "$work/pip"
+	pip download --no-deps --only-binary :all: --no-cache-dir \
+		--platform manylinux2014_x86_64 --python-version 3.13 --dest "$work/pip" "${missing[@]#pip:}"
+	for wheel in "$work"/pip/*.whl; do
+		mv "$wheel" "$downloads/$(sha256sum <"$wheel" | awk '{ print $1 }')"
+	done
+	for name; do
+		check_download "$name" "$(locked "$name")"
+	done
+}
+
 unpack_wheels() {
-	local name
-	for name in $(awk '$3 ~ /^pip:/ && $1 != "tzdata" { print $1 }' "$recipe/sources.lock" | xargs); do
-		fetch "$name" || fail "could not download $name ($(lock_field "$name" 3))"
+	local name names
+	mapfile -t names < <(awk '$3 ~ /^pip:/ && $1 != "tzdata" { print $1 }' "$recipe/sources.lock")
+	fetch_wheels tzdata "${names[@]}"
+	python3.13 -m zipfile --extract "$(locked tzdata)" "$src/tzdata"
+	for name in "${names[@]}"; do
 		python3.13 -m zipfile --extract "$(locked "$name")" "$src/packages"
 	done
 	edit_packages
@@ -54,14 +64,13 @@ unpack_wheels() {
 unpack_sources() {
 	local name
 	rm -rf "$src" "$work/sysroot" "$work/wasi-libc"
-	for name in cpython sqlite zlib bzip2 xz wasi-libc tzdata; do
+	for name in cpython sqlite zlib bzip2 xz wasi-libc; do
 		fetch "$name" || fail "could not download $name ($(lock_field "$name" 3))"
 	done
 	for name in cpython sqlite zlib bzip2 xz; do
 		mkdir -p "$src/$name"
 		tar -xf "$(locked "$name")" -C "$src/$name" --strip-components=1 --no-same-owner
 	done
-	python3.13 -m zipfile --extract "$(locked tzdata)" "$src/tzdata"
 	unpack_wheels
 	dpkg-deb -x "$(locked wasi-libc)" "$work/wasi-libc"
 	ln -s "$work/wasi-libc/usr" "$work/sysroot"

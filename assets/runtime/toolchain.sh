@@ -108,6 +108,7 @@ unpack_toolchain() {
 	wrap wasm-ld-19 $llvm/bin/lld
 	wrap ld.lld $llvm/bin/lld
 	wrap llvm-ar $llvm/bin/llvm-ar
+	wrap llvm-nm $llvm/bin/llvm-nm
 	wrap tclsh8.6 usr/bin/tclsh8.6
 	define tclsh env TCL_LIBRARY="$root/usr/share/tcltk/tcl8.6" tclsh8.6
 	wrap make usr/bin/make
