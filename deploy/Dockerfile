@@ -18,8 +18,8 @@ ENV MAYFLY_STORE_DIR=/var/lib/mayfly \
     MAYFLY_SERVE_LISTEN=:8080
 RUN mkdir -p -m 0700 /var/lib/mayfly /var/cache/mayfly && chown 65532:65532 /var/lib/mayfly /var/cache/mayfly
 USER 65532:65532
-# This compiles the runtime now, rather than at each start.
-RUN ["/usr/local/bin/mayfly", "setup"]
+# This compiles both runtimes now, so that no request waits for it.
+RUN ["/usr/local/bin/mayfly", "setup", "--data"]
 VOLUME /var/lib/mayfly
 EXPOSE 8080
 ENTRYPOINT ["/usr/local/bin/mayfly"]

@@ -29,6 +29,16 @@ spec:
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
             matchLabels: {app.kubernetes.io/name: mayfly, app.kubernetes.io/component: server}
+      initContainers:
+        - name: compile # both runtimes, into the new cache, so that no request waits for it
+          image: mayfly
+          args: [setup, --data]
+          resources:
+            requests: {cpu: "4", memory: 8Gi}
+            limits: {cpu: "4", memory: 8Gi}
+          securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
+          volumeMounts:
+            - {name: cache, mountPath: /var/cache/mayfly}
       containers:
         - name: server
           image: mayfly
