@@ -41,13 +41,20 @@ func parseNumber(text string, decimal byte, told bool) (n number, ok bool) {
 	if text == "" || len(text) > 400 || isLetter(text[0]) && text[0]|0x20 != 'i' {
 		return n, false
 	}
-	if last := len(text) - 1; last > 1 && (text[0] == '(' && text[last] == ')' || text[last] == '-') { // as accounts have it
-		amount := strings.TrimPrefix(text[:last], "(")
-		if n, ok = parseNumber("-"+amount, decimal, told); (text[0] == '(') != (text[last] == ')') {
-			return n, false
+	last := len(text) - 1
+	if bracketed := text[0] == '(' && text[last] == ')'; last > 1 && (bracketed || text[last] == '-') { // as accounts have it
+		amount := text[:last]
+		if bracketed {
+			amount = amount[1:]
 		}
+		n, ok = parseSigned("-"+amount, decimal, told)
 		return n, ok && (n.float || n.grouped != "") // "(1)" and "1990-" are something else
 	}
+	return parseSigned(text, decimal, told)
+}
+
+// parseSigned reads a number whose sign, if it has one, is in front.
+func parseSigned(text string, decimal byte, told bool) (n number, ok bool) {
 	var room [32]byte
 	plain, rest := room[:0], strings.TrimPrefix(text, "\u2212")
 	if text[0] == '-' || rest != text {

@@ -130,6 +130,7 @@ func TestNothingIsMisreadInSilence(t *testing.T) {
 		{"x;y\n1.234;0.5\n5;1", "", "x:float[1.234|5]", ""},
 		{"x\n1,5\n2,25", "", "x:float[1.5|2.25]", ""},
 		{"x,n\n(7.75),(1)\n2.5-,(2)\n1,3", "", "x:float[-7.75|-2.5|1] n:text[(1)|", ""},
+		{"x,y,z\n----,1.5--,(1.5-)\n---,-1.5-,(1.5-", "", "x:text[----|---] y:text[1.5--|-1.5-] z:text[(1.5-)|(1.5-]", ""},
 		{"k,n\na,1\nb,2\nTotal,3", "", "n:integer[1|2|3]", "leave it out of sums"},
 		{"price,n\n$5,1\n$7.50,2", "", "price:text[", "have a unit"},
 		{"a,b\n1,2\n3\n\"x\ny\",5\n6,7,8\n9,9", "", "b:integer[2|∅|5|7|9]", "2 cells on lines 3, 6"},
