@@ -119,7 +119,7 @@ func (f *FS) Rename(fromDir *Node, fromName string, toDir *Node, toName string) 
 	switch {
 	case err != nil:
 		return err
-	case from.name == "":
+	case from.name == "", to.name == "":
 		return ErrInvalid
 	case from.dir.readOnly:
 		return ErrReadOnly
