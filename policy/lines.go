@@ -29,6 +29,7 @@ type lines struct {
 	hiddenIndent int  // the same for a frame that is being left out
 	changed      bool // the last line was source, and is not as it was
 	inKey        bool
+	inPieces     bool
 	searched     int // bytes of the held line that have no line end
 }
 
@@ -42,7 +43,7 @@ func (l *lines) apply(out, in []byte, last bool) ([]byte, int) {
 			end += l.searched
 			out, used = l.line(out, string(rest[:end]), string(rest[end])), used+end+1
 		case len(rest) > maxLine:
-			end = breakPoint(string(rest))
+			end = breakPoint(string(rest), maxLine)
 			out, used = l.line(out, string(rest[:end]), "\n"), used+end
 		case last:
 			out, used = l.line(out, string(rest), ""), len(in)
@@ -56,12 +57,12 @@ func (l *lines) apply(out, in []byte, last bool) ([]byte, int) {
 }
 
 // breakPoint avoids the middle of a word, which could be a path or a token.
-func breakPoint(long string) int {
-	if space := strings.LastIndexAny(long[maxLine/2:maxLine], " \t,"); space >= 0 {
-		return maxLine/2 + space + 1
+func breakPoint(long string, most int) int {
+	if space := strings.LastIndexAny(long[most/2:most], " \t,"); space >= 0 {
+		return most/2 + space + 1
 	}
-	end := maxLine
-	for end > maxLine-utf8.UTFMax && !utf8.RuneStart(long[end]) {
+	end := most
+	for end > most-utf8.UTFMax && !utf8.RuneStart(long[end]) {
 		end--
 	}
 	return end
@@ -79,9 +80,10 @@ func (l *lines) line(out []byte, line, end string) []byte {
 	}
 	source := l.sourceIndent > 0 && indent(line) >= l.sourceIndent
 	clean := l.settle(line, source)
-	if len(clean) > maxLine { // the marks made it longer
-		at := breakPoint(clean)
-		return l.line(l.line(out, clean[:at], "\n"), clean[at:], end)
+	if len(clean) > maxLine && l.inPieces {
+		clean = redacted
+	} else if len(clean) > maxLine {
+		return l.pieces(out, clean, end)
 	}
 	if source && indent(clean) < l.sourceIndent {
 		clean, source = l.settle(clean, false), false
@@ -93,6 +95,18 @@ func (l *lines) line(out []byte, line, end string) []byte {
 		l.sourceIndent = 0
 	}
 	return append(append(out, clean...), end...)
+}
+
+// pieces breaks a line that the marks have made too long. The rules apply to each piece
+// anew, so it gets room to grow. One that outgrows even that is removed, not broken again.
+func (l *lines) pieces(out []byte, long, end string) []byte {
+	l.inPieces = true
+	defer func() { l.inPieces = false }()
+	for len(long) > maxLine/2 {
+		at := breakPoint(long, maxLine/2)
+		out, long = l.line(out, long[:at], "\n"), long[at:]
+	}
+	return l.line(out, long, end)
 }
 
 // hides is true of the runner's frames, and of carets that would point at the wrong place.

@@ -121,9 +121,38 @@ func TestProperties(t *testing.T) {
 	})
 }
 
+// A line at the limit outgrows it when a mark takes the place of something shorter.
+func TestALineThatOutgrowsTheLimit(t *testing.T) {
+	const limit = 16 << 10
+	for _, word := range []string{"A_KEY=hush", ";A_KEY=hush", " /hush/a", "password=hush", "s3cr3t-value"} {
+		for short := range 12 {
+			for _, count := range []int{1, limit / 20} {
+				tail := strings.Repeat(word+" ", count-1) + word
+				text := strings.Repeat(";", limit-len(tail)-short) + tail
+				got := sanitizer.Text(text)
+				if strings.Contains(got, "hush") || strings.Count(got, ";") < limit-len(tail)-short {
+					t.Fatalf("%d of %q, %d short of the limit, became …%q", count, word, short, got[max(0, len(got)-60):])
+				}
+				checkProperties(t, text, func() int { return 1000 })
+			}
+		}
+	}
+}
+
 func FuzzSanitizer(f *testing.F) {
 	for text := range removed {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) { checkProperties(t, text, func() int { return 3 }) })
+}
+
+// The fuzzer would not come on a line of 16 KiB by itself.
+func FuzzLongLines(f *testing.F) {
+	f.Add(";", "A_KEY=x", uint8(0))
+	f.Add("/a/b,", "password=x", uint8(3))
+	f.Fuzz(func(t *testing.T, unit, tail string, short uint8) {
+		if size := 16<<10 - len(tail) - int(short); unit != "" && size > 0 {
+			checkProperties(t, strings.Repeat(unit, size/len(unit)+1)[:size]+tail, func() int { return 1000 })
+		}
+	})
 }
