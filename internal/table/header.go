@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -176,7 +177,7 @@ func (r *reader) name(given []string, width int) error {
 		}
 		t.Columns = append(t.Columns, &Column{Name: unique})
 	}
-	for name := range r.options.Types {
+	for _, name := range slices.Sorted(maps.Keys(r.options.Types)) {
 		if name != "*" && !slices.ContainsFunc(t.Columns, func(c *Column) bool { return c.Name == name }) {
 			return errorf("types names %s, which is not a column: there are %s", Quote(name), t.someNames())
 		}
