@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"unicode/utf8"
 )
@@ -89,22 +88,6 @@ func (r *reader) scanAll(modes []mode) ([]*chunk, error) {
 }
 
 var errUnread = errors.New("it was not worth reading ahead")
-
-// inParallel calls do for each task, and tells it which of the workers it is.
-func inParallel(workers, tasks int, do func(worker, task int)) {
-	var next atomic.Int64
-	var all sync.WaitGroup
-	work := func(worker int) {
-		for task := int(next.Add(1)) - 1; task < tasks; task = int(next.Add(1)) - 1 {
-			do(worker, task)
-		}
-	}
-	for worker := 1; worker < workers; worker++ {
-		all.Go(func() { work(worker) })
-	}
-	work(0)
-	all.Wait()
-}
 
 // rowSize is what a row costs, in its chunk and again in the table.
 func (w *worker) rowSize() (bytes int64) {

@@ -112,7 +112,8 @@ func (r *reader) findLayout(rows []row, end int) (layout, error) {
 	t.Dialect.SkipRows = skip + value(o.SkipRows)
 	l := layout{start: end, body: withoutEmpty(rows[skip:])}
 	if len(l.body) == 0 {
-		return l, r.name(o.Names, len(o.Names))
+		l.width = len(o.Names)
+		return l, r.name(o.Names, l.width)
 	}
 	first := l.body[0]
 	if t.Dialect.Header = value(o.Header); o.Header == nil {

@@ -147,6 +147,7 @@ func TestNothingIsMisreadInSilence(t *testing.T) {
 		{"x\n1,2\n3,4", `"delimiter":",","skip_rows":1,"header":false,"names":["p","q"],"types":{"p":"text","*":"float"}`, "p:text[1|3] q:float[2|4]", ""},
 		{"x\n1\n-999", `"missing":["-999"]`, "x:integer[1|∅]", ""},
 		{"x\n1\nmany", `"types":{"x":"integer"}`, `error: column "x" is not integer: row 2 has "many"`, ""},
+		{"", `"names":["p","q"]`, "p:text[] q:text[]", ""},
 		{"x\n1", `"types":{"y":"text"}`, `error: types names "y", which is not a column: there are "x"`, ""},
 		{"x\n1", `"sap":";"`, `error: there is no option "sap"`, ""},
 		{encoded(simplifiedchinese.GBK, "城市,数量\n北京,1\n上海,2"), "", "城市:text[北京|上海]", "gbk"},
