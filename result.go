@@ -28,7 +28,8 @@ type Result struct {
 	// Stdout is exact, but for configured secrets and invalid UTF-8.
 	Stdout string `json:"stdout"`
 	Stderr string `json:"stderr"`
-	// Truncated names each field that lost a part to its limit.
+	// Truncated names each field that lost a part to a limit. It names "files" too if a
+	// container was killed before it could say that it had sent them all.
 	Truncated []string `json:"truncated"`
 
 	Value    *Value        `json:"value,omitempty"` // nil unless the code ended in an expression other than None

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"embed"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -126,7 +127,11 @@ func (s suite) runCase(t *testing.T, c cases.Case) {
 	for _, d := range r.Displays {
 		shown = append(shown, d.MIME+" "+string(d.Data))
 	}
-	for key, got := range map[string][]string{"file": made, "display": shown} {
+	lists := map[string][]string{"file": made, "display": shown}
+	if r.Status == engines.Timeout && made == nil && slices.Contains(r.Truncated, "files") {
+		delete(lists, "file") // a kill need not wait for them, if it says so
+	}
+	for key, got := range lists {
 		if want := c.All(key); want != nil && cmp.Or(strings.Join(got, "\n"), "none") != strings.Join(want, "\n") {
 			t.Errorf("%ss are %.200q, want %q", key, got, want)
 		}

@@ -26,6 +26,13 @@ func message(kind byte, payload string) []byte {
 	return append(binary.LittleEndian.AppendUint32([]byte{kind}, uint32(len(payload))), payload...)
 }
 
+// hearing returns a session with a container that says this and no more.
+func hearing(said []byte, job engines.Job) *session {
+	s := newSession(job)
+	s.box = &box{attached: types.HijackedResponse{Conn: deafConn{}}, messages: bufio.NewReader(bytes.NewReader(said))}
+	return s
+}
+
 // Whatever a container says, as if the code had taken its supervisor over, the outcome is
 // well formed and within the limits.
 func FuzzSession(f *testing.F) {
@@ -37,21 +44,18 @@ func FuzzSession(f *testing.F) {
 	f.Fuzz(func(t *testing.T, said []byte) {
 		var output bytes.Buffer
 		limits := engines.Limits{Memory: 1000, WrittenBytes: 10, WrittenFiles: 2, Value: 10, Displays: 1, DisplayBytes: 10}
-		s := newSession(engines.Job{Limits: limits, Stdout: &output, Stderr: &output})
-		s.box = &box{attached: types.HijackedResponse{Conn: deafConn{}}, messages: bufio.NewReader(bytes.NewReader(said))}
+		s := hearing(said, engines.Job{Limits: limits, Stdout: &output, Stderr: &output})
 		end, err := s.converse(t.Context(), t.Context())
-		if errors.Is(err, frame.ErrMalformed) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			return
-		} else if err != nil {
+		if err != nil && !errors.Is(err, frame.ErrMalformed) && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 			t.Fatal(err)
 		}
-		o, size := s.ended(end), 0
-		for _, file := range o.Files {
+		files, o, size := s.received(end, err), s.ended(end), 0
+		for _, file := range files {
 			if size += len(file.Data); !fs.ValidPath(file.Name) {
 				t.Errorf("a file is named %q", file.Name)
 			}
 		}
-		if size > 10 || len(o.Files) > 2 || len(o.Displays) > 1 || output.Len() > len(said) || o.PeakMemory < 0 || o.PeakMemory > limits.Memory {
+		if size > 10 || len(files) > 2 || len(o.Displays) > 1 || output.Len() > len(said) || o.PeakMemory < 0 || o.PeakMemory > limits.Memory {
 			t.Errorf("past a limit: %+v", o)
 		}
 		if o.ExitCode < 0 || o.ExitCode > 255 || (o.Status == engines.Success) != (o.ExitCode == 0) || o.Status == engines.Failed && o.Exception == nil {

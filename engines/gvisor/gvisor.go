@@ -55,6 +55,8 @@ type Engine struct {
 	pool     *pool
 	unreaped chan struct{} // a container could not be removed
 
+	killDelay time.Duration
+
 	life       *lifetime.Lifetime
 	background sync.WaitGroup
 }
@@ -70,7 +72,7 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 	}
 	o.CPUs = min(o.CPUs, daemon.About.NCPU)
 	o.Dir, err = cpython.Dir(o.Dir)
-	e := &Engine{options: o, daemon: daemon, unreaped: make(chan struct{}, 1)}
+	e := &Engine{options: o, daemon: daemon, unreaped: make(chan struct{}, 1), killDelay: killDelay}
 	e.streams.Store(o.StreamInputs || !daemon.Local() || err != nil)
 	e.life = lifetime.New()
 	if err := e.prepare(ctx); err != nil {

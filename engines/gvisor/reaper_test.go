@@ -40,7 +40,7 @@ func TestNothingOutlivesACancelOrAFailedStart(t *testing.T) {
 	}
 }
 
-// With the supervisor frozen, only the host can end the run.
+// With the supervisor frozen, only the host can end the run, and no file can come.
 func TestTheHostKillsAtTheDeadline(t *testing.T) {
 	e := start(t, Options{Dir: t.TempDir()})
 	eventually(t, "the inventory's container went", func() bool { return len(own(t, e)) == 0 })
@@ -50,8 +50,8 @@ func TestTheHostKillsAtTheDeadline(t *testing.T) {
 		}
 	})
 	job.Limits.Time = 2 * time.Second
-	if o, err := e.Run(t.Context(), job); err != nil || o.Status != engines.Timeout {
-		t.Errorf("%s, %v", o.Status, err)
+	if o, err := e.Run(t.Context(), job); err != nil || o.Status != engines.Timeout || !slices.Equal(o.Truncated, []string{"files"}) {
+		t.Errorf("%s, %q truncated, %v", o.Status, o.Truncated, err)
 	}
 	eventually(t, "the container went", func() bool { return len(own(t, e)) == 0 })
 }

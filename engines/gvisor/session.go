@@ -17,6 +17,7 @@ import (
 )
 
 // killDelay is how long after the deadline the supervisor has to send what there is.
+// The files come last, and the kill does not wait for them.
 const killDelay = 100 * time.Millisecond
 
 // A session is one job's conversation with its container.
@@ -41,36 +42,52 @@ func (s *session) run(ctx context.Context) (engines.Outcome, error) {
 	limits := s.job.Limits
 	asking, cancel := context.WithTimeout(ctx, limits.Time)
 	defer cancel()
-	ctx, cancel = context.WithTimeout(ctx, limits.Time+killDelay)
+	ctx, cancel = context.WithTimeout(ctx, limits.Time+s.engine.killDelay)
 	defer cancel()
 	defer context.AfterFunc(ctx, s.disconnect)()
 
 	end, err := s.converse(ctx, asking)
-	if errors.Is(err, frame.ErrMalformed) {
-		return s.frames.Malformed(), nil
-	} else if err != nil && ctx.Err() != nil {
-		return s.frames.Interrupted(ctx.Err())
+	files := s.received(end, err)
+	outcome, err := s.verdict(ctx, end, err)
+	if err == nil {
+		outcome.Files = files
 	}
-	if err != nil || end.How == "exited" && end.Code == -int(syscall.SIGKILL) {
-		if s.outOfMemory() {
-			outcome := s.frames.Killed(engines.OutOfMemory)
-			outcome.PeakMemory = limits.Memory
-			return outcome, nil
-		} else if err != nil {
-			return engines.Outcome{}, unavailable(errors.New("the container was lost during the run: Docker may have been restarted"))
-		}
+	return outcome, err
+}
+
+// received returns the files that came whole, and flags them unless that is known to be all.
+func (s *session) received(end ending, cutOff error) []engines.File {
+	if cutOff != nil {
+		s.files.CutOff()
+	}
+	files, complete := s.files.All()
+	if !complete || !end.Complete {
+		s.frames.Flag("files")
+	}
+	return files
+}
+
+// verdict is the outcome of a conversation that came to its end, or was cut off by an error.
+func (s *session) verdict(ctx context.Context, end ending, cutOff error) (engines.Outcome, error) {
+	switch {
+	case errors.Is(cutOff, frame.ErrMalformed):
+		return s.frames.Malformed(), nil
+	case cutOff != nil && ctx.Err() != nil:
+		return s.frames.Interrupted(ctx.Err())
+	case (cutOff != nil || end.How == "exited" && end.Code == -int(syscall.SIGKILL)) && s.outOfMemory():
+		outcome := s.frames.Killed(engines.OutOfMemory)
+		outcome.PeakMemory = s.job.Limits.Memory
+		return outcome, nil
+	case cutOff != nil:
+		return engines.Outcome{}, unavailable(errors.New("the container was lost during the run: Docker may have been restarted"))
 	}
 	return s.ended(end), nil
 }
 
 // ended is the outcome of a run whose supervisor had its last word.
 func (s *session) ended(end ending) engines.Outcome {
-	files, complete := s.files.All()
-	if !complete || !end.Complete {
-		s.frames.Flag("files")
-	}
 	outcome := s.outcome(end)
-	outcome.Files, outcome.PeakMemory = files, max(0, min(end.Peak, s.job.Limits.Memory))
+	outcome.PeakMemory = max(0, min(end.Peak, s.job.Limits.Memory))
 	return outcome
 }
 

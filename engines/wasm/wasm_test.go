@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/enginetest"
@@ -61,6 +62,15 @@ func TestSuiteOnACopiedSnapshot(t *testing.T) {
 		t.Fatal(err)
 	}
 	enginetest.Run(t, e)
+}
+
+func TestATimeoutLosesNoFile(t *testing.T) {
+	job := engines.Job{Code: "with open('early.txt', 'w') as f: f.write('kept')\nwhile True: pass", Limits: enginetest.Limits()}
+	job.Limits.Time = 2 * time.Second
+	o, err := shared.Run(t.Context(), job)
+	if err != nil || o.Status != engines.Timeout || len(o.Files) != 1 || string(o.Files[0].Data) != "kept" || len(o.Truncated) > 0 {
+		t.Errorf("%+v, %v", o, err)
+	}
 }
 
 func TestARecycledMemoryIsTheSnapshot(t *testing.T) {

@@ -55,6 +55,14 @@ func (f *Files) Add(data []byte) {
 	last.Data = append(last.Data, data...)
 }
 
+// CutOff says that the guest did not get to its end. The last file may be partial, so it is left out.
+func (f *Files) CutOff() {
+	if f.open {
+		f.files = f.files[:len(f.files)-1]
+	}
+	f.open, f.dropped = false, true
+}
+
 // All returns the files sorted by name, and whether none was left out.
 func (f *Files) All() (files []engines.File, complete bool) {
 	slices.SortFunc(f.files, func(a, b engines.File) int { return cmp.Compare(a.Name, b.Name) })

@@ -1,5 +1,5 @@
-# case: a loop, with its output and files kept
-# time: 2s
+# case: a loop, with its output kept, and its files kept or flagged
+# time: 5s
 # status: timeout
 # stdout: "started"
 # file: early.txt = "kept"
