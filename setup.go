@@ -47,7 +47,7 @@ func Setup(ctx context.Context, config Config, options SetupOptions) error {
 		if err != nil {
 			return err
 		}
-		progress("Compiling the runtime for this processor")
+		progress("Loading the runtime, which is compiled for this processor the first time")
 		engine, err := wasm.New(ctx, wasm.Options{Dir: dir, Data: kind == cpython.Data})
 		if err != nil {
 			return err
