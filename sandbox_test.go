@@ -88,10 +88,11 @@ func TestTheResultsJSON(t *testing.T) {
 }
 
 func TestTheMessageNamesTheLimitInForce(t *testing.T) {
-	sandbox := start(t, func(c *mayfly.Config) { c.Limits.Timeout, c.Limits.Memory = 300*time.Millisecond, 64<<20 })
+	sandbox := start(t, func(c *mayfly.Config) { c.Limits.Timeout = 300 * time.Millisecond })
 	const spin, hoard = "while True: pass", "b'x' * (100 << 20)"
 	contains(t, run(t, sandbox, mayfly.Request{Code: spin, Timeout: time.Hour}, mayfly.StatusTimeout).Error.Message, "300ms")
 	contains(t, run(t, sandbox, mayfly.Request{Code: spin, Timeout: 20 * time.Millisecond}, mayfly.StatusTimeout).Error.Message, "20ms")
+	sandbox = start(t, func(c *mayfly.Config) { c.Limits.Memory = 64 << 20 })
 	contains(t, run(t, sandbox, mayfly.Request{Code: hoard, Memory: 1 << 40}, mayfly.StatusOutOfMemory).Error.Message, "64 MiB")
 	contains(t, run(t, sandbox, mayfly.Request{Code: "1", Memory: 1 << 20}, mayfly.StatusOutOfMemory).Error.Message, "1 MiB")
 }

@@ -59,7 +59,7 @@ async def wait(name, seconds):
 
 
 async def main():
-    await asyncio.gather(wait("slow", 0.2), wait("quick", 0.01))
+    await asyncio.gather(wait("slow", 2), wait("quick", 0.01))
 
 
 asyncio.run(main())
