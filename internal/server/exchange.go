@@ -20,6 +20,8 @@ import (
 const (
 	slowestRate = 64 << 10 // bytes a second
 	piece       = 64 << 10 // bytes read or written under one deadline
+
+	lingerSilence = time.Second // after which a client that has its reply is taken to have stopped sending
 )
 
 // An exchange is a request and its reply. As a reader it is the one, and as a writer
@@ -59,17 +61,20 @@ func (s *server) handler(r route) http.Handler {
 		x := &exchange{ResponseWriter: w, server: s, request: request, control: http.NewResponseController(w), unread: request.ContentLength != 0}
 		x.ctx = propagation.TraceContext{}.Extract(request.Context(), propagation.HeaderCarrier(request.Header))
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		defer func() { s.buffers.release(x.key.User, x.held) }()
-		if err := s.dispatch(x, r); err != nil && x.status == 0 {
-			x.refuse(r, x.problem(err))
-		}
-		// The server has yet to flush the reply, and would wait for the rest of the body.
-		_ = x.control.SetWriteDeadline(time.Now().Add(s.Config.Serve.ClientTimeout))
+		s.answer(x, r)
 		if x.unread {
-			_ = x.control.SetReadDeadline(time.Now().Add(min(time.Second, s.Config.Serve.ClientTimeout)))
+			x.linger()
 		}
-		s.meters.answered(x.ctx, r.path, x.status)
+		_ = x.control.SetWriteDeadline(time.Now().Add(s.Config.Serve.ClientTimeout)) // the server has yet to flush the reply
 	})
+}
+
+func (s *server) answer(x *exchange, r route) {
+	defer func() { s.buffers.release(x.key.User, x.held) }()
+	if err := s.dispatch(x, r); err != nil && x.status == 0 {
+		x.refuse(r, x.problem(err))
+	}
+	s.meters.answered(x.ctx, r.path, x.status)
 }
 
 func (s *server) dispatch(x *exchange, r route) error {
@@ -125,6 +130,17 @@ func (x *exchange) body() ([]byte, error) {
 	}
 	return nil, refusal(http.StatusRequestEntityTooLarge,
 		"the request is over the limit of %s (serve.request_bytes): send large files to /v1/files", settings.Size(limit))
+}
+
+// linger sends the reply, and then drops the rest of the body for a while. Closing a
+// connection on which bytes still arrive resets it, and the client would lose the reply.
+func (x *exchange) linger() {
+	x.Flush()
+	end := time.Now().Add(x.server.Config.Serve.ClientTimeout)
+	dropped := make([]byte, piece)
+	for err := error(nil); err == nil; _, err = x.request.Body.Read(dropped) {
+		_ = x.control.SetReadDeadline(time.Now().Add(min(lingerSilence, time.Until(end))))
+	}
 }
 
 func (x *exchange) WriteHeader(status int) {

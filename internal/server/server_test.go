@@ -1,8 +1,10 @@
 package server
 
 import (
+	"bufio"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -32,6 +34,7 @@ func TestWithoutKeys(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *site){
 		"routes": routes, "streams": streams, "foreigners": foreigners, "hostile bodies": hostileBodies, "overload": overload, "drain": drain,
 		"leavers": leavers, "TLS": overTLS, "uploads": uploadLimits, "broken uploads": brokenUploads, "SandboxFusion": fusion, "Dify": dify,
+		"early refusals": earlyRefusals, "endless bodies": endlessBodies,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, base.with(t, func(*mayfly.Config) {})) })
 	}
@@ -128,6 +131,55 @@ func hostileBodies(t *testing.T, s *site) {
 	s.expect(200, "success", "POST /v1/run", padding+small)
 	s.hold(padding + asleep)
 	s.expect(503, "serve.buffer_bytes", "POST /v1/run", padding+small)
+}
+
+// Many clients send all of a body before they read. This one is more than a socket's buffers hold.
+func earlyRefusals(t *testing.T, s *site) {
+	s = s.with(t, func(c *mayfly.Config) {
+		c.Serve.RequestBytes, c.Serve.BufferBytes, c.Limits.InputBytes, c.Serve.ClientTimeout = 32<<20, 1<<20, 1<<20, time.Minute
+	})
+	body := make([]byte, 33<<20)
+	for _, c := range []struct {
+		line, want string
+		length     int
+	}{
+		{"POST /v1/run", "serve.request_bytes", 33 << 20},
+		{"POST /v1/run", "serve.buffer_bytes", 32 << 20},
+		{"POST /v1/sandbox/run", "serve.request_bytes", 33 << 20},
+		{"POST /v1/files?name=a.csv", "limits.input_bytes", 32 << 20},
+		{"POST /nowhere", "no route", 32 << 20},
+	} {
+		connection := s.send(c.line, c.length, "")
+		if _, err := connection.Write(body[:c.length]); err != nil {
+			t.Errorf("%s: %v", c.line, err)
+		} else if reply, err := io.ReadAll(connection); err != nil || !strings.Contains(string(reply), c.want) {
+			t.Errorf("%s: want %s, got %s, %v", c.line, c.want, reply, err)
+		}
+	}
+}
+
+// A client that is refused hears it while it sends, and cannot go on for ever.
+func endlessBodies(t *testing.T, s *site) {
+	for _, patience := range []time.Duration{time.Hour, 300 * time.Millisecond} {
+		connection := s.with(t, func(c *mayfly.Config) { c.Serve.ClientTimeout = patience }).send("POST /v1/run", 1<<50, "")
+		ended := make(chan error, 1)
+		go func() {
+			var err error
+			for ; err == nil; time.Sleep(time.Millisecond) {
+				_, err = connection.Write(make([]byte, 1<<10))
+			}
+			ended <- err
+		}()
+		if patience == time.Hour {
+			if status, err := bufio.NewReader(connection).ReadString('\n'); !strings.Contains(status, "413") {
+				t.Errorf("no refusal: %q, %v", status, err)
+			}
+			_ = connection.Close()
+		}
+		if errors.Is(<-ended, os.ErrDeadlineExceeded) {
+			t.Error("the server did not stop reading")
+		}
+	}
 }
 
 func overload(t *testing.T, s *site) {
