@@ -2,6 +2,7 @@ package wasm
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -20,7 +21,8 @@ import (
 const runnerOutOfMemory = 2
 
 // anonymous lets any number of instances exist at once, and starts nothing in them.
-var anonymous = wazero.NewModuleConfig().WithName("").WithStartFunctions()
+// Nothing reads wazero's source of randomness, but without one it seeds its own each time.
+var anonymous = wazero.NewModuleConfig().WithName("").WithStartFunctions().WithRandSource(rand.Reader)
 
 // A guest is one instance, and what the host keeps for it.
 type guest struct {

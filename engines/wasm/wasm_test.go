@@ -64,6 +64,16 @@ func TestSuiteOnACopiedSnapshot(t *testing.T) {
 	enginetest.Run(t, e)
 }
 
+func TestTheSourceIsSplitWhereTheParserSplitsIt(t *testing.T) {
+	const code = "import linecache\r\n# a\fb\u2028c\r\r\nlinecache.getlines(__file__)"
+	const want = `['import linecache\n', '# a\x0cb\u2028c\n', '\n', 'linecache.getlines(__file__)\n']`
+	for _, end := range []string{"", "\n", "\r", "\r\n"} {
+		if got := value(t, shared, engines.Job{Code: code + end}); got != want {
+			t.Errorf("ending in %q, the lines are %s", end, got)
+		}
+	}
+}
+
 func TestATimeoutLosesNoFile(t *testing.T) {
 	job := engines.Job{Code: "with open('early.txt', 'w') as f: f.write('kept')\nwhile True: pass", Limits: enginetest.Limits()}
 	job.Limits.Time = 2 * time.Second

@@ -13,11 +13,11 @@ def compile_cell(source: str, filename: str) -> tuple[CodeType, CodeType | None]
 
 def submit(outline: bytes) -> None:
     """Returns only if the code may run here: otherwise the host ends the instance."""
-    names = filter(None, _host.options["screen"].split("\0"))
-    definitions = filter(None, _host.options.get("definitions", "").split("\0"))
-    _host.ask(
-        "screen", _host.pack(outline, *map(outline_file, names), *map(outline_text, definitions))
-    )
+    outlines = [outline]
+    for option, read in (("screen", outline_file), ("definitions", outline_text)):
+        if listed := _host.options.get(option):
+            outlines += [read(each) for each in listed.split("\0") if each]
+    _host.ask("screen", _host.pack(*outlines))
 
 
 def outline_text(source: str) -> bytes:

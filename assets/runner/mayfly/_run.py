@@ -5,7 +5,6 @@ import _thread
 import atexit
 import builtins
 import gc
-import io
 import linecache
 import sys
 from collections.abc import Callable
@@ -37,9 +36,9 @@ def prepare() -> None:
 
 def remember(source: str) -> None:
     """Lets tracebacks and inspect find the code."""
-    lines = io.StringIO(source, newline=None).readlines()
-    if lines and not lines[-1].endswith("\n"):
-        lines[-1] += "\n"
+    # splitlines would also break at form feeds and the like, where the parser does not.
+    text = source.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
+    lines = [line + "\n" for line in text.split("\n")]
     linecache.cache[FILENAME] = (len(source), None, lines, FILENAME)
 
 
@@ -78,7 +77,7 @@ def flush_files() -> None:
 
 
 def layer(file: object) -> int:
-    if isinstance(file, io.TextIOBase):
+    if isinstance(file, _io._TextIOBase):
         return TEXT
     return COMPRESSOR if type(file).__module__ in ("gzip", "bz2", "lzma") else BUFFER
 

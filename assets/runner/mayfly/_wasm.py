@@ -53,10 +53,11 @@ def adapt_asyncio() -> None:
 
 def warm_up() -> None:
     """Goes down the runner's own paths, so that each run finds them specialized."""
-    replies = {_host.JOB: _host.pack("[1, 'a']", 100, "screen", ""), _host.ASK: _host.pack("", "")}
+    replies = {_host.ASK: _host.pack("", "")}
     _host.transport = lambda kind, payload: replies.get(kind, b"")
-    for _ in range(20):
-        _run.run(_outline.compile_cell)
+    for code in ("[1, 'a']", "print(1.5, 'a')") * 20:
+        replies[_host.JOB] = _host.pack(code, 100, "screen", "")
+        enter()
 
 
 def boot() -> None:
