@@ -114,6 +114,13 @@ func TestANotebooksLife(t *testing.T) {
 	}
 }
 
+func TestACarriedDefinitionKeepsItsLines(t *testing.T) {
+	sandbox := start(t, func(*mayfly.Config) {})
+	step(t, sandbox, "def f():\r\n    # a\fb\u2028c\r\n    return 1")
+	result := step(t, sandbox, "import inspect\nprint(inspect.getsourcelines(f)[0])")
+	contains(t, result.Stdout, `['def f():\n', '    # a\x0cb\u2028c\n', '    return 1\n']`)
+}
+
 func TestOnlyDataAndImports(t *testing.T) {
 	sandbox := start(t, func(c *mayfly.Config) { c.Notebooks.Definitions = false })
 	if left := step(t, sandbox, "import math\nclass A: pass\na, n = A(), 4").Notebook.LeftBehind; len(left) != 2 {

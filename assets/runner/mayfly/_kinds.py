@@ -7,6 +7,7 @@ import types
 from collections.abc import Iterator
 from typing import Any
 
+from . import _source
 from ._codec import SCALARS, WRITERS
 from ._codec_python import is_bare_namedtuple
 from ._errors import FILENAME
@@ -92,16 +93,15 @@ class Kinds:
             )
             return {"kind": "left", "reason": reason}
         node = exact[-1]
-        lines = self.source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
         if node.col_offset or isinstance(node, ast.Assign):
-            source = ast.unparse(node)
+            source = ast.unparse(node) + "\n"
         else:
-            source = "\n".join(lines[start(node) - 1 : node.end_lineno])
+            source = "".join(_source.lines(self.source)[start(node) - 1 : node.end_lineno])
         if "__future__" in self.modules:
             source = "from __future__ import annotations\n" + source
         return {
             "kind": "definition",
-            "source": source + "\n",
+            "source": source,
             "type": "class" if isinstance(value, type) else "function",
         }
 

@@ -6,11 +6,10 @@ The host decides what comes in and what is kept. internal/notebook is the other 
 import contextlib
 import importlib
 import json
-import linecache
 import os
 from typing import Any
 
-from . import _codec, _codec_python, _host, _kinds, _local  # noqa: F401
+from . import _codec, _codec_python, _host, _kinds, _local, _source  # noqa: F401
 from ._codec import NotDataError, Reader, Writer
 from ._data import DATA
 from ._values import any_digits
@@ -99,7 +98,7 @@ class Step:
 
     def define(self, name: str, source: str) -> None:
         filename = f"<definition of {name}>"
-        linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
+        _source.remember(source, filename)
         code = compile(source, filename, "exec", dont_inherit=True)
         while True:
             try:

@@ -5,12 +5,11 @@ import _thread
 import atexit
 import builtins
 import gc
-import linecache
 import sys
 from collections.abc import Callable
 from types import CodeType
 
-from . import _display, _errors, _host, _values
+from . import _display, _errors, _host, _source, _values
 from ._data import DATA
 from ._errors import FILENAME
 
@@ -32,14 +31,6 @@ def prepare() -> None:
     sys.argv = [FILENAME]
     sys.path.append(DATA)  # last: a file must not stand in for an installed module
     sys.setrecursionlimit(3000)  # as notebooks have it
-
-
-def remember(source: str) -> None:
-    """Lets tracebacks and inspect find the code."""
-    # splitlines would also break at form feeds and the like, where the parser does not.
-    text = source.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
-    lines = [line + "\n" for line in text.split("\n")]
-    linecache.cache[FILENAME] = (len(source), None, lines, FILENAME)
 
 
 def evaluate(parts: list[CodeType], scope: dict[str, object]) -> object:
@@ -95,7 +86,7 @@ def run(compile_cell: Compiler) -> None:
     exit_code, step = 0, None
     source = code.decode().removeprefix("\ufeff")
     try:
-        remember(source)
+        _source.remember(source, FILENAME)
         parts = [part for part in compile_cell(source, FILENAME) if part]
         if "notebook" in _host.options:
             from . import _notebook
