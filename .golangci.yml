@@ -5,10 +5,29 @@ run:
 
 linters:
   default: standard
-  enable: [bodyclose, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, usetesting]
+  enable:
+    - bodyclose
+    - errorlint
+    - gocognit
+    - gocritic
+    - lll
+    - misspell
+    - nilerr
+    - nolintlint
+    - revive
+    - sloglint
+    - unconvert
+    - usetesting
   settings:
+    gocognit:
+      min-complexity: 30
+    lll:
+      line-length: 120
+      tab-width: 4
     misspell:
       ignore-rules: [analyse, analyses]
+    sloglint:
+      no-global: default # a logger is an argument
   exclusions:
     presets: [std-error-handling]
 

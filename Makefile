@@ -25,7 +25,7 @@ run: build ## Describe a messy CSV export, and analyse a clean one in the sandbo
 
 build: ## Build bin/mayfly, and the runtime that it needs
 	@command -v go >/dev/null || { echo "mayfly needs Go 1.26 or later on the PATH" >&2; exit 1; }
-	@$(GO_BUILD) -o bin/.prebuild ./internal/cpython/prebuild
+	@$(GO_BUILD) -o bin/.prebuild ./internal/build/prebuild
 	@$(MAKE) --no-print-directory --jobs 2 command runtime
 	@bin/mayfly setup
 
@@ -64,6 +64,7 @@ gvisor-down: ## Stop it
 lint: $(GOLANGCI) $(PYTHON_DIR)/command ## Run golangci-lint, ruff, mypy and shellcheck
 	$(PYTHON_DIR)/bin/pip install --quiet --requirement scripts/lint-requirements.txt
 	$(GOLANGCI) run
+	go run ./internal/testkit/plain .
 	$(PYTHON_DIR)/bin/ruff check
 	$(PYTHON_DIR)/bin/ruff format --check
 	$(PYTHON_DIR)/bin/mypy

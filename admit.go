@@ -12,11 +12,11 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/bans"
-	"github.com/mayfly-sandbox/mayfly/internal/capture"
-	"github.com/mayfly-sandbox/mayfly/internal/names"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/capture"
 	"github.com/mayfly-sandbox/mayfly/internal/settings"
-	"github.com/mayfly-sandbox/mayfly/internal/uploads"
+	"github.com/mayfly-sandbox/mayfly/internal/state/bans"
+	"github.com/mayfly-sandbox/mayfly/internal/state/names"
+	"github.com/mayfly-sandbox/mayfly/internal/state/uploads"
 )
 
 const localUser = "local"

@@ -7,10 +7,10 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/mayfly-sandbox/mayfly/internal/admission"
-	"github.com/mayfly-sandbox/mayfly/internal/bans"
-	"github.com/mayfly-sandbox/mayfly/internal/digest"
-	"github.com/mayfly-sandbox/mayfly/internal/store"
+	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
+	"github.com/mayfly-sandbox/mayfly/internal/state/bans"
+	"github.com/mayfly-sandbox/mayfly/internal/state/digest"
+	"github.com/mayfly-sandbox/mayfly/store"
 )
 
 // storePatience is how long a reply waits for its record.

@@ -14,10 +14,10 @@ import (
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/digest"
-	"github.com/mayfly-sandbox/mayfly/internal/store"
-	"github.com/mayfly-sandbox/mayfly/internal/store/sqlite"
-	"github.com/mayfly-sandbox/mayfly/internal/testenv"
+	"github.com/mayfly-sandbox/mayfly/internal/state/digest"
+	"github.com/mayfly-sandbox/mayfly/internal/state/sqlite"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
+	"github.com/mayfly-sandbox/mayfly/store"
 )
 
 // trail reads the records as another process would.

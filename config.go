@@ -11,9 +11,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/names"
-	"github.com/mayfly-sandbox/mayfly/internal/notebook"
 	"github.com/mayfly-sandbox/mayfly/internal/settings"
+	"github.com/mayfly-sandbox/mayfly/internal/state/names"
+	"github.com/mayfly-sandbox/mayfly/internal/state/notebook"
 	"github.com/mayfly-sandbox/mayfly/policy"
 )
 

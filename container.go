@@ -12,10 +12,9 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/gvisor"
-	"github.com/mayfly-sandbox/mayfly/internal/admission"
-	"github.com/mayfly-sandbox/mayfly/internal/backend"
-	"github.com/mayfly-sandbox/mayfly/internal/docker"
-	"github.com/mayfly-sandbox/mayfly/internal/wheels"
+	"github.com/mayfly-sandbox/mayfly/internal/container/docker"
+	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/wheels"
 )
 
 const (
@@ -34,7 +33,7 @@ var nativeLibrary = strings.Fields("_ctypes _multiprocessing _posixsubprocess _s
 // A containerEngine starts the gvisor engine when it is first wanted.
 type containerEngine struct {
 	connect  func(context.Context) (engines.Engine, error)
-	workers  backend.Workers // nil unless the containers are a cluster's
+	workers  engines.Remote // nil unless the containers are a cluster's
 	packages wheels.Set
 	expected engines.Info // what it would offer
 
@@ -53,7 +52,7 @@ type connection struct {
 	err    error
 }
 
-func newContainerEngine(config Config, wasm engines.Info, packages wheels.Set, workers backend.Workers) *containerEngine {
+func newContainerEngine(config Config, wasm engines.Info, packages wheels.Set, workers engines.Remote) *containerEngine {
 	c := &containerEngine{workers: workers, packages: packages, expected: engines.Info{Threads: true, Processes: true}}
 	c.expected.Modules = slices.Sorted(slices.Values(slices.Concat(wasm.Modules, nativeLibrary, docker.RecipeModules())))
 	c.open, c.shut = context.WithCancel(context.Background())
@@ -175,7 +174,7 @@ func (r *run) runInContainer(ctx context.Context) (engines.Outcome, error) {
 	}
 	outcome, err := r.tryContainer(ctx)
 	for range maxTries - 1 {
-		lost, ok := errors.AsType[*backend.Lost](err)
+		lost, ok := errors.AsType[*engines.LostError](err)
 		if !ok || r.spent+lost.After >= r.bounds.Time {
 			break
 		}

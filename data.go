@@ -11,8 +11,8 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/wasm"
-	"github.com/mayfly-sandbox/mayfly/internal/cpython"
-	"github.com/mayfly-sandbox/mayfly/internal/wheels"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/wheels"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 	"github.com/mayfly-sandbox/mayfly/policy"
 )
 

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/cpython"
-	"github.com/mayfly-sandbox/mayfly/internal/testenv"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
 
 func TestDataRoutesWithoutDocker(t *testing.T) { routeCases(t, "data_alone.py", testenv.NoDocker) }

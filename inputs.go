@@ -16,7 +16,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/digest"
+	"github.com/mayfly-sandbox/mayfly/internal/state/digest"
 )
 
 const (

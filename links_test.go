@@ -22,7 +22,7 @@ func TestTheCommandLinksNATSsClientOnly(t *testing.T) {
 
 func TestTheLibraryLinksNoServer(t *testing.T) {
 	out := linkedBy(t, ".")
-	for _, unwanted := range []string{"danielgtaylor/huma", "modelcontextprotocol", "prometheus", "nats-io", "internal/server", "internal/mcp"} {
+	for _, unwanted := range []string{"danielgtaylor/huma", "modelcontextprotocol", "prometheus", "nats-io", "internal/front/api", "internal/front/mcp"} {
 		if strings.Contains(out, unwanted) {
 			t.Errorf("a program that imports the library links %s", unwanted)
 		}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mayfly-sandbox/mayfly/internal/notebook"
+	"github.com/mayfly-sandbox/mayfly/internal/state/notebook"
 )
 
 // ErrNoNotebook means that the user has no notebook of that name. It comes with [ErrInvalidRequest].

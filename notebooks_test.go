@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/cases"
-	"github.com/mayfly-sandbox/mayfly/internal/testenv"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/cases"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
 
 var leftNote = regexp.MustCompile(`(?m)^# left: (.*)`)

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/mayfly-sandbox/mayfly/internal/capture"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/capture"
 	"github.com/mayfly-sandbox/mayfly/policy"
 )
 

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/mayfly-sandbox/mayfly/internal/frame"
-	"github.com/mayfly-sandbox/mayfly/internal/outline"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/frame"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/outline"
 	"github.com/mayfly-sandbox/mayfly/policy"
 )
 

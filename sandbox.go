@@ -10,13 +10,13 @@ import (
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/wasm"
 	"github.com/mayfly-sandbox/mayfly/internal/backend"
-	"github.com/mayfly-sandbox/mayfly/internal/digest"
-	"github.com/mayfly-sandbox/mayfly/internal/notebook"
-	"github.com/mayfly-sandbox/mayfly/internal/store"
-	"github.com/mayfly-sandbox/mayfly/internal/store/sqlite"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/wheels"
+	"github.com/mayfly-sandbox/mayfly/internal/state/digest"
+	"github.com/mayfly-sandbox/mayfly/internal/state/notebook"
+	"github.com/mayfly-sandbox/mayfly/internal/state/sqlite"
 	"github.com/mayfly-sandbox/mayfly/internal/table"
-	"github.com/mayfly-sandbox/mayfly/internal/wheels"
 	"github.com/mayfly-sandbox/mayfly/policy"
+	"github.com/mayfly-sandbox/mayfly/store"
 )
 
 // ErrClosed is the error of a run that [Sandbox.Close] ended, or that came after it.
@@ -37,7 +37,7 @@ type Sandbox struct {
 
 	store      store.Store
 	clustered  bool
-	shelf      *notebook.Shelf
+	shelf      *notebook.Store
 	digests    *digest.Cache
 	tableCache *table.Cache
 	signals    *signals
@@ -78,7 +78,7 @@ func New(ctx context.Context, config Config) (*Sandbox, error) {
 			return nil, errors.Join(err, s.wasm.Close())
 		}
 	}
-	s.shelf = notebook.NewShelf(s.store, config.notebookLimits())
+	s.shelf = notebook.NewStore(s.store, config.notebookLimits())
 	s.wasm = packages.AddTo(s.wasm)
 	s.offer = s.wasm.Info()
 	s.numeric = newDataEngine(config, s.offer, packages)

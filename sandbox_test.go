@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/testenv"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
 
 const secret = `hunter2"ü-hunter2`

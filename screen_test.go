@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/cases"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/cases"
 )
 
 func TestScreen(t *testing.T) {

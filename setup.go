@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/mayfly-sandbox/mayfly/engines/wasm"
-	"github.com/mayfly-sandbox/mayfly/internal/cpython"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
 
 // ErrNotSetUp is the error of [New] on a machine where [Setup] has yet to run.

@@ -10,7 +10,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/mayfly-sandbox/mayfly/internal/store"
+	"github.com/mayfly-sandbox/mayfly/store"
 )
 
 // signals go to OpenTelemetry's global providers, which do nothing until the program

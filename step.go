@@ -11,12 +11,12 @@ import (
 	"strings"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/digest"
-	"github.com/mayfly-sandbox/mayfly/internal/names"
-	"github.com/mayfly-sandbox/mayfly/internal/notebook"
-	"github.com/mayfly-sandbox/mayfly/internal/outline"
-	"github.com/mayfly-sandbox/mayfly/internal/store"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/outline"
+	"github.com/mayfly-sandbox/mayfly/internal/state/digest"
+	"github.com/mayfly-sandbox/mayfly/internal/state/names"
+	"github.com/mayfly-sandbox/mayfly/internal/state/notebook"
 	"github.com/mayfly-sandbox/mayfly/policy"
+	"github.com/mayfly-sandbox/mayfly/store"
 )
 
 // A step is a run's part in a notebook.

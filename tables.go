@@ -12,7 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/frame"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/frame"
 	"github.com/mayfly-sandbox/mayfly/internal/table"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/frame"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/frame"
 	"github.com/mayfly-sandbox/mayfly/internal/table"
 )
 

@@ -12,9 +12,9 @@ import (
 	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/backend"
-	"github.com/mayfly-sandbox/mayfly/internal/store"
-	"github.com/mayfly-sandbox/mayfly/internal/store/sqlite"
-	"github.com/mayfly-sandbox/mayfly/internal/testenv"
+	"github.com/mayfly-sandbox/mayfly/internal/state/sqlite"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
+	"github.com/mayfly-sandbox/mayfly/store"
 )
 
 // dying is workers that echo stdin, and are then lost after so many seconds each.
@@ -29,7 +29,7 @@ func (*dying) Close() error               { return nil }
 func (d *dying) Run(_ context.Context, job engines.Job) (engines.Outcome, error) {
 	_, err := io.Copy(job.Stdout, job.Stdin)
 	if d.given = append(d.given, job.Limits.Time.Round(time.Second)/time.Second); len(d.given) <= len(d.after) {
-		err = fmt.Errorf("gvisor %w: %w", engines.ErrUnavailable, &backend.Lost{Cause: io.EOF, After: d.after[len(d.given)-1] * time.Second})
+		err = fmt.Errorf("gvisor %w: %w", engines.ErrUnavailable, &engines.LostError{Cause: io.EOF, After: d.after[len(d.given)-1] * time.Second})
 	}
 	return engines.Outcome{Status: engines.Success}, err
 }

@@ -18,11 +18,11 @@ import (
 	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/enginetest"
-	"github.com/mayfly-sandbox/mayfly/internal/cluster"
-	"github.com/mayfly-sandbox/mayfly/internal/hop"
-	"github.com/mayfly-sandbox/mayfly/internal/store"
-	"github.com/mayfly-sandbox/mayfly/internal/store/natsstore"
-	"github.com/mayfly-sandbox/mayfly/internal/testenv"
+	"github.com/mayfly-sandbox/mayfly/internal/cluster/natsconn"
+	"github.com/mayfly-sandbox/mayfly/internal/cluster/remote"
+	"github.com/mayfly-sandbox/mayfly/internal/state/natsstore"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
+	"github.com/mayfly-sandbox/mayfly/store"
 )
 
 // A node is "mayfly serve" or "mayfly worker".
@@ -135,8 +135,8 @@ func clusteredRates(one, three *testenv.NATS) {
 	row(ms(times[0].median()), ms(times[1].median()), micros((processorTime(three.Servers...)-before)/steps))
 }
 
-func dial(url, name string) *cluster.Conn {
-	return must(cluster.Dial(mayfly.ClusterConfig{NATSURL: url, Name: name}, false))
+func dial(url, name string) *natsconn.Conn {
+	return must(natsconn.Dial(mayfly.ClusterConfig{NATSURL: url, Name: name}, false))
 }
 
 // trailCosts appends a real run's record with nothing else to do, as busy servers would.
@@ -191,9 +191,9 @@ func bareHop(three *testenv.NATS) {
 	defer far.Close()
 	serving, stop := context.WithCancel(ctx)
 	defer stop()
-	w := &hop.Worker{Conn: far, Engine: echo{}, Slots: 1, Dir: scratch, Check: func(context.Context) error { return nil }}
+	w := &remote.Worker{Conn: far, Engine: echo{}, Slots: 1, Dir: scratch, Check: func(context.Context) error { return nil }}
 	go w.Serve(serving) //nolint:errcheck // no run would succeed
-	e := hop.NewEngine(near, hop.Options{QueueTimeout: time.Minute, StartTimeout: time.Minute})
+	e := remote.NewEngine(near, remote.Options{QueueTimeout: time.Minute, StartTimeout: time.Minute})
 	testenv.Eventually(func() bool { return e.Find(ctx) == nil })
 
 	const runs, size = 2000, 100 << 20

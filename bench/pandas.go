@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/cpython"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
 
 const ordersJob = "import pandas as pd; print(pd.read_csv('orders.csv').groupby('region')['price'].sum().round().to_dict())"

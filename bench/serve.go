@@ -18,7 +18,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/mayfly-sandbox/mayfly/internal/testenv"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
 
 const (

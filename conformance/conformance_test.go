@@ -18,7 +18,7 @@ import (
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/testenv"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
 
 var (

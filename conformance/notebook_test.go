@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/testenv"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
 
 // tooSlow is what the driver gives for a cell that takes over 5 s, which ends its conversation.

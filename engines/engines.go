@@ -25,6 +25,23 @@ type Engine interface {
 	Close() error
 }
 
+// A Remote is an engine whose runs take place on other machines, which come and go.
+type Remote interface {
+	Engine
+
+	// Find brings Info up to date, or says why no machine is there.
+	Find(ctx context.Context) error
+}
+
+// A LostError comes with [ErrUnavailable] when the machine that had a job went away, so
+// that another might do better. The sandbox then tries again, in the time that is left.
+type LostError struct {
+	Cause error
+	After time.Duration // from when the machine had the job
+}
+
+func (e *LostError) Error() string { return "the run's worker was lost: " + e.Cause.Error() }
+
 // ErrClosed is the error of a run that Close ended, or that came after it.
 var ErrClosed = errors.New("the engine is closed")
 
@@ -62,6 +79,26 @@ type Job struct {
 	// arguments are hostile, and the guest sees an error's text. It must return
 	// promptly once ctx is done. Nil refuses.
 	Ask func(ctx context.Context, name string, request []byte) ([]byte, error)
+
+	// Clock, if set, measures Limits.Time, and leaves out the time for which Ask waits on
+	// something that is not the code's own work. [Job.WithTimeLimit] reads it.
+	Clock Clock
+}
+
+// A Clock is a run's own time, which can stand still.
+type Clock interface {
+	// WithLimit returns a context that ends when the run's time is used up. Its
+	// [context.Cause] is then [context.DeadlineExceeded].
+	WithLimit(ctx context.Context) (context.Context, context.CancelFunc)
+}
+
+// WithTimeLimit returns a context that ends at the job's time limit. Its [context.Cause]
+// is then [context.DeadlineExceeded]. An engine calls it as the code starts.
+func (j Job) WithTimeLimit(ctx context.Context) (context.Context, context.CancelFunc) {
+	if j.Clock != nil {
+		return j.Clock.WithLimit(ctx)
+	}
+	return context.WithTimeout(ctx, j.Limits.Time)
 }
 
 // MaxRequest is the most bytes that a guest can pass to [Job.Ask] at once.

@@ -11,7 +11,7 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 rm -rf dist
 mkdir dist
-printf '{"Replace": {"internal/cpython/runtime.zip": "%s", "internal/cpython/data.zip": "%s"}}' \
+printf '{"Replace": {"internal/wasm/cpython/runtime.zip": "%s", "internal/wasm/cpython/data.zip": "%s"}}' \
 	"$runtime" "$data" >"$stage/overlay.json"
 
 # notices prints the licences of the runtime, of Go, and of each module in the binary.

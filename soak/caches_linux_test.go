@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mayfly-sandbox/mayfly/internal/cpython"
-	"github.com/mayfly-sandbox/mayfly/internal/testenv"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
 
 // damages change a file's content as disks and crashes do.

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mayfly-sandbox/mayfly/internal/testenv"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
 
 func noReply(_ kind, err error) bool { return errors.Is(err, errNoReply) }

@@ -17,7 +17,7 @@ import (
 
 	"github.com/docker/docker/api/types/container"
 
-	"github.com/mayfly-sandbox/mayfly/internal/docker"
+	"github.com/mayfly-sandbox/mayfly/internal/container/docker"
 )
 
 // A reading is what a server holds, by the names in slack.

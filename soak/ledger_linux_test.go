@@ -14,7 +14,7 @@ import (
 	"sync"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/testenv"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
 
 // A ledger is all that a site has acknowledged, and so must never lose.

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/cases"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/cases"
 )
 
 // programs returns a task for each case in testdata.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mayfly-sandbox/mayfly/internal/memfs"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/memfs"
 )
 
 const maxDescriptors = 1024 + 16 // every input of a default run at once

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strconv"
 
-	"github.com/mayfly-sandbox/mayfly/internal/memfs"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/memfs"
 )
 
 // An errno is all that a guest learns of an error.

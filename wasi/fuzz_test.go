@@ -15,7 +15,7 @@ import (
 	"github.com/tetratelabs/wazero/api"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/memfs"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/memfs"
 )
 
 type plainMemory struct {

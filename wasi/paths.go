@@ -3,7 +3,7 @@ package wasi
 import (
 	"time"
 
-	"github.com/mayfly-sandbox/mayfly/internal/memfs"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/memfs"
 )
 
 // Flags, as WASI numbers them.

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/memfs"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/memfs"
 )
 
 const dataFolder = "mnt/data"

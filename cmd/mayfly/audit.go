@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mayfly-sandbox/mayfly/internal/store"
-	"github.com/mayfly-sandbox/mayfly/internal/store/sqlite"
+	"github.com/mayfly-sandbox/mayfly/internal/state/sqlite"
+	"github.com/mayfly-sandbox/mayfly/store"
 )
 
 // withStore makes the body of a command that needs only the store.

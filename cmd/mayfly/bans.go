@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mayfly-sandbox/mayfly/internal/bans"
-	"github.com/mayfly-sandbox/mayfly/internal/names"
-	"github.com/mayfly-sandbox/mayfly/internal/store"
+	"github.com/mayfly-sandbox/mayfly/internal/state/bans"
+	"github.com/mayfly-sandbox/mayfly/internal/state/names"
+	"github.com/mayfly-sandbox/mayfly/store"
 )
 
 // group returns a command that is only a home for others.

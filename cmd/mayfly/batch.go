@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/mayfly-sandbox/mayfly/internal/batch"
+	"github.com/mayfly-sandbox/mayfly/internal/front/batch"
 )
 
 func (a *app) batch() *cobra.Command {

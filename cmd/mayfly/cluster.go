@@ -12,11 +12,11 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/internal/backend"
-	"github.com/mayfly-sandbox/mayfly/internal/cluster"
-	"github.com/mayfly-sandbox/mayfly/internal/cpython"
-	"github.com/mayfly-sandbox/mayfly/internal/hop"
-	"github.com/mayfly-sandbox/mayfly/internal/store/natsstore"
-	"github.com/mayfly-sandbox/mayfly/internal/store/sqlite"
+	"github.com/mayfly-sandbox/mayfly/internal/cluster/natsconn"
+	"github.com/mayfly-sandbox/mayfly/internal/cluster/remote"
+	"github.com/mayfly-sandbox/mayfly/internal/state/natsstore"
+	"github.com/mayfly-sandbox/mayfly/internal/state/sqlite"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
 
 // fileCache is a folder in runtime.dir, named by the version of its layout.
@@ -28,7 +28,7 @@ func (a *app) dial(config mayfly.Config) (err error) {
 		return usagef("there is no cluster: set cluster.nats_url, as in MAYFLY_CLUSTER_NATS_URL=nats://localhost:4222")
 	} else if a.conn != nil {
 		return nil
-	} else if a.conn, err = cluster.Dial(config.Cluster, a.patient); err != nil && !errors.Is(err, cluster.ErrAway) {
+	} else if a.conn, err = natsconn.Dial(config.Cluster, a.patient); err != nil && !errors.Is(err, natsconn.ErrAway) {
 		return exitError{exitUsage, err}
 	}
 	return err
@@ -66,7 +66,7 @@ func (a *app) join(ctx context.Context, config mayfly.Config) (context.Context, 
 	if err != nil {
 		return ctx, err
 	}
-	workers := hop.NewEngine(a.conn, hop.Options{QueueTimeout: config.Serve.QueueTimeout, StartTimeout: config.GVisor.StartTimeout})
+	workers := remote.NewEngine(a.conn, remote.Options{QueueTimeout: config.Serve.QueueTimeout, StartTimeout: config.GVisor.StartTimeout})
 	return backend.With(ctx, backend.Backend{Store: s.Recent(), Workers: workers}), nil
 }
 

@@ -14,8 +14,8 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/testenv"
-	"github.com/mayfly-sandbox/mayfly/internal/uploads"
+	"github.com/mayfly-sandbox/mayfly/internal/state/uploads"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
 
 // odd would be wildcards, tokens and a command if NATS ever read it.

@@ -12,8 +12,8 @@ import (
 	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/backend"
-	"github.com/mayfly-sandbox/mayfly/internal/cpython"
-	"github.com/mayfly-sandbox/mayfly/internal/docker"
+	"github.com/mayfly-sandbox/mayfly/internal/container/docker"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
 
 // A finding is one line of the doctor's report.

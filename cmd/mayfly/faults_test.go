@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/uploads"
+	"github.com/mayfly-sandbox/mayfly/internal/state/uploads"
 )
 
 // A ledger is what clients were told has happened.

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/testenv"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
 
 // A fleet is real processes of the command, on NATS as deploy/nats.conf sets it up.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mayfly-sandbox/mayfly/internal/docker"
-	"github.com/mayfly-sandbox/mayfly/internal/progress"
+	"github.com/mayfly-sandbox/mayfly/internal/build/progress"
+	"github.com/mayfly-sandbox/mayfly/internal/container/docker"
 )
 
 func (a *app) image() *cobra.Command {

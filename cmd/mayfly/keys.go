@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/mayfly-sandbox/mayfly/internal/keys"
-	"github.com/mayfly-sandbox/mayfly/internal/store"
+	"github.com/mayfly-sandbox/mayfly/internal/state/keys"
+	"github.com/mayfly-sandbox/mayfly/store"
 )
 
 func (a *app) keys() *cobra.Command {

@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/cluster"
-	"github.com/mayfly-sandbox/mayfly/internal/store/natsstore"
+	"github.com/mayfly-sandbox/mayfly/internal/cluster/natsconn"
+	"github.com/mayfly-sandbox/mayfly/internal/state/natsstore"
 )
 
 // The exit codes.
@@ -91,7 +91,7 @@ type app struct {
 	stopTelemetry func()
 
 	patient bool             // the command stays up, and so waits for NATS
-	conn    *cluster.Conn    // nil until it is needed
+	conn    *natsconn.Conn   // nil until it is needed
 	shared  *natsstore.Store // the same
 }
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mayfly-sandbox/mayfly/internal/mcp"
-	"github.com/mayfly-sandbox/mayfly/internal/names"
-	"github.com/mayfly-sandbox/mayfly/internal/outdir"
+	"github.com/mayfly-sandbox/mayfly/internal/front/mcp"
+	"github.com/mayfly-sandbox/mayfly/internal/front/outdir"
+	"github.com/mayfly-sandbox/mayfly/internal/state/names"
 )
 
 func (a *app) mcp() *cobra.Command {

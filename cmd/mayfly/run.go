@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/outdir"
+	"github.com/mayfly-sandbox/mayfly/internal/front/outdir"
 )
 
 func (a *app) run() *cobra.Command {

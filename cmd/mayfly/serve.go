@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/admission"
-	"github.com/mayfly-sandbox/mayfly/internal/server"
-	"github.com/mayfly-sandbox/mayfly/internal/store"
-	"github.com/mayfly-sandbox/mayfly/internal/telemetry"
+	"github.com/mayfly-sandbox/mayfly/cmd/mayfly/internal/telemetry"
+	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
+	"github.com/mayfly-sandbox/mayfly/internal/front/api"
+	"github.com/mayfly-sandbox/mayfly/store"
 )
 
 func (a *app) serve() *cobra.Command {
@@ -34,7 +34,7 @@ cluster.nats_url set, it is one of any number that can each take any request.`,
 			return err
 		}
 		config.Serve.Listen = cmp.Or(*listen, config.Serve.Listen)
-		listener, err := server.Listen(ctx, config, s)
+		listener, err := api.Listen(ctx, config, s)
 		if err != nil {
 			return exitError{exitUsage, err}
 		}
@@ -58,7 +58,7 @@ cluster.nats_url set, it is one of any number that can each take any request.`,
 		}
 		say("listening on %s://%s", scheme, listener.Addr())
 		defer context.AfterFunc(ctx, func() { say("finishing the requests in progress") })()
-		return server.Serve(ctx, listener, server.Options{Config: config, Sandbox: sandbox, Store: s, Lanes: lanes(config), Metrics: metrics, Version: version()})
+		return api.Serve(ctx, listener, api.Options{Config: config, Sandbox: sandbox, Store: s, Lanes: lanes(config), Metrics: metrics, Version: version()})
 	})
 	return command
 }

@@ -8,8 +8,8 @@ import (
 	"go.opentelemetry.io/otel/sdk/metric"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/progress"
-	"github.com/mayfly-sandbox/mayfly/internal/telemetry"
+	"github.com/mayfly-sandbox/mayfly/cmd/mayfly/internal/telemetry"
+	"github.com/mayfly-sandbox/mayfly/internal/build/progress"
 )
 
 func (a *app) setup() *cobra.Command {

@@ -15,10 +15,10 @@ import (
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/cpython"
-	"github.com/mayfly-sandbox/mayfly/internal/docker"
-	"github.com/mayfly-sandbox/mayfly/internal/hop"
-	"github.com/mayfly-sandbox/mayfly/internal/telemetry"
+	"github.com/mayfly-sandbox/mayfly/cmd/mayfly/internal/telemetry"
+	"github.com/mayfly-sandbox/mayfly/internal/cluster/remote"
+	"github.com/mayfly-sandbox/mayfly/internal/container/docker"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
 
 func (a *app) worker() *cobra.Command {
@@ -57,7 +57,7 @@ func (a *app) work(ctx context.Context, config mayfly.Config) error {
 	} else if err := a.startTelemetry(ctx, reader); err != nil {
 		return err
 	}
-	w := &hop.Worker{Conn: a.conn, Slots: config.Worker.Slots, DrainTimeout: config.Serve.DrainTimeout}
+	w := &remote.Worker{Conn: a.conn, Slots: config.Worker.Slots, DrainTimeout: config.Serve.DrainTimeout}
 	if w.Dir, err = cpython.Dir(config.Runtime.Dir); err != nil {
 		return err
 	} else if err := os.MkdirAll(w.Dir, 0o755); err != nil {
@@ -92,7 +92,7 @@ func (a *app) work(ctx context.Context, config mayfly.Config) error {
 	return w.Serve(ctx)
 }
 
-func probes(w *hop.Worker, metrics http.Handler) http.Handler {
+func probes(w *remote.Worker, metrics http.Handler) http.Handler {
 	// An instrument works even when it comes with an error.
 	_, _ = otel.Meter("mayfly").Float64ObservableGauge("mayfly.worker.load", metric.WithDescription("The share of a worker's slots that are in use"),
 		metric.WithFloat64Callback(func(_ context.Context, o metric.Float64Observer) error {

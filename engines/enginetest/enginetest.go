@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/cases"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/cases"
 )
 
 //go:embed cases

@@ -21,8 +21,8 @@ import (
 	"github.com/docker/docker/api/types/filters"
 	"github.com/docker/docker/pkg/stdcopy"
 
-	"github.com/mayfly-sandbox/mayfly/internal/capture"
-	"github.com/mayfly-sandbox/mayfly/internal/trace"
+	"github.com/mayfly-sandbox/mayfly/internal/container/trace"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/capture"
 )
 
 // grace is how long Docker may take over a request that nobody is waiting for.

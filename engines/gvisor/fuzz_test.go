@@ -14,7 +14,7 @@ import (
 	"github.com/docker/docker/api/types"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/frame"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/frame"
 )
 
 // A deafConn takes whatever is sent to a container.

@@ -17,9 +17,9 @@ import (
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/cpython"
-	"github.com/mayfly-sandbox/mayfly/internal/docker"
-	"github.com/mayfly-sandbox/mayfly/internal/lifetime"
+	"github.com/mayfly-sandbox/mayfly/internal/container/docker"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/lifetime"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
 
 // Options configure an [Engine]. The zero value of each is a sound default.
@@ -124,7 +124,7 @@ func (e *Engine) run(ctx context.Context, job engines.Job) (outcome engines.Outc
 		outcome.Egress = s.watch.Stop()
 		e.background.Go(s.destroy)
 	} else if ctx.Err() != nil {
-		outcome, err = s.frames.Interrupted(ctx.Err())
+		outcome, err = s.frames.Interrupted(ctx)
 	} else if errors.Is(err, errTooSmall) {
 		outcome, err = s.frames.Killed(engines.OutOfMemory), nil
 	}

@@ -18,8 +18,8 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/enginetest"
-	"github.com/mayfly-sandbox/mayfly/internal/docker"
-	"github.com/mayfly-sandbox/mayfly/internal/testenv"
+	"github.com/mayfly-sandbox/mayfly/internal/container/docker"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
 
 func start(t *testing.T, options Options) *Engine {

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/inventory"
-	"github.com/mayfly-sandbox/mayfly/internal/seal"
+	"github.com/mayfly-sandbox/mayfly/engines/internal/seal"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/inventory"
 )
 
 // inventory asks a container what the image has, once for each image. The answer is

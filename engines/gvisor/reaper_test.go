@@ -13,8 +13,8 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/enginetest"
-	"github.com/mayfly-sandbox/mayfly/internal/testenv"
-	"github.com/mayfly-sandbox/mayfly/internal/trace"
+	"github.com/mayfly-sandbox/mayfly/internal/container/trace"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
 
 func spinning(started func()) engines.Job {

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/frame"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/frame"
 )
 
 // killDelay is how long after the deadline the supervisor has to send what there is.
@@ -73,7 +73,7 @@ func (s *session) verdict(ctx context.Context, end ending, cutOff error) (engine
 	case errors.Is(cutOff, frame.ErrMalformed):
 		return s.frames.Malformed(), nil
 	case cutOff != nil && ctx.Err() != nil:
-		return s.frames.Interrupted(ctx.Err())
+		return s.frames.Interrupted(ctx)
 	case (cutOff != nil || end.How == "exited" && end.Code == -int(syscall.SIGKILL)) && s.outOfMemory():
 		outcome := s.frames.Killed(engines.OutOfMemory)
 		outcome.PeakMemory = s.job.Limits.Memory

@@ -10,7 +10,7 @@ import (
 	"github.com/docker/docker/api/types/mount"
 
 	"github.com/mayfly-sandbox/mayfly/assets"
-	"github.com/mayfly-sandbox/mayfly/internal/docker"
+	"github.com/mayfly-sandbox/mayfly/internal/container/docker"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/mayfly-sandbox/mayfly/assets"
-	"github.com/mayfly-sandbox/mayfly/internal/frame"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/frame"
 )
 
 // A message on the container's stdin or stdout is a kind, a 32-bit little-endian

@@ -12,10 +12,10 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly/assets"
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/cpython"
-	"github.com/mayfly-sandbox/mayfly/internal/frame"
-	"github.com/mayfly-sandbox/mayfly/internal/meter"
-	"github.com/mayfly-sandbox/mayfly/internal/seal"
+	"github.com/mayfly-sandbox/mayfly/engines/internal/seal"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/frame"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/meter"
 )
 
 const (

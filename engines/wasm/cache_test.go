@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/cpython"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
 
 func check(t *testing.T, err error) {

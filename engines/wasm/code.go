@@ -11,8 +11,8 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/experimental"
 
-	"github.com/mayfly-sandbox/mayfly/internal/meter"
-	"github.com/mayfly-sandbox/mayfly/internal/seal"
+	"github.com/mayfly-sandbox/mayfly/engines/internal/seal"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/meter"
 )
 
 // wazero decodes, validates and hashes a module's code even when it has that code compiled

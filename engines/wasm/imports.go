@@ -9,8 +9,8 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 
-	"github.com/mayfly-sandbox/mayfly/internal/frame"
-	"github.com/mayfly-sandbox/mayfly/internal/meter"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/frame"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/meter"
 	"github.com/mayfly-sandbox/mayfly/wasi"
 )
 

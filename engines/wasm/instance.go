@@ -13,7 +13,7 @@ import (
 	"github.com/tetratelabs/wazero/sys"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/frame"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/frame"
 	"github.com/mayfly-sandbox/mayfly/wasi"
 )
 
@@ -57,8 +57,8 @@ func (g *guest) call(function string) (uint64, error) {
 
 func (e *Engine) run(ctx context.Context, job engines.Job) (engines.Outcome, error) {
 	limit := int(min(job.Limits.Memory, maxMemory)) / pageSize * pageSize
-	if err := ctx.Err(); err != nil {
-		return frame.NewCollector(job).Interrupted(err)
+	if ctx.Err() != nil {
+		return frame.NewCollector(job).Interrupted(ctx)
 	} else if limit < e.snapshot.size {
 		return frame.NewCollector(job).Killed(engines.OutOfMemory), nil
 	}
@@ -102,7 +102,7 @@ func (g *guest) outcome(result uint64, err error) (engines.Outcome, error) {
 	case err == nil && result != runnerOutOfMemory:
 		return g.frames.Finished(), nil
 	case g.ctx.Err() != nil:
-		return g.frames.Interrupted(g.ctx.Err())
+		return g.frames.Interrupted(g.ctx)
 	case errors.Is(err, wasi.ErrDamaged):
 		return engines.Outcome{}, errors.New(`the runtime's archive is damaged: run "mayfly setup", with --data if that is in use, and restart`)
 	case errors.Is(err, frame.ErrMalformed):

@@ -11,9 +11,9 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly/assets"
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/cpython"
-	"github.com/mayfly-sandbox/mayfly/internal/inventory"
-	"github.com/mayfly-sandbox/mayfly/internal/meter"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/inventory"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/meter"
 	"github.com/mayfly-sandbox/mayfly/wasi"
 )
 

@@ -16,8 +16,8 @@ import (
 	"github.com/tetratelabs/wazero"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/cpython"
-	"github.com/mayfly-sandbox/mayfly/internal/lifetime"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/lifetime"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 	"github.com/mayfly-sandbox/mayfly/wasi"
 )
 
@@ -83,7 +83,7 @@ func (e *Engine) Info() engines.Info {
 
 // Run implements [engines.Engine].
 func (e *Engine) Run(ctx context.Context, job engines.Job) (engines.Outcome, error) {
-	ctx, cancel := context.WithTimeout(ctx, job.Limits.Time)
+	ctx, cancel := job.WithTimeLimit(ctx)
 	defer cancel()
 	return e.life.Run(ctx, job, e.run)
 }

@@ -4,32 +4,16 @@ package backend
 
 import (
 	"context"
-	"time"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/store"
+	"github.com/mayfly-sandbox/mayfly/store"
 )
 
 // A Backend takes the place of the embedded store and of Docker. The sandbox closes both.
 type Backend struct {
 	Store   store.Store
-	Workers Workers
+	Workers engines.Remote
 }
-
-// Workers are the gvisor engines of other machines, as one.
-type Workers interface {
-	engines.Engine
-	// Find brings Info up to date, or says why there is no worker.
-	Find(ctx context.Context) error
-}
-
-// Lost comes with [engines.ErrUnavailable] when another worker might do better.
-type Lost struct {
-	Cause error
-	After time.Duration // from when the worker had the job
-}
-
-func (l *Lost) Error() string { return "the run's worker was lost: " + l.Cause.Error() }
 
 type key struct{}
 

@@ -1,7 +1,7 @@
 """The frames that pass between the runner and the host.
 
 A frame is a kind and a payload. A payload is a series of fields, each a 32-bit
-little-endian length and that many bytes. internal/frame is the other end, and
+little-endian length and that many bytes. internal/guest/frame is the other end, and
 trusts none of this: the code can replace anything here.
 """
 

@@ -1,6 +1,6 @@
 """Brings a notebook's variables in before a step, and sends them out after it.
 
-The host decides what comes in and what is kept. internal/notebook is the other end.
+The host decides what comes in and what is kept. internal/state/notebook is the other end.
 """
 
 import contextlib

@@ -1,4 +1,4 @@
-"""Shows the screen what the code is made of, before any of it runs. See internal/outline."""
+"""Shows the screen what the code is made of, before any of it runs. See internal/guest/outline."""
 
 from types import CodeType
 

@@ -1,4 +1,4 @@
-"""Imports from the operator's wheels, which the host has. See internal/wheels."""
+"""Imports from the operator's wheels, which the host has. See internal/guest/wheels."""
 
 import importlib
 import importlib.machinery

@@ -1,0 +1,122 @@
+// Package uploads keeps the files that users send once and use many times. Each is a
+// blob, and a document that says whose it is.
+package uploads
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/mayfly-sandbox/mayfly/internal/state/documents"
+	"github.com/mayfly-sandbox/mayfly/store"
+)
+
+const (
+	prefix = "file-"
+	// orphanAge is far longer than a blob ever waits for its document.
+	orphanAge = time.Hour
+)
+
+// An Upload is a stored file.
+type Upload struct {
+	ID      string    `json:"id"`
+	Name    string    `json:"name"`
+	User    string    `json:"user"`
+	Size    int64     `json:"size"`
+	SHA256  string    `json:"sha256"`
+	Created time.Time `json:"created"`
+	Expires time.Time `json:"expires"`
+}
+
+func (u Upload) key() string   { return u.User + "/" + u.ID }
+func (u Upload) expired() bool { return !time.Now().Before(u.Expires) }
+
+// ErrNotFound is the same for a file that never was, has gone, or is someone else's.
+var ErrNotFound = errors.New("there is no such file")
+
+// With a slash in it, an ID would reach the files of a user beneath.
+var validID = regexp.MustCompile(`^` + prefix + `[a-z0-9]+$`).MatchString
+
+func missing(id string) error {
+	return fmt.Errorf("%w: %.60q has expired, was deleted, or was never uploaded by this user", ErrNotFound, id)
+}
+
+// Stat returns a user's file without its content, which a cluster would have to fetch.
+func Stat(ctx context.Context, s store.Store, user, id string) (*Upload, error) {
+	if !validID(id) {
+		return nil, missing(id)
+	}
+	upload, err := documents.Load[Upload](ctx, s, store.Files, Upload{User: user, ID: id}.key())
+	if err == nil && (upload == nil || upload.expired()) {
+		return nil, missing(id)
+	}
+	return upload, err
+}
+
+// Find returns a user's file, and the path of its content.
+func Find(ctx context.Context, s store.Store, user, id string) (*Upload, string, error) {
+	upload, err := Stat(ctx, s, user, id)
+	if err != nil {
+		return nil, "", err
+	}
+	path, err := s.Blob(ctx, id)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, "", missing(id)
+	}
+	return upload, path, err
+}
+
+// List returns a user's own files, oldest first.
+func List(ctx context.Context, s store.Store, user string) ([]Upload, error) {
+	all, err := documents.LoadAll[Upload](ctx, s, store.Files, user+"/"+prefix)
+	all = slices.DeleteFunc(all, func(u Upload) bool { return u.User != user || u.expired() })
+	slices.SortStableFunc(all, func(a, b Upload) int { return a.Created.Compare(b.Created) })
+	return all, err
+}
+
+// Delete removes a user's file. A run that has it open keeps it to the end.
+func Delete(ctx context.Context, s store.Store, user, id string) error {
+	upload, err := Stat(ctx, s, user, id)
+	if err != nil {
+		return err
+	}
+	return remove(ctx, s, *upload)
+}
+
+func remove(ctx context.Context, s store.Store, u Upload) error {
+	if err := documents.Update(ctx, s, store.Files, u.key(), func(*Upload) (*Upload, error) { return nil, nil }); err != nil {
+		return err
+	}
+	if err := s.DeleteBlob(ctx, u.ID); !errors.Is(err, store.ErrAway) {
+		return err
+	}
+	return nil // the file is gone, and a sweep will free its room
+}
+
+// Sweep removes the files that have expired, and blobs that a crash left with no document.
+func Sweep(ctx context.Context, s store.Store) error {
+	blobs, err := s.Blobs(ctx, prefix)
+	if err != nil {
+		return err
+	}
+	all, err := documents.LoadAll[Upload](ctx, s, store.Files, "")
+	if err != nil {
+		return err
+	}
+	known := map[string]bool{}
+	for _, u := range all {
+		if known[u.ID] = true; u.expired() {
+			err = errors.Join(err, remove(ctx, s, u))
+		}
+	}
+	for _, blob := range blobs {
+		if !known[blob.Name] && time.Since(blob.Written) > orphanAge {
+			err = errors.Join(err, s.DeleteBlob(ctx, blob.Name))
+		}
+	}
+	return err
+}

@@ -1,0 +1,66 @@
+// Package testenv gives tests the real things that they run against.
+package testenv
+
+import (
+	"context"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/gofrs/flock"
+
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
+)
+
+// Runtime builds the runtime unless it is there, and returns its folder. It is for
+// TestMain, and ends the process if it fails.
+func Runtime() string {
+	dir, err := cpython.Dir("")
+	if err == nil {
+		err = cpython.Small.Build(context.Background(), dir, func(step string) { log.Print(step) })
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	return dir
+}
+
+// NoDocker is an address at which nothing answers. Tests use no Docker but the project's own.
+const NoDocker = "unix:///nonexistent/docker.sock"
+
+// Script runs scripts/gvisor.sh.
+func Script(command string) (string, error) {
+	_, here, _, _ := runtime.Caller(0)
+	out, err := exec.CommandContext(context.Background(), filepath.Join(here, "../../../../scripts/gvisor.sh"), command).CombinedOutput()
+	return strings.TrimSpace(string(out)), err
+}
+
+// Docker returns the address of the engine that "make gvisor-up" started. If there is
+// none it skips the test, or in CI fails it.
+func Docker(t testing.TB) string { return docker(t, (*flock.Flock).RLock) }
+
+// DockerAlone is Docker for a test that disturbs the engine. Others wait for it.
+func DockerAlone(t testing.TB) string { return docker(t, (*flock.Flock).Lock) }
+
+func docker(t testing.TB, take func(*flock.Flock) error) string {
+	t.Helper()
+	host, err := Script("host")
+	if err == nil {
+		socket := strings.TrimPrefix(host, "unix://")
+		lock := flock.New(socket + ".tests")
+		t.Cleanup(func() { _ = lock.Close() })
+		if err = take(lock); err == nil {
+			_, err = os.Stat(socket)
+		}
+	}
+	if err != nil && os.Getenv("CI") != "" {
+		t.Fatalf(`there is no Docker from "make gvisor-up": %v`, err)
+	} else if err != nil {
+		t.Skipf(`SKIPPED: there is no Docker from "make gvisor-up": %v`, err)
+	}
+	return host
+}
