@@ -7,15 +7,8 @@ import (
 	"io/fs"
 )
 
-var (
-	//go:embed runtime data image
-	recipes embed.FS
-	//go:embed runner/*.py runner/mayfly/*.py
-	runner embed.FS
-)
+//go:embed runtime data image
+var recipes embed.FS
 
 // Recipes has a folder for each thing that mayfly builds.
 func Recipes() fs.FS { return recipes }
-
-// Runner is the guest's /opt. The Python package in it runs the code in every engine.
-func Runner() fs.FS { return runner }

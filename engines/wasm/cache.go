@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mayfly-sandbox/mayfly/assets"
 	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/engines/internal/runner"
 	"github.com/mayfly-sandbox/mayfly/engines/internal/seal"
 	"github.com/mayfly-sandbox/mayfly/internal/guest/frame"
 	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
@@ -56,8 +56,7 @@ func (d cacheDir) compiled() string {
 }
 
 func (d cacheDir) snapshot() string {
-	runner := cpython.HashFolder(assets.Runner(), "runner/mayfly")
-	return filepath.Join(d.path, fmt.Sprintf("snapshot-%d-%s-%d-%s", cacheFormat, d.recipe, meter.Version, runner))
+	return filepath.Join(d.path, fmt.Sprintf("snapshot-%d-%s-%d-%s", cacheFormat, d.recipe, meter.Version, runner.Hash()))
 }
 
 func (d cacheDir) load() (b booted, ok bool) {
