@@ -29,9 +29,38 @@ type Options struct {
 	// Dir holds the runtime that mayfly.Setup built, and what the engine caches.
 	// Empty means the user's cache folder.
 	Dir string
-	// Data selects the data runtime, which has numpy and pandas too, and is bigger and
-	// slower to start. mayfly.Setup builds it only if asked to.
+
+	// Runtime names the build of Python to run. "base" is CPython and its standard
+	// library. "data" has numpy and pandas too, and is bigger and slower to start;
+	// mayfly.Setup builds it only if asked to. Empty means "base", or "data" if Data is set.
+	Runtime string
+
+	// Data selects the data runtime when Runtime is empty.
 	Data bool
+}
+
+// runtimeName applies the defaults to Runtime.
+func (o Options) runtimeName() string {
+	switch {
+	case o.Runtime != "":
+		return o.Runtime
+	case o.Data:
+		return "data"
+	default:
+		return "base"
+	}
+}
+
+// findRuntime returns the runtime that has the name.
+func findRuntime(name string) (*cpython.Kind, error) {
+	switch name {
+	case "base":
+		return cpython.Small, nil
+	case "data":
+		return cpython.Data, nil
+	default:
+		return nil, fmt.Errorf("there is no runtime named %q: choose base or data", name)
+	}
 }
 
 // An Engine is an [engines.Engine].
@@ -51,9 +80,9 @@ type Engine struct {
 // New starts an engine. The first time for a runtime that takes seconds, to compile
 // and boot it; the results are cached if the folder can be written.
 func New(ctx context.Context, options Options) (*Engine, error) {
-	kind := cpython.Small
-	if options.Data {
-		kind = cpython.Data
+	kind, err := findRuntime(options.runtimeName())
+	if err != nil {
+		return nil, err
 	}
 	dir, err := cpython.Dir(options.Dir)
 	if err != nil && !kind.Embedded() {
