@@ -1,14 +1,16 @@
 package table
 
 import (
+	"bytes"
+	"errors"
 	"strings"
 	"testing"
 )
 
-// trapped panics when anything past its first two chunks is read.
-type trapped struct{ *strings.Reader }
+// panickingReader panics when anything past its first two chunks is read.
+type panickingReader struct{ *strings.Reader }
 
-func (r trapped) ReadAt(p []byte, offset int64) (int, error) {
+func (r panickingReader) ReadAt(p []byte, offset int64) (int, error) {
 	if offset > 2<<20 {
 		panic("planted")
 	}
@@ -16,12 +18,17 @@ func (r trapped) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func TestAPanicInTheReaderEndsOnlyThatRead(t *testing.T) {
-	content := trapped{strings.NewReader("a,b\n" + strings.Repeat("1,2\n", 2<<20))}
+	content := panickingReader{strings.NewReader("a,b\n" + strings.Repeat("1,2\n", 2<<20))}
 	_, guessing := Read(t.Context(), content, content.Size(), Options{}, &Budget{Limit: 1 << 30})
 	_, strict := ReadAsPandas(t.Context(), content, content.Size(), ',', &Budget{Limit: 1 << 30})
+
 	for _, err := range []error{guessing, strict} {
 		if err == nil || err.Error() != "the CSV reader has a bug: planted" {
 			t.Errorf("got %v", err)
+		}
+		panicked, ok := errors.AsType[*PanicError](err)
+		if !ok || !bytes.Contains(panicked.Stack, []byte("panickingReader.ReadAt")) {
+			t.Errorf("the error does not tell where the panic began: %#v", err)
 		}
 	}
 }

@@ -28,7 +28,7 @@ type reader struct {
 
 // Read reads a table. Of the budget, it leaves only the table's size spent.
 func Read(ctx context.Context, content io.ReaderAt, size int64, options Options, budget *Budget) (_ *Table, err error) {
-	defer contain(&err)
+	defer recoverPanic(&err)
 	return read(ctx, source{content, size}, options, budget, 1<<20)
 }
 

@@ -22,7 +22,7 @@ var errUnsure = errors.New("the file is not plain enough")
 // an Integer, a Float with NaN for what is missing, a Boolean, or a Text whose entries
 // each end in a NUL. Of the budget, only the table's size is left spent.
 func ReadAsPandas(ctx context.Context, content io.ReaderAt, size int64, delimiter byte, budget *Budget) (_ *Table, err error) {
-	defer contain(&err)
+	defer recoverPanic(&err)
 	return readAsPandas(ctx, source{content, size}, delimiter, budget, 1<<20)
 }
 

@@ -6,7 +6,6 @@
 package table
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -18,16 +17,6 @@ const (
 	maxRows    = 1<<31 - 1
 	maxNotes   = 50
 )
-
-// ErrMemory means that the table does not fit its budget.
-var ErrMemory = errors.New("the table does not fit the memory limit")
-
-// An Error is one for which the file or the options are to blame.
-type Error string
-
-func (e Error) Error() string { return string(e) }
-
-func errorf(format string, args ...any) error { return Error(fmt.Sprintf(format, args...)) }
 
 // Type is what a column holds.
 type Type string
