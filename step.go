@@ -34,11 +34,13 @@ func (r *run) joinNotebook(ctx context.Context) (err error) {
 	} else if err := names.Check("a notebook", r.Notebook); err != nil {
 		return invalid("%v", err)
 	}
-	s, begin := &step{given: len(r.inputs.list)}, r.shelf.Begin
+	s := &step{given: len(r.inputs.list)}
 	if r.explaining {
-		begin = r.shelf.Peek
+		s.Step, err = r.shelf.Peek(ctx, r.User, r.Notebook)
+	} else {
+		s.Step, err = r.shelf.Begin(ctx, r.User, r.Notebook, nil)
 	}
-	if s.Step, err = begin(ctx, r.User, r.Notebook); err != nil {
+	if err != nil {
 		return notebookError(err)
 	}
 	r.step = s
@@ -76,7 +78,7 @@ func (r *run) facts(ctx context.Context, sources []outline.Source, programs [][]
 		files[i] = input.Name
 	}
 	s.Prepare(files, func(module string) bool { return offers(r.container.expected, module) }, r.bounds.Memory)
-	return s.Reach(ctx, r.Code, sources, candidates)
+	return s.Resolve(ctx, r.Code, sources, candidates)
 }
 
 func (s *step) candidates() []string {
@@ -101,8 +103,8 @@ func (r *run) commit(ctx context.Context, res *Result) error {
 		res.Notebook.Revived = s.Revived()
 	}
 	if e := res.Error; e != nil && e.Type == "NameError" {
-		if name := undefinedName.FindStringSubmatch(e.Message); name != nil && s.Why(name[1]) != "" {
-			why := r.sanitizer.Text(fmt.Sprintf("%s is from an earlier step, and was left behind: %s", name[1], s.Why(name[1])))
+		if name := undefinedName.FindStringSubmatch(e.Message); name != nil && s.WhyMissing(name[1]) != "" {
+			why := r.sanitizer.Text(fmt.Sprintf("%s is from an earlier step, and was left behind: %s", name[1], s.WhyMissing(name[1])))
 			e.Message, e.Traceback = name[0]+": "+why, e.Traceback+why+"\n"
 		}
 	}

@@ -37,9 +37,9 @@ func TestAHolderThatIsOvertakenLosesNoOneElsesStep(t *testing.T) {
 	slow := &stalling{Store: s}
 	ours, theirs := NewStore(slow, limits), NewStore(s, limits)
 	begin := func(notebooks *Store) *Step {
-		step, err := notebooks.Begin(ctx, "ana", "n")
+		step, err := notebooks.Begin(ctx, "ana", "n", nil)
 		check(err)
-		step.report = new(report)
+		step.Save(Report{})
 		return step
 	}
 	commit := func(step *Step, run string) error {

@@ -31,14 +31,17 @@ const (
 // libraries are what data can need.
 var libraries = []string{"numpy", "pandas", "pytz", "scipy", "sklearn", "statsmodels"}
 
-// A report is what the guest says has changed.
-type report struct {
+// A ReportedGroup is the data of variables that share objects, as the guest describes it.
+type ReportedGroup struct {
+	Types              map[string]string
+	Data               string
+	Parts, Needs, Uses []string
+}
+
+// A Report is what the guest says has changed.
+type Report struct {
 	Variables map[string]Variable
-	Groups    []struct {
-		Types              map[string]string
-		Data               string
-		Parts, Needs, Uses []string
-	}
+	Groups    []ReportedGroup
 	Gone    []string
 	Failed  map[string]string
 	Removed []string

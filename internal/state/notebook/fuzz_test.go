@@ -29,7 +29,7 @@ func FuzzReport(f *testing.F) {
 		limits := Limits{Bytes: 500, Files: 2, Count: 1, Steps: 1, Definitions: definitions}
 		notebooks, imported := NewStore(s, limits), map[string]string{}
 		for i, report := range []string{first, second} {
-			step, err := notebooks.Begin(t.Context(), "user", "notebook")
+			step, err := notebooks.Begin(t.Context(), "user", "notebook", nil)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -35,7 +35,7 @@ type lease struct {
 }
 
 // queue waits for those that asked earlier in this process, and returns the way to leave.
-func (s *Store) queue(ctx context.Context, key string) (func(), error) {
+func (s *Store) queue(ctx context.Context, key string, beforeWaiting func()) (func(), error) {
 	done := make(chan struct{})
 	s.mutex.Lock()
 	ahead := s.last[key]
@@ -51,6 +51,7 @@ func (s *Store) queue(ctx context.Context, key string) (func(), error) {
 	if ahead == nil {
 		return leave, nil
 	}
+	beforeWaiting()
 	select {
 	case <-ahead:
 		return leave, nil
@@ -60,9 +61,13 @@ func (s *Store) queue(ctx context.Context, key string) (func(), error) {
 	}
 }
 
-func (s *Store) lease(ctx context.Context, user, name string, create bool) (_ *lease, err error) {
+func (s *Store) lease(ctx context.Context, user, name string, create bool, beforeWaiting func()) (_ *lease, err error) {
+	if beforeWaiting == nil {
+		beforeWaiting = func() {}
+	}
+	beforeWaiting = sync.OnceFunc(beforeWaiting)
 	l := &lease{Store: s, key: headKey(user, name), token: newID()}
-	if l.leave, err = s.queue(ctx, l.key); err != nil {
+	if l.leave, err = s.queue(ctx, l.key, beforeWaiting); err != nil {
 		return nil, err
 	}
 	s.sweep(ctx)
@@ -88,6 +93,7 @@ func (s *Store) lease(ctx context.Context, user, name string, create bool) (_ *l
 	}
 	for err = errHeld; errors.Is(err, errHeld); {
 		if err = documents.Update(ctx, s.store, store.Notebooks, l.key, take); errors.Is(err, errHeld) {
+			beforeWaiting()
 			select {
 			case <-time.After(retry):
 			case <-ctx.Done():

@@ -50,9 +50,9 @@ func (s *Step) closure(names []string, refers func(definition string) []string) 
 	return reached
 }
 
-// Reach works out what the code needs of earlier steps. It takes the code's sources,
+// Resolve works out what the code needs of earlier steps. It takes the code's sources,
 // and the outline of each candidate, and returns the facts of all that will run.
-func (s *Step) Reach(ctx context.Context, code string, sources []outline.Source, candidates map[string][]byte) (policy.Facts, error) {
+func (s *Step) Resolve(ctx context.Context, code string, sources []outline.Source, candidates map[string][]byte) (policy.Facts, error) {
 	imports, written := map[string]string{}, s.State.Written()
 	for name, v := range s.State.Variables {
 		if v.Kind == Import {
@@ -143,8 +143,8 @@ func (s *Step) Revived() []string {
 	})
 }
 
-// Why says why a variable of an earlier step was not there for this one, if it knows.
-func (s *Step) Why(name string) string {
+// WhyMissing says why a variable of an earlier step was not there for this one, if it knows.
+func (s *Step) WhyMissing(name string) string {
 	v, known := s.State.Variables[name]
 	switch {
 	case s.report != nil && s.report.Failed[name] != "":

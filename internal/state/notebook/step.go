@@ -35,16 +35,17 @@ type Step struct {
 	room   int64 // for new parts
 	parts  map[string][]byte
 	coming []byte
-	report *report
+	report *Report
 
 	// Fault is set if the guest went without a part only because the store was away.
 	Fault error
 }
 
 // Begin waits for the notebook's earlier steps, and makes it if there is none. The
-// step must be ended.
-func (s *Store) Begin(ctx context.Context, user, name string) (*Step, error) {
-	l, err := s.lease(ctx, user, name, true)
+// step must be ended. If it has to wait for another step, of this process or another,
+// it first calls beforeWaiting, once and on the calling goroutine. That may be nil.
+func (s *Store) Begin(ctx context.Context, user, name string, beforeWaiting func()) (*Step, error) {
+	l, err := s.lease(ctx, user, name, true, beforeWaiting)
 	if err != nil {
 		return nil, err
 	}
@@ -93,35 +94,69 @@ func (s *Step) Prepare(files []string, installed func(string) bool, memory int64
 // Answer serves the guest's requests, and is false for one that is not a notebook's.
 func (s *Step) Answer(ctx context.Context, name string, request []byte) (answer []byte, ours bool, err error) {
 	switch name {
-	case "restore": // again, if the run escalates
-		for _, part := range s.parts {
-			s.room += int64(len(part))
-		}
-		s.parts, s.coming, s.report = map[string][]byte{}, nil, nil
-		answer, err = s.plan()
+	case "restore":
+		answer, err = s.Restore()
 	case "part":
-		answer, err = s.piece(ctx, string(request[:min(len(request), 100)]))
+		var hash string
+		var offset int64
+		_, _ = fmt.Sscan(string(request[:min(len(request), 100)]), &hash, &offset) // what it cannot read matches nothing
+		answer, err = s.ReadPart(ctx, hash, offset)
 	case "keep":
-		if s.coming = append(s.coming, request...); int64(len(s.coming)) > s.room {
-			s.coming, err = nil, s.notebooks.tooBig()
-		}
+		err = s.AppendPart(request)
 	case "kept":
-		sum := sha256.Sum256(s.coming)
-		hash := hex.EncodeToString(sum[:])
-		if _, have := s.parts[hash]; !have && s.parts != nil && s.room > 0 {
-			s.parts[hash], s.room = s.coming, s.room-int64(cap(s.coming))-4096
-		}
-		answer, s.coming = []byte(hash), nil
+		answer = []byte(s.FinishPart())
 	case "save":
-		s.report = new(report)
-		if err = json.Unmarshal(request, s.report); err != nil {
-			s.report, err = nil, errors.New("the report is malformed")
+		var report Report
+		if json.Unmarshal(request, &report) != nil {
+			s.DiscardReport()
+			return nil, true, errors.New("the report is malformed")
 		}
+		s.Save(report)
 	default:
 		return nil, false, nil
 	}
 	return answer, true, err
 }
+
+// Restore returns the JSON that tells the guest which variables to restore. A run that moves to another target asks
+// again, so Restore also forgets all that an earlier guest sent.
+func (s *Step) Restore() ([]byte, error) {
+	for _, part := range s.parts {
+		s.room += int64(len(part))
+	}
+	s.parts = map[string][]byte{}
+	s.coming = nil
+	s.report = nil
+	return s.plan()
+}
+
+// AppendPart adds a copy of data to the part that the guest is sending. A part that does not fit is dropped.
+func (s *Step) AppendPart(data []byte) error {
+	s.coming = append(s.coming, data...)
+	if int64(len(s.coming)) > s.room {
+		s.coming = nil
+		return s.notebooks.tooBig()
+	}
+	return nil
+}
+
+// FinishPart ends the part that the guest is sending, and returns the hash by which its report can refer to it.
+func (s *Step) FinishPart() (hash string) {
+	sum := sha256.Sum256(s.coming)
+	hash = hex.EncodeToString(sum[:])
+	if _, have := s.parts[hash]; !have && s.parts != nil && s.room > 0 {
+		s.parts[hash] = s.coming
+		s.room -= int64(cap(s.coming)) + 4096
+	}
+	s.coming = nil
+	return hash
+}
+
+// Save holds the guest's report for [Step.Commit], in place of any earlier one.
+func (s *Step) Save(report Report) { s.report = &report }
+
+// DiscardReport forgets any earlier report. It is for a guest whose latest report could not be decoded.
+func (s *Step) DiscardReport() { s.report = nil }
 
 func (s *Store) tooBig() error {
 	return fmt.Errorf("it does not fit the run's memory, or the notebook's limit of %s (notebooks.size)", settings.Size(s.limits.Bytes))
@@ -175,10 +210,8 @@ func (s *Step) submodules() []string {
 	})
 }
 
-func (s *Step) piece(ctx context.Context, request string) ([]byte, error) {
-	var hash string
-	var offset int64
-	_, _ = fmt.Sscan(request, &hash, &offset) // what it cannot read matches nothing
+// ReadPart returns up to 1 MiB of a stored part, from the offset on.
+func (s *Step) ReadPart(ctx context.Context, hash string, offset int64) ([]byte, error) {
 	for _, group := range s.State.Groups {
 		if size := group.Parts[hash]; offset >= 0 && offset < size {
 			path, err := s.Path(ctx, File{Hash: hash})

@@ -132,7 +132,7 @@ func (s *Store) putState(ctx context.Context, h *Head, step *Entry, state State)
 
 // RollBack makes a notebook as it was before a step, and forgets that step and later ones.
 func (s *Store) RollBack(ctx context.Context, user, name string, before int) error {
-	l, err := s.lease(ctx, user, name, false)
+	l, err := s.lease(ctx, user, name, false, nil)
 	if err != nil {
 		return err
 	}
