@@ -171,7 +171,7 @@ os._exit(0)`
 // value, or to fail.
 func FuzzNotebookData(f *testing.F) {
 	const everything = `import collections as c, datetime as d, decimal, fractions, pathlib, re, mayfly
-from mayfly import _codec, _notebook
+from mayfly._notebook import codec as _codec, codec_python
 values = [[1, 2.5, None], {"a": (1, {2})}, b"x", bytearray(2), 1j, range(3), c.Counter("aab"), c.deque([1], 2), c.defaultdict(list),
     c.OrderedDict(a=1), d.datetime(2024, 1, 2, tzinfo=d.UTC), d.timedelta(1), decimal.Decimal("1.5"), fractions.Fraction(1, 3),
     pathlib.Path("a"), re.compile("a+"), mayfly.read_csv("a.csv")]

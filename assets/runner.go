@@ -5,7 +5,10 @@ import (
 	"io/fs"
 )
 
-//go:embed runner/*.py runner/mayfly/*.py
+// The patterns name files, not folders. A folder would leave out the names that start with an
+// underscore, and with "all:" it would take in __pycache__.
+//
+//go:embed runner/*.py runner/mayfly/*.py runner/mayfly/*/*.py
 var runner embed.FS
 
 // Runner is the guest's /opt. The Python package in it runs the code in every engine.

@@ -43,9 +43,9 @@ class Importer:
 
 def main() -> None:
     sys.meta_path.insert(0, Importer(json.loads(read(int.from_bytes(read(4), "little")))))
-    from mayfly import _supervisor
+    from mayfly._container import supervisor
 
-    _supervisor.main(sys.argv[1:])
+    supervisor.main(sys.argv[1:])
 
 
 main()

@@ -4,7 +4,8 @@ import json
 import signal
 import sys
 
-from mayfly import _values, _worker
+from mayfly._container import worker as _worker
+from mayfly._run import values as _values
 
 
 class TooSlow(BaseException):

@@ -5,7 +5,7 @@ import sys
 import warnings
 
 import pandas as pd
-from mayfly import _read_csv
+from mayfly._tables import pandas_read_csv as _read_csv
 from pandas.io.parsers import readers
 
 hooks = readers._whole_frame, readers._columns_only

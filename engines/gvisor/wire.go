@@ -14,7 +14,7 @@ import (
 )
 
 // A message on the container's stdin or stdout is a kind, a 32-bit little-endian
-// length and a payload. assets/runner/mayfly/_supervisor.py is the other end.
+// length and a payload. assets/runner/mayfly/_container/supervisor.py is the other end.
 const (
 	kindStdout = iota + 1 // from it
 	kindStderr            // from it
@@ -44,6 +44,8 @@ type ending struct {
 var runnerSources = sync.OnceValue(func() []byte {
 	sources := map[string]string{}
 	names, _ := fs.Glob(assets.Runner(), "runner/mayfly/*.py")
+	nested, _ := fs.Glob(assets.Runner(), "runner/mayfly/*/*.py")
+	names = append(names, nested...)
 	for _, name := range names {
 		source, _ := fs.ReadFile(assets.Runner(), name)
 		sources["/opt/"+name] = string(source)

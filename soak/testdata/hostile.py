@@ -187,7 +187,7 @@ with open("/tmp/flood", "wb") as file:
 # error: malformed
 import os, time
 
-from mayfly import _worker
+from mayfly._container import worker as _worker
 
 os.write(_worker.FRAMES, b"\x02\xff\xff\xff\xffTOKEN")
 time.sleep(9999)

@@ -153,7 +153,8 @@ helper
 # case: a forged report is screened like any code
 import json
 
-from mayfly import _host, _notebook
+from mayfly import _host
+from mayfly._notebook import step as _notebook
 
 report = {"variables": {
     "f": {"kind": "definition", "source": "import socket\ndef f(): pass"},
@@ -180,7 +181,7 @@ u.request
 # case: the loader takes anything for forged
 import collections, datetime, decimal, json, random, re, sys
 
-from mayfly import _codec, _codec_python
+from mayfly._notebook import codec as _codec, codec_python as _codec_python
 
 events = []
 sys.addaudithook(lambda event, _: events.append(event) if event.startswith(("os.", "open", "exec", "import")) else None)
@@ -211,4 +212,4 @@ for _ in range(5000):
         pass
 assert built > 1000 and not events, (built, events[:5])
 events = None
-__import__("mayfly._notebook")._notebook.Step.save = lambda *_: None
+__import__("mayfly._notebook.step")._notebook.step.Step.save = lambda *_: None

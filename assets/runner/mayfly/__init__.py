@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from ._display import display
+from mayfly._display.rich import display
 
 if TYPE_CHECKING:
-    from ._sql import sql
-    from ._table import Table, read_csv
+    from mayfly._tables.sql import sql
+    from mayfly._tables.table import Table, read_csv
 
 __all__ = ["Table", "display", "read_csv", "sql"]
 
@@ -15,7 +15,8 @@ def __getattr__(name: str) -> object:
     """Spares a container that has no use for them the time that these take to import."""
     if name not in __all__:
         raise AttributeError(f"mayfly has no {name}: it has {', '.join(__all__)}")
-    from . import _sql, _table
+    from mayfly._tables import sql as _sql
+    from mayfly._tables import table as _table
 
     globals().update(Table=_table.Table, read_csv=_table.read_csv, sql=_sql.sql)
     return globals()[name]

@@ -13,7 +13,7 @@ import (
 // Take returns the version of Python and the modules that code finds in an engine.
 func Take(ctx context.Context, engine engines.Engine) (info engines.Info, err error) {
 	limits := engines.Limits{Time: time.Minute, Memory: 256 << 20, Processes: 1, WrittenBytes: 1 << 20, Value: 1 << 20}
-	outcome, err := engine.Run(ctx, engines.Job{Code: "from mayfly._inventory import inventory; inventory()", Limits: limits})
+	outcome, err := engine.Run(ctx, engines.Job{Code: "from mayfly._run.inventory import inventory; inventory()", Limits: limits})
 	if err != nil {
 		return info, err
 	}

@@ -2,7 +2,7 @@
 //
 // A step's guest reports what its variables are, and may be lying. So what keeps a
 // later step safe is decided here: which names may be carried, and what is given back.
-// The data itself is opaque. assets/runner/mayfly/_notebook.py is the other end.
+// The data itself is opaque. assets/runner/mayfly/_notebook/step.py is the other end.
 package notebook
 
 import (

@@ -1,0 +1,94 @@
+"""The runner's way in on the wasm engine.
+
+Importing this module is the boot: the host takes its snapshot afterwards, and
+calls enter once on each copy of it.
+"""
+
+import asyncio
+import gc
+import importlib
+import logging
+import os
+import random
+import selectors
+import sys
+import tempfile
+import time
+
+import _mayfly
+
+from mayfly import _host
+from mayfly._paths import DATA
+from mayfly._run import job as _run
+from mayfly._wasm import outline as _outline
+from mayfly._wasm import unsupported as _reach
+
+# A module in the snapshot costs a run only the pages that the run touches.
+PRELOADED = """
+    argparse array ast base64 bisect calendar cmath codecs collections copy csv dataclasses
+    datetime decimal difflib encodings.ascii encodings.cp1252 encodings.latin_1
+    encodings.utf_8_sig enum fnmatch fractions functools glob gzip hashlib heapq html inspect
+    itertools json math numbers operator pathlib pickle pprint queue re shutil sqlite3
+    statistics string struct textwrap typing unicodedata unittest urllib.parse uuid warnings
+    zipfile zoneinfo _strptime _mayfly_sql
+    mayfly._tables.sql mayfly._run.wheels mayfly._notebook.step
+""".split()
+
+WITH_DATA = "pandas._libs.lib" in sys.builtin_module_names
+if WITH_DATA:
+    from mayfly._wasm import numeric as _numeric
+
+
+class SleepingSelector(selectors.SelectSelector):
+    """With no sockets and no threads, only time can wake an event loop."""
+
+    def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
+        time.sleep(3600 if timeout is None else max(timeout, 0))
+        return []
+
+
+def adapt_asyncio() -> None:
+    """Takes away the socket pair with which an event loop wakes itself."""
+    loop = asyncio.selector_events.BaseSelectorEventLoop
+    for method in ("_make_self_pipe", "_close_self_pipe", "_write_to_self"):
+        setattr(loop, method, lambda self: None)
+    vars(selectors)["DefaultSelector"] = SleepingSelector
+
+
+def warm_up() -> None:
+    """Goes down the runner's own paths, so that each run finds them specialized."""
+    replies = {_host.ASK: _host.pack("", "")}
+    _host.transport = lambda kind, payload: replies.get(kind, b"")
+    for code in ("[1, 'a']", "print(1.5, 'a')") * 20:
+        replies[_host.JOB] = _host.pack(code, 100, "screen", "")
+        enter()
+
+
+def boot() -> None:
+    os.chdir(DATA)
+    os.environ["HOME"] = "/tmp"
+    tempfile.gettempdir()
+    for name in PRELOADED:
+        importlib.import_module(name)
+    adapt_asyncio()
+    _reach.install()
+    if WITH_DATA:
+        _host.transport = lambda kind, payload: b""
+        _numeric.prepare()
+        importlib.import_module("mayfly._notebook.codec_pandas")
+    _run.prepare()
+    gc.freeze()
+    warm_up()
+    _host.transport = _mayfly.send
+    vars(tempfile)["_name_sequence"] = None  # it has a generator of its own
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()  # or each run's first collection would copy every page
+
+
+def enter() -> None:
+    random.seed(int.from_bytes(os.urandom(32)))
+    if WITH_DATA:
+        _numeric.reseed()
+    vars(logging)["_startTime"] = time.time_ns()
+    _run.run(_outline.compile_cell)
