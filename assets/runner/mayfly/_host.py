@@ -22,9 +22,27 @@ transport: Callable[[int, bytes], bytes]
 # What the host asks of the runner besides running the code.
 options: dict[str, str] = {}
 
+REFUSAL_PREFIX = "the host refused: "
+REFUSAL_CODES = ("unknown", "too_big", "malformed", "out_of_memory", "refused")
+
 
 class HostError(RuntimeError):
-    """The host refused a request."""
+    """The host refused a request.
+
+    The host writes a refusal as "the host refused: [CODE] reason". The code is for programs, so
+    it is left out of the message. A refusal that has no code gets "refused".
+    """
+
+    def __init__(self, refusal: str) -> None:
+        self.code = "out_of_memory" if "memory limit" in refusal else "refused"
+        for code in REFUSAL_CODES:
+            prefix = f"{REFUSAL_PREFIX}[{code}] "
+            if refusal.startswith(prefix):
+                self.code = code
+                refusal = REFUSAL_PREFIX + refusal.removeprefix(prefix)
+                break
+        self.reason = refusal.removeprefix(REFUSAL_PREFIX)
+        super().__init__(refusal)
 
 
 class ExhaustedError(MemoryError):

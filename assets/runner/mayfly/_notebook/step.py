@@ -57,7 +57,7 @@ class Parts(_codec.Store):
                 _host.ask("keep", bytes(data[offset : offset + PIECE]))
             return _host.ask("kept").decode()
         except _host.HostError as error:
-            raise NotDataError(str(error).removeprefix("the host refused: ")) from None
+            raise NotDataError(error.reason) from None
 
 
 def why(error: BaseException) -> str:

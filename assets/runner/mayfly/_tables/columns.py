@@ -26,7 +26,7 @@ def ask(name: str, request: bytes) -> bytes:
     try:
         return _host.ask(name, request)
     except _host.HostError as error:
-        if "memory limit" in str(error):
+        if error.code == "out_of_memory":
             raise _host.ExhaustedError from None
         raise
 

@@ -19,11 +19,14 @@ from mayfly import _host
 from mayfly._paths import DATA, FILENAME
 
 TOOL = 4  # an id for sys.monitoring that no well-known tool has
+MAX_DETAIL_BYTES = 256  # the host refuses a longer request
 
 
-def tell(request: str, name: str) -> None:
+def tell(question: str, detail: str) -> None:
+    clipped = detail.encode(errors="replace")[:MAX_DETAIL_BYTES]
+    whole_characters = clipped.decode(errors="ignore")
     try:
-        _host.ask(request, name.encode(errors="replace"))
+        _host.ask(question, whole_characters.encode())
     except _host.HostError:
         pass
 
