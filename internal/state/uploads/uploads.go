@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"regexp"
 	"slices"
 	"time"
@@ -68,6 +69,22 @@ func Find(ctx context.Context, s store.Store, user, id string) (*Upload, string,
 		return nil, "", missing(id)
 	}
 	return upload, path, err
+}
+
+// Open returns a user's file and its content, which the caller must close.
+func Open(ctx context.Context, s store.Store, user, id string) (*Upload, *os.File, error) {
+	upload, path, err := Find(ctx, s, user, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	content, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) { // it was deleted just now
+		return nil, nil, missing(id)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return upload, content, nil
 }
 
 // List returns a user's own files, oldest first.

@@ -1,0 +1,86 @@
+package mayfly
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/mayfly-sandbox/mayfly/internal/state/keys"
+)
+
+// ErrNoKey means that no key has the ID, or that no key in force has the secret.
+var ErrNoKey = keys.ErrNotFound
+
+// A Key says what the holder of a secret may ask of the HTTP API. The store keeps only a hash of the secret.
+type Key struct {
+	ID          string  `json:"id"`          // tells nothing of the secret
+	User        string  `json:"user"`        // whose runs, files and notebooks its requests are
+	EndUsers    bool    `json:"end_users"`   // it may name users beneath its own
+	Metrics     bool    `json:"metrics"`     // it may read the metrics, which count everyone's runs
+	Rate        float64 `json:"rate"`        // requests a second; 0 is no limit
+	Concurrency int     `json:"concurrency"` // requests at once; 0 is no limit
+
+	Created time.Time `json:"created"`
+	Revoked time.Time `json:"revoked,omitzero"` // zero while it is in force
+}
+
+// Keys returns all keys, revoked ones too, oldest first.
+func (s *State) Keys(ctx context.Context) ([]Key, error) {
+	stored, err := keys.List(ctx, s.store)
+	if err != nil {
+		return nil, err
+	}
+	all := make([]Key, len(stored))
+	for i, key := range stored {
+		all[i] = Key(key)
+	}
+	return all, nil
+}
+
+// CreateKey stores a key with a new secret, and returns both. The secret cannot be read again.
+//
+// It sets the key's ID and Created. The error for a bad user, rate or concurrency is [ErrInvalidRequest].
+func (s *State) CreateKey(ctx context.Context, key Key) (created Key, secret string, err error) {
+	secret = keys.NewSecret()
+	created, err = s.ImportKey(ctx, key, secret)
+	if err != nil {
+		return Key{}, "", err
+	}
+	return created, secret, nil
+}
+
+// ImportKey is [State.CreateKey] for a secret that clients already have. The secret must be 8 to 512 characters of
+// ASCII with no spaces, and no other key may have it. Otherwise the error is [ErrInvalidRequest].
+func (s *State) ImportKey(ctx context.Context, key Key, secret string) (Key, error) {
+	stored, err := keys.Add(ctx, s.store, secret, keys.Key(key))
+	if errors.Is(err, keys.ErrInvalid) {
+		return Key{}, argumentError{err}
+	}
+	if err != nil {
+		return Key{}, err
+	}
+	return Key(stored), nil
+}
+
+// FindKey returns the key that has the secret. The error is [ErrNoKey] if there is none, or it has been revoked.
+func (s *State) FindKey(ctx context.Context, secret string) (Key, error) {
+	stored, err := keys.Find(ctx, s.store, secret)
+	if err != nil {
+		return Key{}, err
+	}
+	if stored == nil {
+		return Key{}, ErrNoKey
+	}
+	return Key(*stored), nil
+}
+
+// RevokeKey ends the key with the ID, on running servers too, or returns [ErrNoKey]. The key stays in the list, so
+// that revoking the last one does not open a server to all.
+func (s *State) RevokeKey(ctx context.Context, id string) error {
+	return keys.Revoke(ctx, s.store, id)
+}
+
+// RemoveKey forgets the key with the ID, or returns [ErrNoKey]. A server that starts with no keys asks for none.
+func (s *State) RemoveKey(ctx context.Context, id string) error {
+	return keys.Remove(ctx, s.store, id)
+}
