@@ -15,7 +15,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/enginetest"
 	"github.com/mayfly-sandbox/mayfly/internal/cluster/natsconn"
@@ -136,7 +135,7 @@ func clusteredRates(one, three *testenv.NATS) {
 }
 
 func dial(url, name string) *natsconn.Conn {
-	return must(natsconn.Dial(mayfly.ClusterConfig{NATSURL: url, Name: name}, false))
+	return must(natsconn.Connect(natsconn.Options{URL: url, Name: name}))
 }
 
 // trailCosts appends a real run's record with nothing else to do, as busy servers would.

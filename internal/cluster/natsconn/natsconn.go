@@ -1,69 +1,99 @@
-// Package natsconn connects to NATS. Package natsstore keeps the store there, and
-// package hop carries runs to workers.
+// Package natsconn connects to NATS. Package natsstore keeps the store there, and package remote carries runs to
+// workers.
 package natsconn
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/url"
-	"os"
 	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
-
-	"github.com/mayfly-sandbox/mayfly"
 )
 
-// MaxMessage is the most that mayfly puts in one message. NATS's default is twice that.
+// MaxMessage is the most that mayfly puts in one message. NATS allows twice as much by default.
 const MaxMessage = 512 << 10
 
-// failover is longer than it takes to move from a server that died to one that lives.
-const failover = time.Second
+// failoverTime is longer than it takes to move from a server that has died to one that is up.
+const failoverTime = time.Second
 
 // ErrAway means that no NATS server can be reached.
 var ErrAway = errors.New("no NATS server answers (cluster.nats_url)")
 
-// A Conn reconnects for as long as it is open.
-type Conn struct {
-	*nats.Conn
-	Name string // the cluster's
+// Options configure a connection.
+type Options struct {
+	URL         string // of one server, or of several with commas between
+	Name        string // of the cluster
+	Credentials Credentials
 
-	lost atomic.Pointer[time.Time] // nil while it is connected
+	// Wait makes [Connect] return a connection that keeps trying, if no server can be reached yet.
+	Wait bool
+	// Logger is told of outages. Nil discards.
+	Logger *slog.Logger
 }
 
-// Dial connects. If NATS cannot be reached, a patient caller gets a connection that
-// keeps trying. If NATS refuses, any caller gets an error.
-func Dial(config mayfly.ClusterConfig, patient bool) (*Conn, error) {
-	options, err := identity(config)
+// A Conn is a process's connection to its cluster. It reconnects for as long as it is open.
+type Conn struct {
+	*nats.Conn
+	Name   string       // of the cluster; it starts every subject and stream
+	Logger *slog.Logger // also for the store and the worker that use the connection
+
+	lostAt        atomic.Pointer[time.Time] // nil while it is connected
+	refusalLogged atomic.Bool               // during this outage
+}
+
+// Connect returns [ErrAway] if no server can be reached, unless the options say to wait. A server that refuses the
+// connection is an error either way.
+func Connect(options Options) (*Conn, error) {
+	natsOptions, err := options.Credentials.natsOptions()
 	if err != nil {
 		return nil, err
 	}
-	c := &Conn{Name: config.Name}
-	options = append(options, c.upkeep()...)
-	c.Conn, err = nats.Connect(config.NATSURL, options...)
-	if unreachable(err) && !patient {
-		return nil, ErrAway
-	} else if unreachable(err) {
-		slog.Warn("no NATS server answers yet")
-		c.lost.Store(new(time.Time))
-		c.Conn, err = nats.Connect(config.NATSURL, append(options, nats.RetryOnFailedConnect(true), nats.ConnectHandler(c.found))...)
+	c := &Conn{Name: options.Name, Logger: options.Logger}
+	if c.Logger == nil {
+		c.Logger = slog.New(slog.DiscardHandler)
+	}
+	natsOptions = append(natsOptions, c.reconnectOptions()...)
+
+	c.Conn, err = nats.Connect(options.URL, natsOptions...)
+	if isUnreachable(err) {
+		if !options.Wait {
+			return nil, ErrAway
+		}
+		c.Logger.Warn("no NATS server answers yet")
+		c.lostAt.Store(new(time.Time)) // long ago, so that Away is true at once
+		natsOptions = append(natsOptions, nats.RetryOnFailedConnect(true), nats.ConnectHandler(c.onConnect))
+		c.Conn, err = nats.Connect(options.URL, natsOptions...)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("connecting to NATS (see the settings under [cluster]): %w", withoutURL(err))
-	} else if most := c.MaxPayload(); most > 0 && most < MaxMessage {
+	}
+
+	// The limit is zero until a server has answered.
+	limit := c.MaxPayload()
+	if limit > 0 && limit < MaxMessage {
 		c.Close()
-		return nil, fmt.Errorf("NATS takes messages of %d bytes, and mayfly needs %d: raise its max_payload", most, MaxMessage)
+		return nil, fmt.Errorf("NATS takes messages of %d bytes, and mayfly needs %d: raise its max_payload",
+			limit, MaxMessage)
 	}
 	return c, nil
 }
 
-func unreachable(err error) bool {
-	failed, ok := errors.AsType[*net.OpError](err)
-	return errors.Is(err, nats.ErrNoServers) || ok && (failed.Op == "dial" || failed.Timeout())
+// Away reports whether the connection has been lost for longer than a failover takes.
+func (c *Conn) Away() bool {
+	lostAt := c.lostAt.Load()
+	return lostAt != nil && time.Since(*lostAt) > failoverTime
+}
+
+func isUnreachable(err error) bool {
+	if errors.Is(err, nats.ErrNoServers) {
+		return true
+	}
+	failure, ok := errors.AsType[*net.OpError](err)
+	return ok && (failure.Op == "dial" || failure.Timeout())
 }
 
 // withoutURL keeps a password in a malformed URL out of the log.
@@ -74,62 +104,55 @@ func withoutURL(err error) error {
 	return err
 }
 
-func identity(c mayfly.ClusterConfig) (options []nats.Option, err error) {
-	switch {
-	case c.Credentials != "":
-		text, err := os.ReadFile(c.Credentials)
-		option := nats.UserCredentials(c.Credentials)
-		if err == nil && !bytes.Contains(text, []byte("JWT---")) {
-			option, err = nats.NkeyOptionFromSeed(c.Credentials)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("cluster.credentials: %w", err)
-		}
-		options = append(options, option)
-	case c.User != "":
-		options = append(options, nats.UserInfo(c.User, c.Password))
-	case c.Token != "":
-		options = append(options, nats.Token(c.Token))
-	}
-	if c.TLSCA != "" {
-		options = append(options, nats.RootCAs(c.TLSCA))
-	}
-	if c.TLSCert != "" {
-		options = append(options, nats.ClientCert(c.TLSCert, c.TLSKey))
-	}
-	return options, nil
-}
-
-func (c *Conn) upkeep() []nats.Option {
-	var complained atomic.Bool // of this outage
+// reconnectOptions make the client notice a dead server within seconds, and try again for ever.
+func (c *Conn) reconnectOptions() []nats.Option {
 	return []nats.Option{
-		nats.Name("mayfly"), nats.NoCallbacksAfterClientClose(), nats.IgnoreAuthErrorAbort(),
-		nats.MaxReconnects(-1), nats.ReconnectWait(200 * time.Millisecond), nats.ReconnectJitter(100*time.Millisecond, 300*time.Millisecond),
-		nats.PingInterval(2 * time.Second), nats.MaxPingsOutstanding(2), nats.FlusherTimeout(5 * time.Second),
+		nats.Name("mayfly"),
+		nats.NoCallbacksAfterClientClose(),
+		nats.IgnoreAuthErrorAbort(),
+		nats.MaxReconnects(-1),
+		nats.ReconnectWait(200 * time.Millisecond),
+		nats.ReconnectJitter(100*time.Millisecond, 300*time.Millisecond),
+		nats.PingInterval(2 * time.Second),
+		nats.MaxPingsOutstanding(2),
+		nats.FlusherTimeout(5 * time.Second),
 		// A write that was given up on must not be sent when NATS comes back.
 		nats.ReconnectBufSize(-1),
-		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
-			if c.lost.CompareAndSwap(nil, new(time.Now())) {
-				slog.Warn("the connection to NATS is lost", "cause", err)
-			}
-		}),
-		nats.ReconnectHandler(func(conn *nats.Conn) { complained.Store(false); c.found(conn) }),
-		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) {
-			if !unreachable(err) && !complained.Swap(true) {
-				slog.Warn("NATS refuses the connection", "cause", err)
-			}
-		}),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { slog.Warn("NATS reports an error", "cause", err) }),
+		nats.DisconnectErrHandler(c.onDisconnect),
+		nats.ReconnectHandler(c.onReconnect),
+		nats.ReconnectErrHandler(c.onReconnectError),
+		nats.ErrorHandler(c.onError),
 	}
 }
 
-func (c *Conn) found(conn *nats.Conn) {
-	c.lost.Store(nil)
-	slog.Info("connected to NATS", "server", conn.ConnectedAddr())
+func (c *Conn) onConnect(conn *nats.Conn) {
+	c.lostAt.Store(nil)
+	c.Logger.Info("connected to NATS", "server", conn.ConnectedAddr())
 }
 
-// Away reports whether the connection has been lost for longer than a failover takes.
-func (c *Conn) Away() bool {
-	lost := c.lost.Load()
-	return lost != nil && time.Since(*lost) > failover
+func (c *Conn) onReconnect(conn *nats.Conn) {
+	c.refusalLogged.Store(false)
+	c.onConnect(conn)
+}
+
+func (c *Conn) onDisconnect(_ *nats.Conn, err error) {
+	wasConnected := c.lostAt.CompareAndSwap(nil, new(time.Now()))
+	if wasConnected {
+		c.Logger.Warn("the connection to NATS is lost", "cause", err)
+	}
+}
+
+// onReconnectError logs one refusal for each outage, since the client tries several times a second.
+func (c *Conn) onReconnectError(_ *nats.Conn, err error) {
+	if isUnreachable(err) {
+		return
+	}
+	alreadyLogged := c.refusalLogged.Swap(true)
+	if !alreadyLogged {
+		c.Logger.Warn("NATS refuses the connection", "cause", err)
+	}
+}
+
+func (c *Conn) onError(_ *nats.Conn, _ *nats.Subscription, err error) {
+	c.Logger.Warn("NATS reports an error", "cause", err)
 }

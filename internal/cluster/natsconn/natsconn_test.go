@@ -17,7 +17,6 @@ import (
 	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nkeys"
 
-	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
 
@@ -28,62 +27,96 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func file(t *testing.T, content []byte) string {
+func writeFile(t *testing.T, content []byte) string {
 	name := filepath.Join(t.TempDir(), "file")
 	must(0, os.WriteFile(name, content, 0o600))
 	return name
 }
 
-// certificate returns the files of one that signs itself, and serves both ends.
-func certificate(t *testing.T) (cert, key string) {
-	public, private, err := ed25519.GenerateKey(nil)
-	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true, IPAddresses: []net.IP{{127, 0, 0, 1}}}
-	signed := must(x509.CreateCertificate(rand.Reader, template, template, must(public, err), private))
-	return file(t, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed})),
-		file(t, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(private))}))
+// startServer returns the URL of a NATS server with the given configuration.
+func startServer(t *testing.T, conf string) string {
+	return testenv.StartNATS(t, 1, "--config", writeFile(t, []byte(conf))).URL()
 }
 
-// operator returns the settings of a server that trusts one, and a user's .creds file.
-func operator(t *testing.T) (conf, creds string) {
-	root, user := must(nkeys.CreateOperator()), must(nkeys.CreateUser())
-	system, account := must(nkeys.CreateAccount()), must(nkeys.CreateAccount())
+// newCertificate returns the files of a self-signed certificate that serves both ends.
+func newCertificate(t *testing.T) (cert, key string) {
+	public, private, err := ed25519.GenerateKey(nil)
+	must(0, err)
+	template := &x509.Certificate{
+		NotAfter:              time.Now().Add(time.Hour),
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+		IPAddresses:           []net.IP{{127, 0, 0, 1}},
+	}
+	signed := must(x509.CreateCertificate(rand.Reader, template, template, public, private))
+	encodedKey := must(x509.MarshalPKCS8PrivateKey(private))
+
+	cert = writeFile(t, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed}))
+	key = writeFile(t, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encodedKey}))
+	return cert, key
+}
+
+// newOperator returns the configuration of a server that trusts a new operator, and the .creds file of a user.
+func newOperator(t *testing.T) (conf, creds string) {
+	operator := must(nkeys.CreateOperator())
+	system := must(nkeys.CreateAccount())
+	account := must(nkeys.CreateAccount())
+	user := must(nkeys.CreateUser())
 	id := func(key nkeys.KeyPair) string { return must(key.PublicKey()) }
-	signed := func(key nkeys.KeyPair) string { return must(jwt.NewAccountClaims(id(key)).Encode(root)) }
+	signed := func(key nkeys.KeyPair) string { return must(jwt.NewAccountClaims(id(key)).Encode(operator)) }
+
+	operatorJWT := must(jwt.NewOperatorClaims(id(operator)).Encode(operator))
 	conf = fmt.Sprintf("operator: %q\nsystem_account: %s\nresolver: MEMORY\nresolver_preload: {%[2]s: %q, %s: %q}",
-		must(jwt.NewOperatorClaims(id(root)).Encode(root)), id(system), signed(system), id(account), signed(account))
-	return conf, file(t, must(jwt.FormatUserConfig(must(jwt.NewUserClaims(id(user)).Encode(account)), must(user.Seed()))))
+		operatorJWT, id(system), signed(system), id(account), signed(account))
+	userJWT := must(jwt.NewUserClaims(id(user)).Encode(account))
+	return conf, writeFile(t, must(jwt.FormatUserConfig(userJWT, must(user.Seed()))))
 }
 
 func TestCredentialsAndTLS(t *testing.T) {
-	type settings = mayfly.ClusterConfig
-	cert, key := certificate(t)
-	stranger, _ := certificate(t)
+	cert, key := newCertificate(t)
+	otherCert, _ := newCertificate(t)
 	user := must(nkeys.CreateUser())
-	trusting, creds := operator(t)
-	for name, c := range map[string]struct {
+	operatorConf, creds := newOperator(t)
+	cases := map[string]struct {
 		conf  string
-		right settings
-		wrong []settings
+		right Credentials
+		wrong []Credentials
 	}{
-		"password": {"authorization {user: u, password: p}", settings{User: "u", Password: "p"}, []settings{{}, {User: "u", Password: "q"}}},
-		"token":    {"authorization {token: t}", settings{Token: "t"}, []settings{{Token: "u"}, {Token: "t", TLSCA: cert}}},
-		"creds":    {trusting, settings{Credentials: creds}, []settings{{}, {Credentials: creds + "-missing"}}},
+		"password": {
+			conf:  "authorization {user: u, password: p}",
+			right: Credentials{User: "u", Password: "p"},
+			wrong: []Credentials{{}, {User: "u", Password: "q"}},
+		},
+		"token": {
+			conf:  "authorization {token: t}",
+			right: Credentials{Token: "t"},
+			wrong: []Credentials{{Token: "u"}, {Token: "t", TLSCA: cert}},
+		},
+		"creds": {
+			conf:  operatorConf,
+			right: Credentials{File: creds},
+			wrong: []Credentials{{}, {File: creds + "-missing"}},
+		},
 		"nkey": {
-			fmt.Sprintf("authorization {users: [{nkey: %s}]}", must(user.PublicKey())),
-			settings{Credentials: file(t, must(user.Seed()))}, []settings{{}, {Credentials: cert}},
+			conf:  fmt.Sprintf("authorization {users: [{nkey: %s}]}", must(user.PublicKey())),
+			right: Credentials{File: writeFile(t, must(user.Seed()))},
+			wrong: []Credentials{{}, {File: cert}},
 		},
 		"mutual TLS": {
-			fmt.Sprintf("tls {cert_file: %q, key_file: %q, ca_file: %[1]q, verify: true}", cert, key),
-			settings{TLSCA: cert, TLSCert: cert, TLSKey: key}, []settings{{}, {TLSCA: cert}, {TLSCA: stranger, TLSCert: cert, TLSKey: key}},
+			conf:  fmt.Sprintf("tls {cert_file: %q, key_file: %q, ca_file: %[1]q, verify: true}", cert, key),
+			right: Credentials{TLSCA: cert, TLSCert: cert, TLSKey: key},
+			wrong: []Credentials{{}, {TLSCA: cert}, {TLSCA: otherCert, TLSCert: cert, TLSKey: key}},
 		},
-	} {
+	}
+	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
-			url := testenv.StartNATS(t, 1, "--config", file(t, []byte(c.conf))).URL()
-			c.right.NATSURL = url
-			must(Dial(c.right, false)).Close()
+			url := startServer(t, c.conf)
+			must(Connect(Options{URL: url, Credentials: c.right})).Close()
+
 			for _, wrong := range c.wrong {
-				wrong.NATSURL = url
-				if _, err := Dial(wrong, true); err == nil || errors.Is(err, ErrAway) { // even a patient caller is told
+				// Even a caller that would wait is told.
+				_, err := Connect(Options{URL: url, Credentials: wrong, Wait: true})
+				if err == nil || errors.Is(err, ErrAway) {
 					t.Errorf("%+v: %v", wrong, err)
 				}
 			}
@@ -92,13 +125,14 @@ func TestCredentialsAndTLS(t *testing.T) {
 }
 
 func TestWhatCannotWorkIsNamed(t *testing.T) {
-	for url, want := range map[string]string{
+	cases := map[string]string{
 		"nats://u:hunter2@[::1":                 "not a list of URLs",
 		"nats://u:hunter2@" + testenv.Address(): "no NATS server answers",
-
-		testenv.StartNATS(t, 1, "--config", file(t, []byte("max_payload: 64KB"))).URL(): "max_payload",
-	} {
-		if _, err := Dial(mayfly.ClusterConfig{NATSURL: url}, false); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		startServer(t, "max_payload: 64KB"):     "max_payload",
+	}
+	for url, want := range cases {
+		_, err := Connect(Options{URL: url})
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: %v", url, err)
 		}
 	}

@@ -15,7 +15,6 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/enginetest"
 	"github.com/mayfly-sandbox/mayfly/engines/gvisor"
@@ -31,7 +30,7 @@ func must[T any](value T, err error) T {
 }
 
 func dial(t *testing.T, url string) *natsconn.Conn {
-	conn := must(natsconn.Dial(mayfly.ClusterConfig{NATSURL: url, Name: "test"}, false))
+	conn := must(natsconn.Connect(natsconn.Options{URL: url, Name: "test"}))
 	t.Cleanup(conn.Close)
 	return conn
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/internal/cluster/natsconn"
 	"github.com/mayfly-sandbox/mayfly/internal/state/digest"
 	"github.com/mayfly-sandbox/mayfly/internal/state/documents"
@@ -34,7 +33,7 @@ func must[T any](value T, err error) T {
 }
 
 func open(t *testing.T, url string) *Store {
-	conn := must(natsconn.Dial(mayfly.ClusterConfig{NATSURL: url, Name: "test"}, false))
+	conn := must(natsconn.Connect(natsconn.Options{URL: url, Name: "test"}))
 	t.Cleanup(conn.Close)
 	return must(Open(conn, Options{CacheDir: t.TempDir(), CacheBytes: 1 << 30}))
 }
