@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
 	"github.com/mayfly-sandbox/mayfly/internal/state/bans"
 	"github.com/mayfly-sandbox/mayfly/internal/state/digest"
 	"github.com/mayfly-sandbox/mayfly/store"
@@ -22,8 +21,8 @@ func (r *run) audit(ctx context.Context, res *Result, failure error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storePatience)
 	defer cancel()
 	record, err := r.record(res, failure)
-	if r.clustered { // another run can have the processor while this one waits for the network
-		admission.Leave(ctx)
+	if r.clustered && r.Slot != nil { // another run can have the processor while this one waits for the network
+		r.Slot.Release()
 	}
 	r.signals.describe(ctx, record)
 	ctx, span := r.signals.stage(ctx, "audit", "")

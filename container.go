@@ -13,7 +13,6 @@ import (
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/gvisor"
 	"github.com/mayfly-sandbox/mayfly/internal/container/docker"
-	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
 	"github.com/mayfly-sandbox/mayfly/internal/guest/wheels"
 )
 
@@ -160,7 +159,7 @@ func (c *containerEngine) close() error {
 func (r *run) runInContainer(ctx context.Context) (engines.Outcome, error) {
 	ctx, span := r.signals.stage(ctx, "run", EngineGVisor)
 	defer span.End()
-	if err := admission.ToContainer(ctx); errors.Is(err, admission.ErrBusy) {
+	if err := r.toContainer(ctx); errors.Is(err, ErrBusy) {
 		r.plan.unavailable("the code needs a container", 0, err, "")
 		return engines.Outcome{}, nil
 	} else if err != nil {
@@ -201,4 +200,11 @@ func (r *run) tryContainer(ctx context.Context) (engines.Outcome, error) {
 	outcome, err := engine.Run(ctx, job)
 	r.egress = append(r.egress, outcome.Egress...)
 	return outcome, err
+}
+
+func (r *run) toContainer(ctx context.Context) error {
+	if r.Slot == nil {
+		return nil
+	}
+	return r.Slot.Acquire(ctx, EngineGVisor)
 }

@@ -25,6 +25,7 @@ type DescribeRequest struct {
 	User string // as in a [Request]; later runs of the same user find the file parsed
 	// Options override the reader's guesses. They are those of mayfly.read_csv.
 	Options map[string]any
+	Slot    Slot // as in a [Request]
 }
 
 // A Description says what is in a CSV file. Every text from the file is cut to length,

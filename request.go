@@ -1,6 +1,7 @@
 package mayfly
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -52,6 +53,24 @@ type Request struct {
 	// from one goroutine, in order, and Run waits for the last call. A slow Stream
 	// does not slow the code.
 	Stream func(Event)
+
+	// Slot, if set, is the run's share of a limited number of workers.
+	Slot Slot
+}
+
+// A Slot lets a server bound how many runs work at once. A run holds its slot only while it has work to do, and
+// releases it while it waits: for its notebook's turn, for a runtime to load, for Docker, or for a cluster's store.
+// The time spent in Acquire does not count against the code's time limit.
+//
+// Calls never overlap. The run may still hold the slot when it returns, so its caller releases it then.
+type Slot interface {
+	// Acquire waits until the run may work on the named engine, having given up any place that it had for
+	// another. It returns at once if the run holds such a place already. To refuse the run, it returns an error
+	// that wraps [ErrBusy].
+	Acquire(ctx context.Context, engine string) error
+
+	// Release gives up the run's place. It does nothing if the run has none.
+	Release()
 }
 
 // A File is an input. The code can read it, and change or remove a copy of its own.

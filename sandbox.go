@@ -1,15 +1,16 @@
 package mayfly
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"sync"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/wasm"
-	"github.com/mayfly-sandbox/mayfly/internal/backend"
 	"github.com/mayfly-sandbox/mayfly/internal/guest/wheels"
 	"github.com/mayfly-sandbox/mayfly/internal/state/digest"
 	"github.com/mayfly-sandbox/mayfly/internal/state/notebook"
@@ -26,6 +27,7 @@ var ErrClosed = engines.ErrClosed
 // concurrent use, and meant to be kept: starting one costs as much as 300 runs.
 type Sandbox struct {
 	config    Config
+	logger    *slog.Logger
 	screen    *policy.Screen // nil if it is off
 	router    policy.Router
 	sanitizer *policy.Sanitizer
@@ -36,6 +38,7 @@ type Sandbox struct {
 	container *containerEngine
 
 	store      store.Store
+	state      *State
 	clustered  bool
 	shelf      *notebook.Store
 	digests    *digest.Cache
@@ -48,10 +51,23 @@ type Sandbox struct {
 // New starts a sandbox. It returns [ErrNotSetUp] if there is no runtime yet. It does
 // not look for Docker until some code needs it, and works without.
 func New(ctx context.Context, config Config) (*Sandbox, error) {
+	return NewWithOptions(ctx, config, Options{})
+}
+
+// Config returns the settings.
+func (s *Sandbox) Config() Config { return s.config }
+
+// State returns what the sandbox's store holds: the audit trail, bans, keys and uploads.
+func (s *Sandbox) State() *State { return s.state }
+
+// Logger returns the logger.
+func (s *Sandbox) Logger() *slog.Logger { return s.logger }
+
+// NewWithOptions is [New] with parts that the program supplies.
+func NewWithOptions(ctx context.Context, config Config, cluster Options) (*Sandbox, error) {
 	if err := config.validate(); err != nil {
 		return nil, err
 	}
-	cluster := backend.From(ctx)
 	if config.Cluster.NATSURL != "" && cluster.Store == nil {
 		return nil, errors.New("cluster.nats_url is set, but only the command can join a cluster: empty it, or use a server's HTTP API")
 	}
@@ -60,7 +76,7 @@ func New(ctx context.Context, config Config) (*Sandbox, error) {
 		return nil, err
 	}
 	s := &Sandbox{
-		config: config, router: config.Router.router(), sanitizer: policy.NewSanitizer(secrets),
+		logger: cmp.Or(cluster.Logger, slog.Default()), config: config, router: config.Router.router(), sanitizer: policy.NewSanitizer(secrets),
 		digests: digest.NewCache(), tableCache: table.NewCache(config.Tables.Cache), signals: newSignals(),
 	}
 	if p := config.Policy; p.Screen {
@@ -78,6 +94,7 @@ func New(ctx context.Context, config Config) (*Sandbox, error) {
 			return nil, errors.Join(err, s.wasm.Close())
 		}
 	}
+	s.state = NewState(s.store, config)
 	s.shelf = notebook.NewStore(s.store, config.notebookLimits())
 	s.wasm = packages.AddTo(s.wasm)
 	s.offer = s.wasm.Info()
@@ -147,5 +164,8 @@ func (s *Sandbox) Close() error {
 		return nil
 	}
 	s.closed = true
+	if s.clustered {
+		return err
+	}
 	return errors.Join(err, s.store.Close())
 }

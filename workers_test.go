@@ -11,7 +11,6 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/backend"
 	"github.com/mayfly-sandbox/mayfly/internal/state/sqlite"
 	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 	"github.com/mayfly-sandbox/mayfly/store"
@@ -58,7 +57,7 @@ func TestOnACluster(t *testing.T) {
 		t.Fatal(err)
 	}
 	shared := &forgetful{Store: embedded}
-	sandbox, err := mayfly.New(backend.With(t.Context(), backend.Backend{Store: shared, Workers: workers}), config)
+	sandbox, err := mayfly.NewWithOptions(t.Context(), config, mayfly.Options{Store: shared, Workers: workers})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/backend"
 	"github.com/mayfly-sandbox/mayfly/internal/cluster/natsconn"
 	"github.com/mayfly-sandbox/mayfly/internal/cluster/remote"
 	"github.com/mayfly-sandbox/mayfly/internal/state/natsstore"
@@ -57,17 +56,17 @@ func (a *app) clusterStore(config mayfly.Config) (*natsstore.Store, error) {
 	return a.shared, err
 }
 
-// join returns the context with which a sandbox stands on the cluster, if there is one.
-func (a *app) join(ctx context.Context, config mayfly.Config) (context.Context, error) {
+// join returns the options with which a sandbox stands on the cluster, if there is one.
+func (a *app) join(config mayfly.Config) (mayfly.Options, error) {
 	if config.Cluster.NATSURL == "" {
-		return ctx, nil
+		return mayfly.Options{}, nil
 	}
 	s, err := a.clusterStore(config)
 	if err != nil {
-		return ctx, err
+		return mayfly.Options{}, err
 	}
 	workers := remote.NewEngine(a.conn, remote.Options{QueueTimeout: config.Serve.QueueTimeout, StartTimeout: config.GVisor.StartTimeout})
-	return backend.With(ctx, backend.Backend{Store: s.Recent(), Workers: workers}), nil
+	return mayfly.Options{Store: s.Recent(), Workers: workers}, nil
 }
 
 func (a *app) cluster() *cobra.Command {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/backend"
 	"github.com/mayfly-sandbox/mayfly/internal/container/docker"
 	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
@@ -89,13 +88,15 @@ func (r *report) examine(ctx context.Context, a *app, config mayfly.Config) {
 	hasData := r.examineData(dir)
 	config.GVisor.Pool, config.Audit.Enabled = 0, false
 	clustered := config.Cluster.NATSURL != ""
+	var options mayfly.Options
 	if clustered {
-		if ctx, err = a.join(ctx, config); !r.examineCluster(ctx, a, config, err) {
+		options, err = a.join(config)
+		if !r.examineCluster(ctx, a, config, options, err) {
 			return
 		}
 	}
 	dockerSound := !clustered && r.examineDocker(ctx, config)
-	sandbox, err := mayfly.New(ctx, config)
+	sandbox, err := mayfly.NewWithOptions(ctx, config, options)
 	if err != nil {
 		r.check("start", err, "")
 		return
@@ -127,7 +128,7 @@ func (r *report) examine(ctx context.Context, a *app, config mayfly.Config) {
 }
 
 // examineCluster reports whether the store is there. mayfly works without workers.
-func (r *report) examineCluster(ctx context.Context, a *app, config mayfly.Config, joining error) bool {
+func (r *report) examineCluster(ctx context.Context, a *app, config mayfly.Config, options mayfly.Options, joining error) bool {
 	if joining != nil {
 		return r.check("nats", joining, "")
 	}
@@ -136,7 +137,7 @@ func (r *report) examineCluster(ctx context.Context, a *app, config mayfly.Confi
 	if !r.check("store", err, fmt.Sprintf("%q in JetStream, replicas: %d", config.Cluster.Name, replicas)) {
 		return false
 	}
-	if err := backend.From(ctx).Workers.Find(ctx); err != nil && config.Router.Forbid != mayfly.EngineGVisor {
+	if err := options.Workers.Find(ctx); err != nil && config.Router.Forbid != mayfly.EngineGVisor {
 		r.add(finding{"workers", "warning", err.Error()})
 	}
 	return true

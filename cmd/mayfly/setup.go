@@ -54,11 +54,11 @@ func (a *app) open(ctx context.Context, config mayfly.Config, readers ...metric.
 	if err := a.startTelemetry(ctx, readers...); err != nil {
 		return nil, err
 	}
-	ctx, err := a.join(ctx, config)
+	options, err := a.join(config)
 	if err != nil {
 		return nil, err
 	}
-	sandbox, err := mayfly.New(ctx, config)
+	sandbox, err := mayfly.NewWithOptions(ctx, config, options)
 	if !errors.Is(err, mayfly.ErrNotSetUp) {
 		return sandbox, err
 	}
@@ -66,7 +66,7 @@ func (a *app) open(ctx context.Context, config mayfly.Config, readers ...metric.
 	if err := setUp(ctx, config, mayfly.SetupOptions{}); err != nil {
 		return nil, err
 	}
-	return mayfly.New(ctx, config)
+	return mayfly.NewWithOptions(ctx, config, options)
 }
 
 func (a *app) startTelemetry(ctx context.Context, readers ...metric.Reader) error {

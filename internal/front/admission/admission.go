@@ -5,13 +5,14 @@ package admission
 import (
 	"cmp"
 	"context"
-	"errors"
 	"runtime"
 	"time"
+
+	"github.com/mayfly-sandbox/mayfly"
 )
 
 // ErrBusy is the cause of every refusal.
-var ErrBusy = errors.New("the server is busy")
+var ErrBusy = mayfly.ErrBusy
 
 // Options are the [serve] settings of the same names.
 type Options struct {
@@ -60,52 +61,59 @@ func New(o Options) *Lanes {
 	return &Lanes{lane(o.Workers), lane(o.ContainerWorkers), o.RunMemory, cmp.Or(o.RemoteMemory, o.RunMemory)}
 }
 
-type ticketKey struct{}
-
+// A ticket is a run's place in one of the lanes. It is a [mayfly.Slot].
 type ticket struct {
 	lanes   *Lanes
 	claim   Claim
+	lane    *gate // nil while the run has no place
 	leave   func()
 	refusal error
 }
 
-// Do calls work once there is room in wasm, where every run starts.
-func Do[T any](ctx context.Context, l *Lanes, c Claim, work func(context.Context) (T, error)) (none T, err error) {
+// Do calls work once there is a place in wasm's lane, where every run starts. Work passes the slot on in its request.
+func Do[T any](ctx context.Context, l *Lanes, c Claim, work func(mayfly.Slot) (T, error)) (T, error) {
 	if c.Memory <= 0 || c.Memory > l.runMemory {
 		c.Memory = l.runMemory
 	}
+	var none T
 	t := &ticket{lanes: l, claim: c}
-	if t.leave, err = l.wasm.enter(ctx, c); err != nil {
+	if err := t.Acquire(ctx, mayfly.EngineWasm); err != nil {
 		return none, err
 	}
-	defer func() { t.leave() }()
-	result, err := work(context.WithValue(ctx, ticketKey{}, t))
+	defer t.Release()
+
+	result, err := work(t)
 	if t.refusal != nil {
 		return none, t.refusal
 	}
 	return result, err
 }
 
-// ToContainer gives up a run's room in wasm, and waits for room in a container. It
-// does nothing outside [Do].
-func ToContainer(ctx context.Context) error {
-	t, ok := ctx.Value(ticketKey{}).(*ticket)
-	if !ok {
+// Acquire puts every engine but wasm in the containers' lane.
+func (t *ticket) Acquire(ctx context.Context, engine string) error {
+	lane, claim := t.lanes.wasm, t.claim
+	if engine != mayfly.EngineWasm {
+		lane = t.lanes.container
+		claim.Memory = min(claim.Memory, t.lanes.containerMemory)
+	}
+	if t.lane == lane {
 		return nil
 	}
-	t.leave()
-	t.claim.Memory = min(t.claim.Memory, t.lanes.containerMemory)
-	leave, err := t.lanes.container.enter(ctx, t.claim)
-	if t.refusal = err; err == nil {
-		t.leave = leave
+	t.Release()
+
+	leave, err := lane.enter(ctx, claim)
+	if err != nil {
+		t.refusal = err
+		return err
 	}
-	return err
+	t.lane, t.leave = lane, leave
+	return nil
 }
 
-// Leave gives up a run's room early, when all that it has left to do is wait.
-func Leave(ctx context.Context) {
-	if t, ok := ctx.Value(ticketKey{}).(*ticket); ok {
+func (t *ticket) Release() {
+	if t.lane != nil {
 		t.leave()
+		t.lane = nil
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/mayfly-sandbox/mayfly"
 )
 
 // play starts a run of a second for each "account/user" in turn, and returns the order
@@ -16,7 +18,7 @@ func play(t *testing.T, o Options, claims string) (served, refused string) {
 		lanes, order, refusals := New(o), make(chan string, 99), make(chan string, 99)
 		for name := range strings.FieldsSeq(claims) {
 			go func() {
-				_, err := Do(t.Context(), lanes, Claim{Account: name[:1], User: name}, func(context.Context) (int, error) {
+				_, err := Do(t.Context(), lanes, Claim{Account: name[:1], User: name}, func(mayfly.Slot) (int, error) {
 					order <- name
 					time.Sleep(time.Second)
 					return 0, nil
@@ -70,8 +72,8 @@ func TestAWaiterThatLeavesFreesItsPlace(t *testing.T) {
 	lanes := New(Options{Workers: 1, Queue: 1, QueueTimeout: time.Minute})
 	gone, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := Do(t.Context(), lanes, Claim{}, func(context.Context) (int, error) {
-		return Do(gone, lanes, Claim{}, func(context.Context) (int, error) { return 0, nil })
+	_, err := Do(t.Context(), lanes, Claim{}, func(mayfly.Slot) (int, error) {
+		return Do(gone, lanes, Claim{}, func(mayfly.Slot) (int, error) { return 0, nil })
 	})
 	if wasm, _ := lanes.Load(); !errors.Is(err, context.Canceled) || wasm != (Load{}) {
 		t.Error(err, wasm)

@@ -2,7 +2,6 @@ package api
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -139,8 +138,9 @@ func (s *server) describeFile(x *exchange) error {
 	if options := x.request.URL.Query().Get("options"); options != "" && json.Unmarshal([]byte(options), &request.Options) != nil {
 		return refusal(http.StatusBadRequest, `"options" must be a JSON object, such as {"delimiter": ";"}`)
 	}
-	description, err := admission.Do(x.ctx, s.Lanes, x.claim(user, 0), func(ctx context.Context) (*mayfly.Description, error) {
-		return s.Sandbox.Describe(ctx, request)
+	description, err := admission.Do(x.ctx, s.Lanes, x.claim(user, 0), func(slot mayfly.Slot) (*mayfly.Description, error) {
+		request.Slot = slot
+		return s.Sandbox.Describe(x.ctx, request)
 	})
 	if err != nil {
 		return err

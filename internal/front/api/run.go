@@ -27,8 +27,9 @@ func (x *exchange) claim(user string, memory int64) admission.Claim {
 
 // execute runs a request when its turn comes.
 func (s *server) execute(x *exchange, request mayfly.Request) (*mayfly.Result, error) {
-	return admission.Do(x.ctx, s.Lanes, x.claim(request.User, request.Memory), func(ctx context.Context) (*mayfly.Result, error) {
-		return s.Sandbox.Run(ctx, request)
+	return admission.Do(x.ctx, s.Lanes, x.claim(request.User, request.Memory), func(slot mayfly.Slot) (*mayfly.Result, error) {
+		request.Slot = slot
+		return s.Sandbox.Run(x.ctx, request)
 	})
 }
 
@@ -51,8 +52,9 @@ func (s *server) explain(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	explanation, err := admission.Do(x.ctx, s.Lanes, x.claim(request.User, request.Memory), func(ctx context.Context) (*mayfly.Explanation, error) {
-		return s.Sandbox.Explain(ctx, request)
+	explanation, err := admission.Do(x.ctx, s.Lanes, x.claim(request.User, request.Memory), func(slot mayfly.Slot) (*mayfly.Explanation, error) {
+		request.Slot = slot
+		return s.Sandbox.Explain(x.ctx, request)
 	})
 	if err != nil {
 		return err

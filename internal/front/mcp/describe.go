@@ -20,7 +20,7 @@ type describeArguments struct {
 
 func (t tools) describeFile(ctx context.Context, _ *sdk.CallToolRequest, a describeArguments) (*sdk.CallToolResult, any, error) {
 	caller := ctx.Value(callerKey{}).(Caller)
-	d, err := admission.Do(ctx, t.Lanes, admission.Claim{Account: caller.Account, User: caller.User}, func(ctx context.Context) (*mayfly.Description, error) {
+	d, err := admission.Do(ctx, t.Lanes, admission.Claim{Account: caller.Account, User: caller.User}, func(mayfly.Slot) (*mayfly.Description, error) {
 		entries, err := t.Files.list(ctx, caller)
 		if err != nil {
 			return nil, err

@@ -120,14 +120,14 @@ type runArguments struct {
 
 func (t tools) runPython(ctx context.Context, _ *sdk.CallToolRequest, a runArguments) (*sdk.CallToolResult, *runReply, error) {
 	caller := ctx.Value(callerKey{}).(Caller)
-	result, err := admission.Do(ctx, t.Lanes, admission.Claim{Account: caller.Account, User: caller.User}, func(ctx context.Context) (*mayfly.Result, error) {
+	result, err := admission.Do(ctx, t.Lanes, admission.Claim{Account: caller.Account, User: caller.User}, func(slot mayfly.Slot) (*mayfly.Result, error) {
 		files, release, err := t.inputs(ctx, caller, a.Code, a.Files)
 		if err != nil {
 			return nil, err
 		}
 		defer release()
 		return t.Sandbox.Run(ctx, mayfly.Request{
-			Code: a.Code, Stdin: a.Stdin, Files: files, User: caller.User, Notebook: caller.Notebook,
+			Slot: slot, Code: a.Code, Stdin: a.Stdin, Files: files, User: caller.User, Notebook: caller.Notebook,
 			Timeout: time.Duration(a.TimeoutMS) * time.Millisecond,
 		})
 	})

@@ -1,0 +1,30 @@
+package mayfly
+
+import (
+	"log/slog"
+
+	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/store"
+)
+
+// Options are the parts of a [Sandbox] that a program can supply itself. The zero value gives what [New] does.
+type Options struct {
+	// Logger is told of attempts to use the network, and of faults in the background. Nil is [slog.Default].
+	Logger *slog.Logger
+
+	// Store keeps notebooks, uploads, bans and the audit trail, in place of the embedded store at store.dir.
+	// The caller closes it, after the sandbox.
+	Store store.Store
+
+	// Engines are more places where code can run. The router prefers wasm, then these in order, then the
+	// container, and picks the first whose [engines.Info] has all that the code needs. A request can also ask
+	// for one by its name. The sandbox closes them.
+	//
+	// Code is screened before an engine gets it, and what the engine returns is sanitized and recorded. Keeping
+	// the code away from the host and the network is the engine's own job: check it with package enginetest.
+	Engines []engines.Engine
+
+	// Workers run containers on other machines, in place of the local Docker. Package cluster provides them.
+	// The sandbox closes them.
+	Workers engines.Remote
+}
