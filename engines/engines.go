@@ -45,7 +45,8 @@ func (e *LostError) Error() string { return "the run's worker was lost: " + e.Ca
 // ErrClosed is the error of a run that Close ended, or that came after it.
 var ErrClosed = errors.New("the engine is closed")
 
-// ErrUnavailable is the cause of an error when what an engine stands on is not there.
+// ErrUnavailable is the cause of an error when something that an engine depends on, such as
+// Docker, is not there.
 var ErrUnavailable = errors.New("is unavailable")
 
 // Info is what an engine offers to code.
@@ -88,7 +89,8 @@ type Job struct {
 // A Clock is a run's own time, which can stand still.
 type Clock interface {
 	// WithLimit returns a context that ends when the run's time is used up. Its
-	// [context.Cause] is then [context.DeadlineExceeded].
+	// [context.Cause] is then [context.DeadlineExceeded]. An engine calls it once its
+	// sandbox is ready, so the time that passes before the call is not the code's.
 	WithLimit(ctx context.Context) (context.Context, context.CancelFunc)
 }
 

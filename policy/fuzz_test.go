@@ -2,7 +2,6 @@ package policy_test
 
 import (
 	"encoding/json"
-	"io"
 	"net/url"
 	"strings"
 	"testing"
@@ -16,29 +15,43 @@ func FuzzSecrets(f *testing.F) {
 	f.Add("hunter2\"ü-x", "before ", " after", uint8(2))
 	f.Add("pass word/&<1>", "/mnt/data/", "\n", uint8(0))
 	f.Add("ababab", "ab", "ab", uint8(1))
+
 	f.Fuzz(func(t *testing.T, secret, before, after string, size uint8) {
-		// One that overlaps the mark that replaces it cannot be told from that.
-		if utf8.RuneCountInString(secret) < 6 || !utf8.ValidString(secret) || overlaps(secret, "<redacted>") {
+		if utf8.RuneCountInString(secret) < 6 || !utf8.ValidString(secret) {
 			return
 		}
-		var quoted strings.Builder
-		encoder := json.NewEncoder(&quoted)
-		encoder.SetEscapeHTML(false) // as in Python
-		_ = encoder.Encode(secret)
-		spellings := []string{secret, url.QueryEscape(secret)}
-		if !strings.ContainsAny(secret, "\u2028\u2029") { // which only Go escapes
-			spellings = append(spellings, quoted.String()[1:quoted.Len()-2])
+		// A secret that overlaps the mark cannot be told from the mark that replaces it.
+		if overlaps(secret, "<redacted>") {
+			return
 		}
+
 		sanitizer := policy.NewSanitizer([]string{secret})
-		for _, spelt := range spellings {
-			for name, open := range map[string]func(io.Writer) io.WriteCloser{"Output": sanitizer.Output, "Diagnostics": sanitizer.Diagnostics} {
-				whole, pieces := through(open, before+spelt+after, whole), through(open, before+spelt+after, func() int { return int(size) + 1 })
-				if strings.Contains(whole, spelt) || strings.Contains(whole, secret) || pieces != whole {
+		for _, spelling := range promisedSpellings(secret) {
+			text := before + spelling + after
+			for name, open := range writersOf(sanitizer) {
+				whole := sanitize(open, text, oneWrite)
+				pieces := sanitize(open, text, int(size)+1)
+				if strings.Contains(whole, spelling) || strings.Contains(whole, secret) || pieces != whole {
 					t.Fatalf("%s left %q, and in pieces %q", name, whole, pieces)
 				}
 			}
 		}
 	})
+}
+
+// promisedSpellings returns a secret as it is, in a URL and in JSON.
+func promisedSpellings(secret string) []string {
+	spellings := []string{secret, url.QueryEscape(secret)}
+	if strings.ContainsAny(secret, "\u2028\u2029") {
+		return spellings // Go's JSON escapes these, and Python's does not
+	}
+
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false) // as in Python
+	_ = encoder.Encode(secret)
+	inside := quoted.String()[len(`"`) : quoted.Len()-len("\"\n")]
+	return append(spellings, inside)
 }
 
 func overlaps(secret, mark string) bool {
@@ -48,4 +61,28 @@ func overlaps(secret, mark string) bool {
 		}
 	}
 	return strings.Contains(mark, secret) || strings.Contains(secret, mark)
+}
+
+func FuzzSanitizer(f *testing.F) {
+	for _, c := range redactions {
+		f.Add(c.text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		checkProperties(t, text, 3)
+	})
+}
+
+// The fuzzer would not come upon a line of 16 KiB by itself.
+func FuzzLongLines(f *testing.F) {
+	f.Add(";", "A_KEY=x", uint8(0))
+	f.Add("/a/b,", "password=x", uint8(3))
+
+	f.Fuzz(func(t *testing.T, unit, tail string, short uint8) {
+		size := lineLimit - len(tail) - int(short)
+		if unit == "" || size <= 0 {
+			return
+		}
+		head := strings.Repeat(unit, size/len(unit)+1)[:size]
+		checkProperties(t, head+tail, 1000)
+	})
 }

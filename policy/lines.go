@@ -8,153 +8,172 @@ import (
 )
 
 const (
-	maxLine   = 16 << 10
-	maxRounds = 8 // of the rules on one line; a line that is still changing is removed
-	runner    = `File "/opt/runner/`
+	// maxLine is the length in bytes past which a line is broken.
+	maxLine = 16 << 10
+	// maxRounds is how often the rules are applied to one line. A line that is still
+	// changing after that is redacted whole.
+	maxRounds = 8
+	// runnerFrame starts the header of a traceback's frame that is in mayfly's own Python.
+	runnerFrame = `File "/opt/runner/`
+	// sourceOffset is how much further a traceback indents source than the header above it.
+	sourceOffset = 2
 )
 
-var (
-	frameHeader = regexp.MustCompile(`^[ |]* File ".*", line \d+`)
-	keyStart    = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----`)
-	keyEnd      = regexp.MustCompile(`-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----`)
-	keyBody     = regexp.MustCompile(`^\s*([\w+/=]*|[A-Za-z-]+: \S+)\s*$`)
-)
+var frameHeader = regexp.MustCompile(`^[ |]* File ".*", line \d+`)
 
-// lines applies the rules for diagnostics. It follows the shape of a traceback, in
-// which a frame's header has the source lines beneath it.
-type lines struct {
-	secrets *secrets
+// A lineCleaner applies the rules for diagnostics, one line at a time. It follows the
+// shape of a traceback, because the rules are gentler with source than with messages:
+//
+//	File "<code>", line 1, in <module>    (the frame's header)
+//	  open('/etc/x')                      (its source)
+//	  ~~~~^^^^^^^^^^                      (carets)
+type lineCleaner struct {
+	secrets     *secretTable
+	privateKeys privateKeyRemover
 
-	sourceIndent int  // where source lines start, if the last line shown was part of a frame
-	hiddenIndent int  // the same for a frame that is being left out
-	changed      bool // the last line was source, and is not as it was
-	inKey        bool
-	inPieces     bool
-	searched     int // bytes of the held line that have no line end
+	sourceIndent  int  // the indent of the current frame's source, or 0 outside a frame
+	hiddenIndent  int  // the same for a frame that is being left out
+	sourceChanged bool // the last line was source, and the rules changed it
+	inPieces      bool // appendPieces is at work
+	searched      int  // how many bytes of the pending line are known to hold no line end
 }
 
-func (l *lines) apply(out, in []byte, last bool) ([]byte, int) {
+// apply is a filterFunc.
+func (c *lineCleaner) apply(out, in []byte, atEOF bool) ([]byte, int) {
 	used := 0
 	for used < len(in) {
 		rest := in[used:min(len(in), used+maxLine+1)]
-		end := bytes.IndexAny(rest[l.searched:], "\r\n")
+		found := bytes.IndexAny(rest[c.searched:], "\r\n")
 		switch {
-		case end >= 0:
-			end += l.searched
-			out, used = l.line(out, string(rest[:end]), string(rest[end])), used+end+1
+		case found >= 0:
+			end := c.searched + found
+			out = c.appendLine(out, string(rest[:end]), string(rest[end]))
+			used += end + 1
 		case len(rest) > maxLine:
-			end = breakPoint(string(rest), maxLine)
-			out, used = l.line(out, string(rest[:end]), "\n"), used+end
-		case last:
-			out, used = l.line(out, string(rest), ""), len(in)
+			end := breakPoint(string(rest), maxLine)
+			out = c.appendLine(out, string(rest[:end]), "\n")
+			used += end
+		case atEOF:
+			out = c.appendLine(out, string(rest), "")
+			used = len(in)
 		default:
-			l.searched = len(rest)
+			c.searched = len(rest)
 			return out, used
 		}
-		l.searched = 0
+		c.searched = 0
 	}
 	return out, used
 }
 
-// breakPoint avoids the middle of a word, which could be a path or a token.
-func breakPoint(long string, most int) int {
-	if space := strings.LastIndexAny(long[most/2:most], " \t,"); space >= 0 {
-		return most/2 + space + 1
+// breakPoint returns where to break a line that is longer than the limit. It avoids the
+// middle of a word, which could be a path or a token, and never splits a character.
+func breakPoint(line string, limit int) int {
+	half := limit / 2
+	if space := strings.LastIndexAny(line[half:limit], " \t,"); space >= 0 {
+		return half + space + 1
 	}
-	end := most
-	for end > most-utf8.UTFMax && !utf8.RuneStart(long[end]) {
+
+	end := limit
+	for end > limit-utf8.UTFMax && !utf8.RuneStart(line[end]) {
 		end--
 	}
 	return end
 }
 
-func indent(line string) int { return len(line) - len(strings.TrimLeft(line, " |")) }
+// indentOf counts the bars of an exception group's traceback as indentation too.
+func indentOf(line string) int {
+	return len(line) - len(strings.TrimLeft(line, " |"))
+}
 
-func (l *lines) line(out []byte, line, end string) []byte {
-	if l.hides(line) {
+// appendLine appends what is to be shown of a line, with its ending.
+func (c *lineCleaner) appendLine(out []byte, line, ending string) []byte {
+	if c.skipRunnerFrame(line) || c.isStaleCarets(line) {
 		return out
 	}
-	line, shown := l.withoutKeys(line)
-	if !shown {
+	line, keep := c.privateKeys.remove(line)
+	if !keep {
 		return out
 	}
-	source := l.sourceIndent > 0 && indent(line) >= l.sourceIndent
-	clean := l.settle(line, source)
-	if len(clean) > maxLine && l.inPieces {
+
+	isSource := c.sourceIndent > 0 && indentOf(line) >= c.sourceIndent
+	clean := c.applyRules(line, isSource)
+	if len(clean) > maxLine {
+		if !c.inPieces {
+			return c.appendPieces(out, clean, ending)
+		}
 		clean = redacted
-	} else if len(clean) > maxLine {
-		return l.pieces(out, clean, end)
 	}
-	if source && indent(clean) < l.sourceIndent {
-		clean, source = l.settle(clean, false), false
+
+	// If the rules took the indent away, a second pass would not take the line for
+	// source. It gets the stricter rules now, so that such a pass changes nothing.
+	if isSource && indentOf(clean) < c.sourceIndent {
+		isSource = false
+		clean = c.applyRules(clean, false)
 	}
-	l.changed = source && clean != line
-	if strings.Contains(clean, `File "`) && frameHeader.MatchString(clean) {
-		l.sourceIndent = indent(clean) + 2
-	} else if !source {
-		l.sourceIndent = 0
+
+	c.sourceChanged = isSource && clean != line
+	if isFrameHeader(clean) {
+		c.sourceIndent = indentOf(clean) + sourceOffset
+	} else if !isSource {
+		c.sourceIndent = 0
 	}
-	return append(append(out, clean...), end...)
+
+	out = append(out, clean...)
+	return append(out, ending...)
 }
 
-// pieces breaks a line that the marks have made too long. The rules apply to each piece
-// anew, so it gets room to grow. One that outgrows even that is removed, not broken again.
-func (l *lines) pieces(out []byte, long, end string) []byte {
-	l.inPieces = true
-	defer func() { l.inPieces = false }()
-	for len(long) > maxLine/2 {
-		at := breakPoint(long, maxLine/2)
-		out, long = l.line(out, long[:at], "\n"), long[at:]
-	}
-	return l.line(out, long, end)
+func isFrameHeader(line string) bool {
+	return strings.Contains(line, `File "`) && frameHeader.MatchString(line)
 }
 
-// hides is true of the runner's frames, and of carets that would point at the wrong place.
-func (l *lines) hides(line string) bool {
-	switch depth := indent(line); {
-	case strings.HasPrefix(line[depth:], runner):
-		l.hiddenIndent = depth + 2
+// appendPieces breaks a line that the marks have made too long. The rules are applied to
+// each piece again, so a piece is half the limit and has space to grow. One that outgrows
+// even that is redacted whole, and not broken again.
+func (c *lineCleaner) appendPieces(out []byte, line, ending string) []byte {
+	c.inPieces = true
+	defer func() { c.inPieces = false }()
+
+	for len(line) > maxLine/2 {
+		at := breakPoint(line, maxLine/2)
+		out = c.appendLine(out, line[:at], "\n")
+		line = line[at:]
+	}
+	return c.appendLine(out, line, ending)
+}
+
+// skipRunnerFrame reports whether a line belongs to one of the runner's frames. It must
+// see every line, to know where such a frame starts and ends.
+func (c *lineCleaner) skipRunnerFrame(line string) bool {
+	indent := indentOf(line)
+	if strings.HasPrefix(line[indent:], runnerFrame) {
+		c.hiddenIndent = indent + sourceOffset
 		return true
-	case l.hiddenIndent > 0 && depth >= l.hiddenIndent:
+	}
+	if c.hiddenIndent > 0 && indent >= c.hiddenIndent {
 		return true
-	default:
-		l.hiddenIndent = 0
-		return l.changed && depth < len(line) && strings.Trim(line[depth:], "~^") == ""
 	}
+	c.hiddenIndent = 0
+	return false
 }
 
-// withoutKeys takes out private keys, which may span lines.
-func (l *lines) withoutKeys(line string) (_ string, shown bool) {
-	if l.inKey {
-		if end := keyEnd.FindStringIndex(line); end != nil {
-			if l.inKey, line = false, line[end[1]:]; line == "" {
-				return "", false
-			}
-		} else if l.inKey = keyBody.MatchString(line); l.inKey {
-			return "", false
-		}
+// isStaleCarets reports whether a line is carets under source that the rules changed.
+// They would point at the wrong place.
+func (c *lineCleaner) isStaleCarets(line string) bool {
+	if !c.sourceChanged {
+		return false
 	}
-	var clean strings.Builder
-	for strings.Contains(line, "-----BEGIN ") {
-		start := keyStart.FindStringIndex(line)
-		if start == nil {
-			break
-		}
-		clean.WriteString(line[:start[0]] + redacted)
-		end := keyEnd.FindStringIndex(line[start[1]:])
-		if l.inKey = end == nil; l.inKey {
-			return clean.String(), true
-		}
-		line = line[start[1]+end[1]:]
-	}
-	return clean.String() + line, true
+	text := line[indentOf(line):]
+	return text != "" && strings.Trim(text, "~^") == ""
 }
 
-// settle applies the rules until they change nothing, since what one leaves may be
+// applyRules repeats the rules until they change nothing, since what one leaves may be
 // what another removes.
-func (l *lines) settle(line string, source bool) string {
+func (c *lineCleaner) applyRules(line string, isSource bool) string {
 	for range maxRounds {
-		clean := l.secrets.remove(withoutPaths(withoutAssignments(withoutTokens(line), source), source))
+		clean := withoutTokens(line)
+		clean = withoutAssignments(clean, isSource)
+		clean = withoutPaths(clean, isSource)
+		clean = c.secrets.remove(clean)
 		if clean == line {
 			return line
 		}
@@ -162,33 +181,3 @@ func (l *lines) settle(line string, source bool) string {
 	}
 	return redacted
 }
-
-// A quoting follows string literals along a line of source.
-type quoting struct {
-	line    string
-	at      int
-	open    byte
-	comment bool
-}
-
-// inCode reports whether an offset is outside literals and comments. Offsets must not decrease.
-func (q *quoting) inCode(offset int) bool {
-	for ; q.at < offset; q.at++ {
-		switch c := q.line[q.at]; {
-		case q.open != 0 && c == '\\':
-			q.at++
-		case q.open != 0 && c == q.open:
-			q.open = 0
-		case q.open == 0 && isQuote(c):
-			q.open = c
-		case q.open == 0 && c == '#':
-			q.comment = true
-		}
-	}
-	return q.open == 0 && !q.comment
-}
-
-func isQuote(c byte) bool  { return c == '\'' || c == '"' }
-func isDigit(c byte) bool  { return c >= '0' && c <= '9' }
-func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
-func isWord(c byte) bool   { return isLetter(c) || isDigit(c) || c == '_' || c >= utf8.RuneSelf }

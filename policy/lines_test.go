@@ -5,14 +5,16 @@ import (
 	"testing"
 )
 
-// No known text grows again once it has been cleaned, so this hands pieces one that has not been.
+// No known text grows again once it has been cleaned, so this test gives appendPieces a
+// text that has not been.
 func TestAPieceThatOutgrowsTheLimitIsRemoved(t *testing.T) {
-	l := &lines{secrets: newSecrets(nil)}
+	cleaner := new(lineCleaner)
 	piece := strings.Repeat("KEY=x ", maxLine/2/6)
-	if grown := len(l.settle(piece, false)); grown <= maxLine {
+	if grown := len(cleaner.applyRules(piece, false)); grown <= maxLine {
 		t.Fatalf("the piece grows only to %d bytes", grown)
 	}
-	if got := string(l.pieces(nil, piece, "\n")); got != redacted+"\n" {
+
+	if got := string(cleaner.appendPieces(nil, piece, "\n")); got != redacted+"\n" {
 		t.Errorf("got %d bytes: %.60q", len(got), got)
 	}
 }

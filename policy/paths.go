@@ -9,115 +9,207 @@ import (
 
 const (
 	dataFolder = "/mnt/data"
-	somePath   = "<path>"
-	scratch    = "<tmp>"
+	pathMark   = "<path>" // stands for a path that is none of the code's business
+	tmpMark    = "<tmp>"  // stands for /tmp and the folders in it
 )
 
-// roots are names that make a path of a slash and one word.
-var roots = strings.Fields("Users app bin boot data dev etc home lib mnt opt private proc root run sbin srv sys tmp usr var work workspace")
+// rootFolders are the names that count as a path when they follow a slash on their own.
+var rootFolders = []string{
+	"Users", "app", "bin", "boot", "data", "dev", "etc", "home", "lib", "mnt", "opt", "private",
+	"proc", "root", "run", "sbin", "srv", "sys", "tmp", "usr", "var", "work", "workspace",
+}
 
-var library = regexp.MustCompile(`^/(?:usr|opt)/(?:.*/(?:site|dist)-packages|(?:[^/]+/)?lib/python3[.\d]*)/`)
+var (
+	// libraryFolder matches the part of a module's path that comes before its package.
+	libraryFolder = regexp.MustCompile(`^/(?:usr|opt)/(?:.*/(?:site|dist)-packages|(?:[^/]+/)?lib/python3[.\d]*)/`)
+	// serverAndShare matches what follows the backslashes of \\server\share.
+	serverAndShare = regexp.MustCompile(`^[A-Za-z][\w.-]{3,}\\+\w\w`)
+)
 
 // withoutPaths replaces each absolute path by as much of it as the code itself needs.
-// In a line of source a path can only be in a literal: elsewhere a slash divides.
-func withoutPaths(line string, source bool) string {
+// In a line of source a path can only be in a literal or a comment: elsewhere a slash divides.
+func withoutPaths(line string, isSource bool) string {
 	if !strings.ContainsAny(line, `/\`) {
 		return line
 	}
+
 	var clean strings.Builder
-	literals, done := quoting{line: line}, 0
+	literals := literalTracker{line: line}
+	copied := 0 // line[:copied] is dealt with
+
 	for i := 0; i < len(line); i++ {
-		head := pathHead(line, i)
-		if head < 0 || source && literals.inCode(i) {
+		if !mayStartPath(line[i:]) || continuesToken(line[:i]) {
 			continue
 		}
-		end, quoted := pathEnd(line, i, i+head)
-		if found := line[i:end]; head > 0 || looksLikePath(found, quoted) {
-			clean.WriteString(line[done:i] + shortened(strings.TrimPrefix(found, "file://")))
-			done = end
+		prefix, ok := pathPrefix(line[:i], line[i:])
+		if !ok {
+			continue
+		}
+		if isSource && literals.inCode(i) {
+			continue
+		}
+
+		end, quoted := pathEnd(line, i, i+prefix)
+		found := line[i:end]
+		if prefix > 0 || looksLikePath(found, quoted) {
+			clean.WriteString(line[copied:i])
+			clean.WriteString(shortenPath(strings.TrimPrefix(found, "file://")))
+			copied = end
 		}
 		i = max(i, end-1)
 	}
-	return clean.String() + line[done:]
+	return clean.String() + line[copied:]
 }
 
-// pathHead returns -1 unless a path can start at i. Then it is the length of what
-// puts that beyond doubt, such as a drive or a scheme.
-func pathHead(line string, i int) int {
-	before, rest := line[:i], line[i:]
-	if c := rest[0]; c != '/' && c != '\\' && c != '~' && (len(rest) < 3 || rest[1] != ':') && !strings.HasPrefix(rest, "file:/") {
-		return -1
+// mayStartPath is a quick test that rules out most positions in a line.
+func mayStartPath(text string) bool {
+	switch text[0] {
+	case '/', '\\', '~':
+		return true
 	}
-	escaped := i >= 2 && line[i-2] == '\\' && strings.IndexByte("nrt", line[i-1]) >= 0 // a repr's line break
-	if i > 0 && !escaped && (isWord(line[i-1]) || strings.IndexByte(`./\)]}<*%-~`, line[i-1]) >= 0 || strings.HasSuffix(before, scratch)) {
-		return -1
+	mayBeDrive := len(text) >= 3 && text[1] == ':'
+	return mayBeDrive || strings.HasPrefix(text, "file:/")
+}
+
+// continuesToken reports whether whatever follows the text is the middle of something,
+// such as a relative path, a division or a closing tag.
+func continuesToken(text string) bool {
+	n := len(text)
+	if n == 0 {
+		return false
 	}
+
+	last := text[n-1]
+	if n >= 2 && text[n-2] == '\\' && isWhitespaceEscape(last) {
+		return false // it is a line break or a tab in a repr
+	}
+	return isWord(last) || strings.IndexByte(`./\)]}<*%-~`, last) >= 0 || strings.HasSuffix(text, tmpMark)
+}
+
+// isWhitespaceEscape reports whether a backslash before the letter stands for white space.
+func isWhitespaceEscape(letter byte) bool {
+	return letter == 'n' || letter == 'r' || letter == 't'
+}
+
+// pathPrefix reports whether a path can start where before ends and text begins. If a
+// prefix such as a drive or a scheme puts that beyond doubt, length is the length of the
+// prefix. It is 0 for a plain slash, which may turn out to be something else.
+func pathPrefix(before, text string) (length int, ok bool) {
 	switch {
-	case strings.HasPrefix(rest, "file:/"):
-		return len("file:/")
-	case strings.HasPrefix(rest, "~/"):
-		return 2
-	case len(rest) > 3 && isLetter(rest[0]) && rest[1] == ':' && (rest[2] == '\\' && isWindowsPath(rest[3:]) || rest[2] == '/' && isWord(rest[3]) && rest[0] < 'a'):
-		return 3
-	case strings.HasPrefix(rest, `\\`) && isShare(strings.TrimLeft(rest[:min(len(rest), 256)], `\`)):
-		return 2
-	case len(rest) > 1 && rest[0] == '/' && (isWord(rest[1]) || rest[1] == '.'):
-		return 0
-	case len(rest) > 2 && strings.HasPrefix(rest, "//") && !strings.HasSuffix(before, ":"): // not a URL
-		if first, _, more := strings.Cut(strings.TrimLeft(rest[:min(len(rest), 32)], "/"), "/"); more && slices.Contains(roots, first) {
-			return 2
-		}
+	case strings.HasPrefix(text, "file:/"):
+		return len("file:/"), true
+	case strings.HasPrefix(text, "~/"):
+		return len("~/"), true
+	case startsWithDrive(text):
+		return len(`C:\`), true
+	case startsWithShare(text):
+		return len(`\\`), true
+	case len(text) > 1 && text[0] == '/' && (isWord(text[1]) || text[1] == '.'):
+		return 0, true
+	case startsWithDoubledSlash(text) && !strings.HasSuffix(before, ":"): // after a colon it is a URL
+		return len("//"), true
+	default:
+		return 0, false
 	}
-	return -1
+}
+
+// startsWithDrive recognizes C:\folder and C:/folder.
+func startsWithDrive(text string) bool {
+	if len(text) <= 3 || !isLetter(text[0]) || text[1] != ':' {
+		return false
+	}
+	switch text[2] {
+	case '\\':
+		return isWindowsPath(text[3:])
+	case '/':
+		isCapital := text[0] < 'a'
+		return isCapital && isWord(text[3])
+	default:
+		return false
+	}
 }
 
 // isWindowsPath tells what follows "C:\" from the escape in "x:\n".
 func isWindowsPath(rest string) bool {
-	return rest[0] == '\\' || isWord(rest[0]) && (strings.IndexByte("nrt", rest[0]) < 0 || strings.HasPrefix(rest, "temp") || strings.HasPrefix(rest, "tmp"))
+	if rest[0] == '\\' {
+		return true // a repr has doubled the backslash
+	}
+	if isWhitespaceEscape(rest[0]) {
+		return strings.HasPrefix(rest, "temp") || strings.HasPrefix(rest, "tmp")
+	}
+	return isWord(rest[0])
 }
 
-var share = regexp.MustCompile(`^[A-Za-z][\w.-]{3,}\\+\w\w`)
+// startsWithShare recognizes \\server\share.
+func startsWithShare(text string) bool {
+	if !strings.HasPrefix(text, `\\`) {
+		return false
+	}
+	start := text[:min(len(text), 256)]
+	return serverAndShare.MatchString(strings.TrimLeft(start, `\`))
+}
 
-func isShare(rest string) bool { return share.MatchString(rest) }
+// startsWithDoubledSlash recognizes //etc/hosts, and not the division in 7 //2.
+func startsWithDoubledSlash(text string) bool {
+	if !strings.HasPrefix(text, "//") {
+		return false
+	}
+	start := text[:min(len(text), 32)]
+	folder, _, hasMore := strings.Cut(strings.TrimLeft(start, "/"), "/")
+	return hasMore && slices.Contains(rootFolders, folder)
+}
 
-// pathEnd takes a path that starts a quotation to the end of it, spaces and all.
-func pathEnd(line string, start, from int) (end int, quoted bool) {
+// pathEnd finds the end of the path that begins at start, searching from the end of its
+// prefix. A path that opens a quotation runs to the end of it, spaces and all.
+func pathEnd(line string, start, prefixEnd int) (end int, quoted bool) {
+	rest := line[prefixEnd:]
+
 	if start > 0 && isQuote(line[start-1]) {
-		if n := strings.IndexByte(line[from:], line[start-1]); n >= 0 {
-			if list := strings.Index(line[from:from+n], ":/"); list >= 0 { // as in PATH
-				n = list
+		if length := strings.IndexByte(rest, line[start-1]); length >= 0 {
+			// In a list such as PATH, each entry is a path of its own.
+			if separator := strings.Index(rest[:length], ":/"); separator >= 0 {
+				length = separator
 			}
-			return from + n, true
+			return prefixEnd + length, true
 		}
 	}
+
 	end = len(line)
-	if n := strings.IndexAny(line[from:], " \t'\"`:;,|<>()[]{}"); n >= 0 {
-		end = from + n
+	if length := strings.IndexAny(rest, " \t'\"`:;,|<>()[]{}"); length >= 0 {
+		end = prefixEnd + length
 	}
-	return max(from, start+len(strings.TrimRight(line[start:end], ".!?"))), false
+	withoutPunctuation := strings.TrimRight(line[start:end], ".!?")
+	return max(prefixEnd, start+len(withoutPunctuation)), false
 }
 
 // looksLikePath tells "/etc" and "/a/b" from the ends of "x /n" and "on /2/2024".
 func looksLikePath(text string, quoted bool) bool {
-	first, rest, _ := strings.Cut(strings.TrimPrefix(text, "/"), "/")
 	if strings.Trim(text, "/.0123456789 ") == "" {
 		return false
 	}
-	return quoted || rest != "" || strings.Contains(first, ".") || slices.Contains(roots, first)
+	first, rest, _ := strings.Cut(strings.TrimPrefix(text, "/"), "/")
+	return quoted || rest != "" || strings.Contains(first, ".") || slices.Contains(rootFolders, first)
 }
 
-func shortened(name string) string {
+// shortenPath keeps what helps to mend the code: the name of one of its own files, or of
+// a library's module.
+func shortenPath(name string) string {
 	name = path.Clean(name)
+
 	if name == dataFolder {
 		return "."
-	} else if own, ok := strings.CutPrefix(name, dataFolder+"/"); ok {
-		return own
-	} else if name == "/tmp" {
-		return scratch
-	} else if strings.HasPrefix(name, "/tmp/") {
-		return scratch + "/" + path.Base(name)
-	} else if at := library.FindStringIndex(name); at != nil {
-		return name[at[1]:]
 	}
-	return somePath
+	if relative, ok := strings.CutPrefix(name, dataFolder+"/"); ok {
+		return relative
+	}
+	if name == "/tmp" {
+		return tmpMark
+	}
+	if strings.HasPrefix(name, "/tmp/") {
+		return tmpMark + "/" + path.Base(name)
+	}
+	if folder := libraryFolder.FindStringIndex(name); folder != nil {
+		return name[folder[1]:]
+	}
+	return pathMark
 }

@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 )
 
-// redacted stands where something was taken out.
+// redacted is the mark that stands where something was taken out.
 const redacted = "<redacted>"
 
 // A Sanitizer makes text from a sandbox fit to show to a model. It is deterministic
@@ -14,84 +14,113 @@ const redacted = "<redacted>"
 // for concurrent use.
 //
 // It guards against accidents. Code that holds a secret can always encode it.
-type Sanitizer struct{ secrets *secrets }
+type Sanitizer struct {
+	secrets *secretTable // nil if there are none
+}
 
 // NewSanitizer returns a sanitizer that also removes the given values.
-func NewSanitizer(secrets []string) *Sanitizer { return &Sanitizer{newSecrets(secrets)} }
+func NewSanitizer(secrets []string) *Sanitizer {
+	return &Sanitizer{secrets: newSecretTable(secrets)}
+}
 
-// Output is for the user's data, which it keeps exactly but for secret values and
-// invalid UTF-8. It holds back what may be the start of either until Close.
+// Output returns a writer for the user's data, such as stdout. It passes everything on
+// to w unchanged, except that it replaces secret values and invalid UTF-8. Bytes that
+// may be the start of either are held back until the next write, or until Close.
+// Close does not close w.
 func (s *Sanitizer) Output(w io.Writer) io.WriteCloser {
-	return s.before(nopCloser{w})
+	return s.withCommonFilters(nopCloser{Writer: w})
 }
 
-// Diagnostics is for stderr and errors. Beyond what Output does, it removes absolute
-// paths, environment assignments, tokens of known shapes and the runner's frames. It
-// writes whole lines, and breaks one of more than 16 KiB.
+// Diagnostics returns a writer for stderr and errors. Beyond what [Sanitizer.Output]
+// does, it removes absolute paths, environment assignments, tokens of known shapes and
+// the runner's frames. It writes whole lines, and breaks one of more than 16 KiB.
 func (s *Sanitizer) Diagnostics(w io.Writer) io.WriteCloser {
-	return s.before(&filter{next: nopCloser{w}, apply: (&lines{secrets: s.secrets}).apply})
+	lines := &lineCleaner{secrets: s.secrets}
+	return s.withCommonFilters(&streamFilter{next: nopCloser{Writer: w}, apply: lines.apply})
 }
 
-// Text returns what Diagnostics would write.
+// Text returns what [Sanitizer.Diagnostics] would write.
 func (s *Sanitizer) Text(text string) string {
 	var clean strings.Builder
 	w := s.Diagnostics(&clean)
-	_, _ = io.WriteString(w, text) // a Builder never fails
+
+	// Writing to a Builder never fails.
+	_, _ = io.WriteString(w, text)
 	_ = w.Close()
+
 	return clean.String()
 }
 
-func (s *Sanitizer) before(next io.WriteCloser) io.WriteCloser {
+// withCommonFilters puts in front of next the two filters that all text goes through:
+// first the one for invalid UTF-8, and then the one for secrets.
+func (s *Sanitizer) withCommonFilters(next io.WriteCloser) io.WriteCloser {
 	if s.secrets != nil {
-		next = &filter{next: next, apply: (&secretScan{secrets: s.secrets}).apply}
+		scanner := &secretScanner{table: s.secrets}
+		next = &streamFilter{next: next, apply: scanner.apply}
 	}
-	return &filter{next: next, apply: validUTF8}
+	return &streamFilter{next: next, apply: replaceInvalidUTF8}
 }
 
 type nopCloser struct{ io.Writer }
 
 func (nopCloser) Close() error { return nil }
 
-// A filter is one stage of a stream.
-type filter struct {
-	next io.WriteCloser
-	// apply appends what it makes of the start of in, and says how much that was.
-	// When in is the last of the stream, it must use all of it.
-	apply     func(out, in []byte, last bool) (_ []byte, used int)
-	held, out []byte
+// A filterFunc transforms the start of in, and appends the result to out. It returns out
+// and the number of bytes that it used, and is given the rest again when more has come.
+// When atEOF is true there will be no more, and it must use everything.
+type filterFunc func(out, in []byte, atEOF bool) (_ []byte, used int)
+
+// A streamFilter is a writer that passes what it is given through a filterFunc.
+type streamFilter struct {
+	next  io.WriteCloser
+	apply filterFunc
+
+	pending []byte // the input that apply has not used yet
+	out     []byte // reused for each write
 }
 
-func (f *filter) Write(p []byte) (int, error) { return len(p), f.pass(p, false) }
+func (f *streamFilter) Write(p []byte) (int, error) {
+	return len(p), f.process(p, false)
+}
 
-func (f *filter) Close() error {
-	if err := f.pass(nil, true); err != nil {
+func (f *streamFilter) Close() error {
+	if err := f.process(nil, true); err != nil {
 		return err
 	}
 	return f.next.Close()
 }
 
-func (f *filter) pass(in []byte, last bool) (err error) {
-	if len(f.held) > 0 {
-		f.held = append(f.held, in...)
-		in = f.held
+func (f *streamFilter) process(in []byte, atEOF bool) error {
+	if len(f.pending) > 0 {
+		f.pending = append(f.pending, in...)
+		in = f.pending
 	}
-	var used int
-	f.out, used = f.apply(f.out[:0], in, last)
-	f.held = append(f.held[:0], in[used:]...)
-	if len(f.out) > 0 {
-		_, err = f.next.Write(f.out)
+
+	out, used := f.apply(f.out[:0], in, atEOF)
+	f.out = out
+	f.pending = append(f.pending[:0], in[used:]...)
+
+	if len(out) == 0 {
+		return nil
 	}
+	_, err := f.next.Write(out)
 	return err
 }
 
-func validUTF8(out, in []byte, last bool) ([]byte, int) {
+// replaceInvalidUTF8 is a filterFunc that writes U+FFFD for each byte that is not valid.
+func replaceInvalidUTF8(out, in []byte, atEOF bool) ([]byte, int) {
 	if utf8.Valid(in) {
 		return append(out, in...), len(in)
 	}
+
 	used := 0
-	for used < len(in) && (last || utf8.FullRune(in[used:])) {
+	for used < len(in) {
+		if !atEOF && !utf8.FullRune(in[used:]) {
+			break // the next write may complete this character
+		}
 		r, size := utf8.DecodeRune(in[used:])
-		out, used = utf8.AppendRune(out, r), used+size
+		out = utf8.AppendRune(out, r)
+		used += size
 	}
 	return out, used
 }

@@ -1,14 +1,14 @@
 package policy
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 )
 
-// A Screen refuses code early and readably. It is not the boundary: code that gets
-// past it finds no network, no host files and no privilege all the same.
+// A Screen refuses code before it runs, with a message that a model can act on. It is
+// not the security boundary: code that gets past it still finds no network, no host
+// files and no privilege. The zero Screen applies only the built-in rules.
 //
 // A name in a list covers what is beneath it: "os" covers "os.path".
 type Screen struct {
@@ -21,101 +21,153 @@ type Screen struct {
 
 // A Denial says why code may not run.
 type Denial struct {
-	Rule    string // "network", "terminal", "native-code", "subprocess", "introspection", "deny-list" or "allow-list"
-	Use     Use
-	Message string // names the rule, the line and what to do instead
+	// Rule is "network", "terminal", "native-code", "subprocess", "introspection",
+	// "deny-list" or "allow-list".
+	Rule string
+	// Use is the place in the code that broke the rule.
+	Use Use
+	// Message names the rule and the line, and says what to do instead.
+	Message string
 }
 
-type rule struct {
-	name, instead string
-	covers        []string
+// A builtinRule denies some modules and members.
+type builtinRule struct {
+	name   string
+	advice string
+	denies []string
 }
 
-var rules = []rule{
-	{"network", "There is no network: pass the data in as an input file.", strings.Fields(`
-		socket _socket socketserver ssl _ssl
-		http.client http.server urllib.request urllib.robotparser xmlrpc.client xmlrpc.server
-		ftplib imaplib nntplib poplib smtplib telnetlib webbrowser wsgiref.simple_server
-		asyncio.open_connection asyncio.open_unix_connection asyncio.start_server asyncio.start_unix_server
-		aiohttp boto3 botocore grpc httpcore httplib2 httpx paramiko pycurl requests urllib3 websocket websockets`)},
-	{"terminal", "There is no terminal: use print() and input().", strings.Fields("pty os.forkpty os.openpty")},
-	{"native-code", "Native code cannot be called: use Python, with struct or array for binary data.",
-		strings.Fields("ctypes _ctypes cffi _cffi_backend")},
-	{"subprocess", "Do the work in Python itself: os, shutil, pathlib and glob cover files.", strings.Fields(`
-		subprocess _posixsubprocess asyncio.subprocess asyncio.create_subprocess_exec asyncio.create_subprocess_shell`)},
+var builtinRules = []builtinRule{
+	{
+		name:   "network",
+		advice: "There is no network: pass the data in as an input file.",
+		denies: strings.Fields(`
+			socket _socket socketserver ssl _ssl
+			http.client http.server urllib.request urllib.robotparser xmlrpc.client xmlrpc.server
+			ftplib imaplib nntplib poplib smtplib telnetlib webbrowser wsgiref.simple_server
+			asyncio.open_connection asyncio.open_unix_connection asyncio.start_server asyncio.start_unix_server
+			aiohttp boto3 botocore grpc httpcore httplib2 httpx paramiko pycurl requests urllib3
+			websocket websockets`),
+	},
+	{
+		name:   "terminal",
+		advice: "There is no terminal: use print() and input().",
+		denies: strings.Fields("pty os.forkpty os.openpty"),
+	},
+	{
+		name:   "native-code",
+		advice: "Native code cannot be called: use Python, with struct or array for binary data.",
+		denies: strings.Fields("ctypes _ctypes cffi _cffi_backend"),
+	},
+	{
+		name:   "subprocess",
+		advice: "Do the work in Python itself: os, shutil, pathlib and glob cover files.",
+		denies: strings.Fields(`
+			subprocess _posixsubprocess
+			asyncio.subprocess asyncio.create_subprocess_exec asyncio.create_subprocess_shell`),
+	},
 }
 
-// Check returns the earliest thing in the code that is refused, or nil.
+// Check returns the earliest thing in the code that is refused, or nil if the code may run.
 func (s Screen) Check(facts Facts) *Denial {
-	var first *Denial
-	deny := func(rule string, use Use, what, instead string) {
-		if first != nil && cmp.Or(cmp.Compare(first.Use.File, use.File), cmp.Compare(first.Use.Line, use.Line)) <= 0 {
-			return
-		}
-		first = &Denial{rule, use, fmt.Sprintf("%s: the %s rule denies %s. %s", use.place(), rule, what, instead)}
+	var earliest earliestDenial
+
+	for _, use := range facts.Imports {
+		s.checkName(use, &earliest)
 	}
-	for _, use := range slices.Concat(facts.Imports, facts.Members) {
-		if name := covering(s.Deny, use.Name); name != "" {
-			deny("deny-list", use, name, "Do without it.")
-		}
-		for _, r := range rules {
-			if name := covering(r.covers, use.Name); name != "" && !slices.Contains(s.AllowOnly, name) {
-				deny(r.name, use, name, r.instead)
-			}
-		}
+	for _, use := range facts.Members {
+		s.checkName(use, &earliest)
 	}
 	for _, use := range facts.Attributes {
 		if use.Name == "__subclasses__" {
-			deny("introspection", use, use.Name, "Name the classes you need, or collect them in __init_subclass__.")
+			const advice = "Name the classes you need, or collect them in __init_subclass__."
+			earliest.add("introspection", use, use.Name, advice)
 		}
 	}
-	if len(s.AllowOnly) == 0 {
-		return first
+	if len(s.AllowOnly) > 0 {
+		s.checkAllowList(facts, &earliest)
 	}
-	instead := "The modules allowed are: " + strings.Join(s.AllowOnly, ", ") + "."
+
+	return earliest.denial
+}
+
+// checkName tests a module or a member against Deny and the built-in rules.
+func (s Screen) checkName(use Use, earliest *earliestDenial) {
+	if denied := covering(s.Deny, use.Name); denied != "" {
+		earliest.add("deny-list", use, denied, "Do without it.")
+	}
+	for _, rule := range builtinRules {
+		denied := covering(rule.denies, use.Name)
+		if denied != "" && !slices.Contains(s.AllowOnly, denied) {
+			earliest.add(rule.name, use, denied, rule.advice)
+		}
+	}
+}
+
+func (s Screen) checkAllowList(facts Facts, earliest *earliestDenial) {
+	const rule = "allow-list"
+	advice := "The modules allowed are: " + strings.Join(s.AllowOnly, ", ") + "."
+
 	for _, use := range facts.Imports {
-		if !s.admits(use, facts) {
-			deny("allow-list", use, use.Name, instead)
+		alwaysAllowed := use.Name == "__future__" || slices.Contains(facts.Local, topLevel(use.Name))
+		if !alwaysAllowed && !s.allows(use.Name) {
+			earliest.add(rule, use, use.Name, advice)
 		}
 	}
-	for _, use := range facts.Members { // of a package that was let in only for the sake of a submodule
-		if top := topLevel(use.Name); s.leadsToAllowed(top) && covering(s.AllowOnly, use.Name) == "" && !s.leadsToAllowed(use.Name) {
-			deny("allow-list", use, use.Name, instead)
+
+	// Allowing "os.path" lets the code import os, but not use the rest of it.
+	for _, use := range facts.Members {
+		if s.isParentOfAllowed(topLevel(use.Name)) && !s.allows(use.Name) {
+			earliest.add(rule, use, use.Name, advice)
 		}
 	}
+
 	for _, use := range facts.Computed {
-		deny("allow-list", use, use.Name+" of a name that is not a constant", "Use an import statement. "+instead)
+		earliest.add(rule, use, use.Name+" of a name that is not a constant", "Use an import statement. "+advice)
 	}
-	return first
 }
 
-func (s Screen) admits(module Use, facts Facts) bool {
-	return module.Name == "__future__" || slices.Contains(facts.Local, topLevel(module.Name)) ||
-		covering(s.AllowOnly, module.Name) != "" || s.leadsToAllowed(module.Name)
+// allows reports whether a name is on the allow list, beneath an entry, or above one.
+func (s Screen) allows(name string) bool {
+	return covering(s.AllowOnly, name) != "" || s.isParentOfAllowed(name)
 }
 
-// leadsToAllowed is true of "os" if the list has "os.path".
-func (s Screen) leadsToAllowed(name string) bool {
-	return slices.ContainsFunc(s.AllowOnly, func(allowed string) bool { return allowed != name && within(allowed, name) })
-}
-
-// covering returns the first of the names that is the given one or above it.
-func covering(names []string, name string) string {
-	if i := slices.IndexFunc(names, func(above string) bool { return within(name, above) }); i >= 0 {
-		return names[i]
+// isParentOfAllowed is true of "os" if the allow list has "os.path".
+func (s Screen) isParentOfAllowed(name string) bool {
+	for _, allowed := range s.AllowOnly {
+		if allowed != name && within(allowed, name) {
+			return true
+		}
 	}
-	return ""
+	return false
 }
 
-func within(name, above string) bool {
-	return strings.HasPrefix(name, above) && (len(name) == len(above) || name[len(above)] == '.')
+// An earliestDenial keeps the denial that comes first in the source. Of two on one
+// line, it keeps the one that was added first.
+type earliestDenial struct {
+	denial *Denial
 }
 
-func topLevel(name string) string {
-	top, _, _ := strings.Cut(name, ".")
-	return top
+func (e *earliestDenial) add(rule string, use Use, what, advice string) {
+	if e.denial != nil && !use.isBefore(e.denial.Use) {
+		return
+	}
+	e.denial = &Denial{
+		Rule:    rule,
+		Use:     use,
+		Message: fmt.Sprintf("%s: the %s rule denies %s. %s", use.place(), rule, what, advice),
+	}
 }
 
+// isBefore orders uses by file and then by line. The code itself has no file name, so it is first.
+func (u Use) isBefore(other Use) bool {
+	if u.File != other.File {
+		return u.File < other.File
+	}
+	return u.Line < other.Line
+}
+
+// place says where the use is, for the start of a message.
 func (u Use) place() string {
 	switch {
 	case u.Line == 0 && u.File != "":
@@ -124,6 +176,29 @@ func (u Use) place() string {
 		return "as it ran"
 	case u.File == "":
 		return fmt.Sprintf("line %d", u.Line)
+	default:
+		return fmt.Sprintf("line %d of %s", u.Line, u.File)
 	}
-	return fmt.Sprintf("line %d of %s", u.Line, u.File)
+}
+
+// covering returns the first of the dotted names that is name or a parent of it, or "".
+func covering(names []string, name string) string {
+	for _, candidate := range names {
+		if within(name, candidate) {
+			return candidate
+		}
+	}
+	return ""
+}
+
+// within reports whether a dotted name is parent or is beneath it.
+func within(name, parent string) bool {
+	rest, ok := strings.CutPrefix(name, parent)
+	return ok && (rest == "" || rest[0] == '.')
+}
+
+// topLevel returns the first part of a dotted name.
+func topLevel(name string) string {
+	top, _, _ := strings.Cut(name, ".")
+	return top
 }

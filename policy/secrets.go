@@ -2,133 +2,109 @@ package policy
 
 import (
 	"bytes"
-	"fmt"
-	"net/url"
-	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 )
 
-// secrets are the ways in which configured values may be spelt, by their first byte.
-type secrets [256][][]byte
+// A secretTable holds every spelling of the configured secrets, indexed by first byte.
+type secretTable [256][][]byte
 
-func newSecrets(values []string) *secrets {
-	var s *secrets
+// newSecretTable returns nil if there is nothing to look for.
+func newSecretTable(values []string) *secretTable {
+	var table *secretTable
 	for _, value := range values {
-		for _, form := range spellings(value) {
-			// A form that could run on into a mark would match again after the first pass.
-			form, _, _ = strings.Cut(form, redacted)
-			for at := strings.LastIndex(form, "<"); at >= 0 && strings.HasPrefix(redacted, form[at:]); at = strings.LastIndex(form, "<") {
-				form = form[:at]
-			}
-			if form == "" {
+		for _, spelling := range spellings(value) {
+			spelling = cutBeforeMark(spelling)
+			if spelling == "" {
 				continue
-			} else if s == nil {
-				s = new(secrets)
 			}
-			s[form[0]] = append(s[form[0]], []byte(form))
+			if table == nil {
+				table = new(secretTable)
+			}
+			first := spelling[0]
+			table[first] = append(table[first], []byte(spelling))
 		}
 	}
-	return s
+	return table
 }
 
-// spellings are a value as itself, and as Python's repr, ascii, json and urllib write it.
-func spellings(value string) []string {
-	value = strings.ToValidUTF8(value, "\ufffd")
-	var forms []string
-	for _, query := range []string{url.QueryEscape(value), strings.ReplaceAll(url.QueryEscape(value), "+", "%20")} {
-		forms = append(forms, query, strings.ReplaceAll(query, "%2F", "/"))
-	}
-	octets := make([]rune, len(value))
-	for i := range octets {
-		octets[i] = rune(value[i])
-	}
-	ascii := func(r rune) bool { return r >= ' ' && r <= '~' }
-	for _, quote := range []string{"", "'"} {
-		forms = append(forms, escaped([]rune(value), quote, unicode.IsPrint, asPython), escaped([]rune(value), quote, ascii, asPython), escaped(octets, quote, ascii, asPython))
-	}
-	forms = append(forms, value, escaped([]rune(value), `"`, ascii, asJSON), escaped([]rune(value), `"`, func(r rune) bool { return r >= ' ' }, asJSON))
-	slices.Sort(forms)
-	return slices.Compact(forms)
-}
-
-func escaped(value []rune, quote string, plain func(rune) bool, escape func(rune) string) string {
-	var text strings.Builder
-	for _, r := range value {
-		switch i := strings.IndexRune("\n\r\t\\"+quote, r); {
-		case i >= 0:
-			text.WriteString(`\` + (`nrt\` + quote)[i:i+1])
-		case plain(r):
-			text.WriteRune(r)
-		default:
-			text.WriteString(escape(r))
+// cutBeforeMark shortens a secret that contains "<redacted>", or ends in the start of it.
+// Such a secret could match text that the sanitizer wrote itself, and so sanitizing
+// twice would not give the same text as sanitizing once.
+func cutBeforeMark(secret string) string {
+	secret, _, _ = strings.Cut(secret, redacted)
+	for {
+		at := strings.LastIndex(secret, "<")
+		if at < 0 || !strings.HasPrefix(redacted, secret[at:]) {
+			return secret
 		}
+		secret = secret[:at]
 	}
-	return text.String()
 }
 
-func asPython(r rune) string {
-	switch {
-	case r <= 0xff:
-		return fmt.Sprintf(`\x%02x`, r)
-	case r <= 0xffff:
-		return fmt.Sprintf(`\u%04x`, r)
-	}
-	return fmt.Sprintf(`\U%08x`, r)
-}
-
-func asJSON(r rune) (text string) {
-	if i := strings.IndexRune("\b\f", r); i >= 0 {
-		return `\` + "bf"[i:i+1]
-	}
-	for _, unit := range utf16.AppendRune(nil, r) {
-		text += fmt.Sprintf(`\u%04x`, unit)
-	}
-	return text
-}
-
-func (s *secrets) remove(text string) string {
-	if s == nil {
+// remove redacts the secrets in a whole text. A nil table has none.
+func (t *secretTable) remove(text string) string {
+	if t == nil {
 		return text
 	}
-	out, _ := (&secretScan{secrets: s}).apply(nil, []byte(text), true)
+	scanner := secretScanner{table: t}
+	out, _ := scanner.apply(nil, []byte(text), true)
 	return string(out)
 }
 
-// A secretScan puts one mark in place of each run of secrets that overlap.
-type secretScan struct {
-	*secrets
-	covered int // bytes ahead that the last mark stands for
+// longestMatch returns the length of the longest secret that text starts with, or 0.
+// It reports needMore if the answer depends on bytes that have yet to come.
+func (t *secretTable) longestMatch(text []byte, atEOF bool) (length int, needMore bool) {
+	for _, secret := range t[text[0]] {
+		if bytes.HasPrefix(text, secret) {
+			length = max(length, len(secret))
+		} else if !atEOF && bytes.HasPrefix(secret, text) {
+			return 0, true
+		}
+	}
+	return length, false
 }
 
-func (s *secretScan) apply(out, in []byte, last bool) ([]byte, int) {
+// A secretScanner redacts the secrets in a stream. Secrets that overlap share one mark.
+type secretScanner struct {
+	table *secretTable
+	skip  int // how many of the bytes ahead the last mark already stands for
+}
+
+// apply is a filterFunc.
+func (s *secretScanner) apply(out, in []byte, atEOF bool) ([]byte, int) {
 	mark := []byte(redacted)
 	for i := 0; i < len(in); i++ {
-		rest, longest := in[i:], 0
-		if rest[0] == '<' && s.covered == 0 {
+		rest := in[i:]
+
+		// A mark that is already in the text is copied whole, and not searched.
+		if rest[0] == '<' && s.skip == 0 {
 			if bytes.HasPrefix(rest, mark) {
-				out, i = append(out, mark...), i+len(mark)-1
+				out = append(out, mark...)
+				i += len(mark) - 1
 				continue
-			} else if !last && bytes.HasPrefix(mark, rest) {
+			}
+			if !atEOF && bytes.HasPrefix(mark, rest) {
 				return out, i
 			}
 		}
-		for _, form := range s.secrets[rest[0]] {
-			if bytes.HasPrefix(rest, form) {
-				longest = max(longest, len(form))
-			} else if !last && bytes.HasPrefix(form, rest) {
+
+		// Most bytes start no secret, and are spared the call.
+		if len(s.table[rest[0]]) > 0 {
+			length, needMore := s.table.longestMatch(rest, atEOF)
+			if needMore {
 				return out, i
 			}
+			if length > 0 && s.skip == 0 {
+				out = append(out, mark...)
+			}
+			s.skip = max(s.skip, length)
 		}
-		if s.covered == 0 && longest > 0 {
-			out = append(out, mark...)
+
+		if s.skip > 0 {
+			s.skip--
+			continue
 		}
-		if s.covered = max(s.covered, longest); s.covered > 0 {
-			s.covered--
-		} else {
-			out = append(out, rest[0])
-		}
+		out = append(out, rest[0])
 	}
 	return out, len(in)
 }

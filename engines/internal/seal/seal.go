@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/renameio/v2"
 )
@@ -17,8 +18,9 @@ const sealedSum = 0x2144df1c
 
 // Write makes a sealed file, whole or not at all.
 func Write(path string, content []byte) error {
-	content = binary.LittleEndian.AppendUint32(content[:len(content):len(content)], crc32.ChecksumIEEE(content))
-	return renameio.WriteFile(path, content, 0o644, renameio.WithTempDir(filepath.Dir(path)))
+	sum := crc32.ChecksumIEEE(content)
+	sealed := binary.LittleEndian.AppendUint32(slices.Clip(content), sum) // Clip spares the caller's array
+	return renameio.WriteFile(path, sealed, 0o644, renameio.WithTempDir(filepath.Dir(path)))
 }
 
 // Read returns what was written, unless it is missing or damaged.

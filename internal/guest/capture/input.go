@@ -17,7 +17,7 @@ type Input struct {
 	mutex  sync.Mutex // held while the source is read
 	data   []byte
 	source io.Reader // nil once it has ended
-	err    error
+	err    error     // what a reader gets after the data
 }
 
 var errOverflow = errors.New("stdin is over its limit")
@@ -30,7 +30,7 @@ func NewInput(text string, source io.Reader, limit int64) *Input {
 // Overflowed reports whether a reader met the limit, and so got an error.
 func (in *Input) Overflowed() bool { return in != nil && in.overflow.Load() }
 
-// Reader reads from the start. A nil Input has a nil one.
+// Reader returns a reader that begins at the start. It is nil for a nil Input.
 func (in *Input) Reader() io.Reader {
 	if in == nil {
 		return nil
@@ -44,23 +44,37 @@ type inputReader struct {
 }
 
 func (r *inputReader) Read(p []byte) (int, error) {
+	if len(p) == 0 {
+		return 0, nil
+	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.offset == len(r.data) && r.source != nil && len(p) > 0 {
-		r.data = slices.Grow(r.data, len(p))
-		n, err := io.ReadAtLeast(r.source, r.data[r.offset:r.offset+len(p)], 1)
-		if int64(r.offset+n) > r.limit {
-			r.overflow.Store(true)
-			n, err = 0, errOverflow
-		}
-		if r.data = r.data[:r.offset+n]; err != nil {
-			r.source, r.err = nil, err
-		}
+
+	if r.offset == len(r.data) && r.source != nil {
+		r.readSource(len(p))
 	}
-	if r.offset == len(r.data) && len(p) > 0 {
+	if r.offset == len(r.data) {
 		return 0, r.err
 	}
 	n := copy(p, r.data[r.offset:])
 	r.offset += n
 	return n, nil
+}
+
+// readSource adds up to size bytes to the data, or else records why the source has ended.
+func (in *Input) readSource(size int) {
+	start := len(in.data)
+	in.data = slices.Grow(in.data, size)
+	n, err := io.ReadAtLeast(in.source, in.data[start:start+size], 1)
+
+	if int64(start+n) > in.limit {
+		in.overflow.Store(true)
+		err = errOverflow
+	}
+	if err != nil {
+		in.source = nil
+		in.err = err
+		return
+	}
+	in.data = in.data[:start+n]
 }

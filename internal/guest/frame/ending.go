@@ -24,36 +24,47 @@ func (c *Collector) Finished() engines.Outcome {
 
 // ExitedWith is the outcome of a guest whose process ended with a code.
 func (c *Collector) ExitedWith(code int) engines.Outcome {
-	o := c.outcome
-	o.ExitCode = code & 0xff
+	outcome := c.outcome
+	outcome.ExitCode = code & maxExitCode
+
 	switch {
-	case o.Exception != nil:
-		o.Status, o.ExitCode, o.Value = engines.Failed, max(o.ExitCode, 1), nil
-		if c.exhausted {
-			o.Status = engines.OutOfMemory
+	case outcome.Exception != nil:
+		outcome.Status = engines.Failed
+		if c.outOfMemory {
+			outcome.Status = engines.OutOfMemory
 		}
-	case o.ExitCode != 0:
-		o.Status = engines.Failed
-		o.Exception = &engines.Exception{Type: "SystemExit", Message: fmt.Sprintf("the code exited with status %d", o.ExitCode)}
+		outcome.ExitCode = max(outcome.ExitCode, 1)
+		outcome.Value = nil
+	case outcome.ExitCode != 0:
+		outcome.Status = engines.Failed
+		outcome.Exception = &engines.Exception{
+			Type:    "SystemExit",
+			Message: fmt.Sprintf("the code exited with status %d", outcome.ExitCode),
+		}
 	default:
-		o.Status = engines.Success
+		outcome.Status = engines.Success
 	}
-	return o
+	return outcome
 }
 
 // Killed is the outcome of a guest that the host ended at a limit.
 func (c *Collector) Killed(status engines.Status) engines.Outcome {
-	o := c.outcome
-	o.Status, o.ExitCode, o.Value, o.Exception = status, killedCode, nil, nil
-	return o
+	outcome := c.outcome
+	outcome.Status = status
+	outcome.ExitCode = killedCode
+	outcome.Value = nil
+	outcome.Exception = nil
+	return outcome
 }
 
 // Crashed is the outcome of a guest that could not go on, for a reason the host saw.
 func (c *Collector) Crashed(kind, message string) engines.Outcome {
-	o := c.outcome
-	o.Status, o.ExitCode, o.Value = engines.Failed, crashedCode, nil
-	o.Exception = &engines.Exception{Type: kind, Message: message}
-	return o
+	outcome := c.outcome
+	outcome.Status = engines.Failed
+	outcome.ExitCode = crashedCode
+	outcome.Value = nil
+	outcome.Exception = &engines.Exception{Type: kind, Message: message}
+	return outcome
 }
 
 // Malformed is the outcome of a guest that was ended for a frame.

@@ -25,15 +25,20 @@ const (
 // ErrMalformed is the cause of every error that a guest's bytes can bring about.
 var ErrMalformed = errors.New("malformed frame")
 
+// lengthSize is the size of the little-endian length that comes before each field.
+const lengthSize = 4
+
 // Pack makes a payload: each field is a 32-bit little-endian length and its bytes.
 func Pack(fields ...[]byte) []byte {
 	size := 0
 	for _, field := range fields {
-		size += 4 + len(field)
+		size += lengthSize + len(field)
 	}
+
 	payload := make([]byte, 0, size)
 	for _, field := range fields {
-		payload = append(binary.LittleEndian.AppendUint32(payload, uint32(len(field))), field...)
+		payload = binary.LittleEndian.AppendUint32(payload, uint32(len(field)))
+		payload = append(payload, field...)
 	}
 	return payload
 }
@@ -42,14 +47,28 @@ func Pack(fields ...[]byte) []byte {
 func Unpack(payload []byte, count int) ([][]byte, error) {
 	fields := make([][]byte, count)
 	for i := range fields {
-		if len(payload) < 4 || int64(binary.LittleEndian.Uint32(payload)) > int64(len(payload)-4) {
+		field, rest, ok := cutField(payload)
+		if !ok {
 			return nil, fmt.Errorf("%w: field %d is cut short", ErrMalformed, i+1)
 		}
-		end := 4 + int(binary.LittleEndian.Uint32(payload))
-		fields[i], payload = payload[4:end:end], payload[end:]
+		fields[i] = field
+		payload = rest
 	}
 	if len(payload) > 0 {
 		return nil, fmt.Errorf("%w: more than %d fields", ErrMalformed, count)
 	}
 	return fields, nil
+}
+
+// cutField splits the first field off a payload. Appending to the field does not touch the rest.
+func cutField(payload []byte) (field, rest []byte, ok bool) {
+	if len(payload) < lengthSize {
+		return nil, nil, false
+	}
+	size := int64(binary.LittleEndian.Uint32(payload))
+	payload = payload[lengthSize:]
+	if size > int64(len(payload)) {
+		return nil, nil, false
+	}
+	return payload[:size:size], payload[size:], true
 }

@@ -8,51 +8,78 @@ import (
 	"github.com/mayfly-sandbox/mayfly/engines"
 )
 
-const headerSize = 5
+const headerSize = 1 + lengthSize
 
 // A Stream finds frames in bytes that come in pieces. Each is a kind, a 32-bit
 // little-endian length and a payload.
 type Stream struct {
-	collector *Collector
-	held      []byte
-	skip      int64 // what is left of a frame that is too long to hold
+	collector  *Collector
+	maxPayload int64 // a longer one is never held
+
+	held []byte
+	skip int64 // how many of the next bytes belong to a frame that is dealt with
 }
 
 // NewStream returns a stream that gives its frames to the collector.
-func NewStream(collector *Collector) *Stream { return &Stream{collector: collector} }
+func NewStream(collector *Collector) *Stream {
+	const (
+		textsPerFrame   = 3    // an exception has a type, a message and a traceback
+		bytesPerEscape  = 6    // as in \udc80
+		smallFieldBytes = 4096 // for lengths, names and numbers
+	)
+	limits := collector.job.Limits
+	longest := max(engines.MaxRequest, limits.DisplayBytes, textsPerFrame*bytesPerEscape*limits.Value)
+	return &Stream{collector: collector, maxPayload: longest + smallFieldBytes}
+}
 
 // Take takes the next piece, and passes each reply on. After an error the engine
 // must end the run.
 func (s *Stream) Take(ctx context.Context, piece []byte, reply func([]byte) error) error {
-	l := s.collector.job.Limits
-	longest := max(engines.MaxRequest, l.DisplayBytes, 3*6*l.Value) + 4096 // an escaped character is 6 bytes
 	s.held = append(s.held, piece...)
 	for {
 		skipped := min(s.skip, int64(len(s.held)))
-		if s.held, s.skip = s.held[skipped:], s.skip-skipped; len(s.held) < headerSize {
+		s.held = s.held[skipped:]
+		s.skip -= skipped
+		if len(s.held) < headerSize {
 			return nil
 		}
-		kind, size := Kind(s.held[0]), int64(binary.LittleEndian.Uint32(s.held[1:]))
+
+		kind := Kind(s.held[0])
+		size := int64(binary.LittleEndian.Uint32(s.held[1:]))
+		end := headerSize + size
+
 		var answer []byte
 		var err error
 		switch {
-		case size > longest && kind == Display:
-			s.collector.Flag("displays")
-		case size > longest && kind == Ask:
-			answer = tooBig()
-		case size > longest:
-			err = fmt.Errorf("%w: %d bytes", ErrMalformed, size)
-		case int64(len(s.held)) < headerSize+size:
-			return nil
+		case size > s.maxPayload:
+			answer, err = s.refuse(kind, size)
+		case int64(len(s.held)) < end:
+			return nil // the rest of the frame has yet to come
 		default:
-			answer, err = s.collector.Accept(ctx, kind, s.held[headerSize:headerSize+size])
-		}
-		if err == nil && answer != nil {
-			err = reply(answer)
+			answer, err = s.collector.Accept(ctx, kind, s.held[headerSize:end])
 		}
 		if err != nil {
 			return err
 		}
-		s.skip = headerSize + size
+		if answer != nil {
+			if err := reply(answer); err != nil {
+				return err
+			}
+		}
+		s.skip = end
+	}
+}
+
+// refuse deals with a frame that is too long to hold. Honest code can make such a display
+// or request, so those do not end the run.
+func (s *Stream) refuse(kind Kind, size int64) (reply []byte, err error) {
+	switch kind {
+	case Display:
+		s.collector.Flag("displays")
+		return nil, nil
+	case Ask:
+		return refusal(requestTooBig), nil
+	default:
+		return nil, fmt.Errorf("%w: %d bytes", ErrMalformed, size)
 	}
 }

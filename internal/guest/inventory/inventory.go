@@ -10,16 +10,29 @@ import (
 	"github.com/mayfly-sandbox/mayfly/engines"
 )
 
+// job has the runner describe its interpreter, as the value of the code.
+var job = engines.Job{
+	Code: "from mayfly._run.inventory import inventory; inventory()",
+	Limits: engines.Limits{
+		Time:         time.Minute,
+		Memory:       256 << 20,
+		Processes:    1,
+		WrittenBytes: 1 << 20,
+		Value:        1 << 20,
+	},
+}
+
 // Take returns the version of Python and the modules that code finds in an engine.
-func Take(ctx context.Context, engine engines.Engine) (info engines.Info, err error) {
-	limits := engines.Limits{Time: time.Minute, Memory: 256 << 20, Processes: 1, WrittenBytes: 1 << 20, Value: 1 << 20}
-	outcome, err := engine.Run(ctx, engines.Job{Code: "from mayfly._run.inventory import inventory; inventory()", Limits: limits})
+func Take(ctx context.Context, engine engines.Engine) (engines.Info, error) {
+	outcome, err := engine.Run(ctx, job)
 	if err != nil {
-		return info, err
+		return engines.Info{}, err
 	}
 	if outcome.Value == nil {
-		return info, fmt.Errorf("listing the guest's modules: %s: %+v", outcome.Status, outcome.Exception)
+		return engines.Info{}, fmt.Errorf("listing the guest's modules: %s: %+v", outcome.Status, outcome.Exception)
 	}
+
+	var info engines.Info
 	err = json.Unmarshal(outcome.Value.JSON, &info)
 	return info, err
 }

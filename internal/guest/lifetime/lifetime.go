@@ -8,24 +8,28 @@ import (
 	"github.com/mayfly-sandbox/mayfly/engines"
 )
 
-// A Lifetime is safe for concurrent use.
+// A Lifetime lasts from an engine's start until its Close. It is safe for concurrent use.
 type Lifetime struct {
 	// Open is done once Close is called.
 	Open context.Context
 
-	shut    context.CancelFunc
+	stop    context.CancelFunc
 	running sync.RWMutex // each run holds it for reading
 }
 
-// New returns one that is open.
+// New returns a lifetime that is open.
 func New() *Lifetime {
 	l := new(Lifetime)
-	l.Open, l.shut = context.WithCancel(context.Background())
+	l.Open, l.stop = context.WithCancel(context.Background())
 	return l
 }
 
+// A RunFunc is an engine's own way to run a job.
+type RunFunc func(context.Context, engines.Job) (engines.Outcome, error)
+
 // Run calls run with a context that Close ends. Any error from then on is [engines.ErrClosed].
-func (l *Lifetime) Run(ctx context.Context, job engines.Job, run func(context.Context, engines.Job) (engines.Outcome, error)) (engines.Outcome, error) {
+func (l *Lifetime) Run(ctx context.Context, job engines.Job, run RunFunc) (engines.Outcome, error) {
+	// Only Close takes the lock for writing, so a run that would have to wait is too late.
 	if !l.running.TryRLock() {
 		return engines.Outcome{}, engines.ErrClosed
 	}
@@ -33,9 +37,11 @@ func (l *Lifetime) Run(ctx context.Context, job engines.Job, run func(context.Co
 	if l.Open.Err() != nil {
 		return engines.Outcome{}, engines.ErrClosed
 	}
+
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(l.Open, cancel)()
+	stopWatching := context.AfterFunc(l.Open, cancel)
+	defer stopWatching()
 
 	outcome, err := run(ctx, job)
 	if err != nil && l.Open.Err() != nil {
@@ -46,7 +52,7 @@ func (l *Lifetime) Run(ctx context.Context, job engines.Job, run func(context.Co
 
 // Close waits for the runs to end, and then calls release. Calls of it take turns.
 func (l *Lifetime) Close(release func() error) error {
-	l.shut()
+	l.stop()
 	l.running.Lock()
 	defer l.running.Unlock()
 	return release()

@@ -2,73 +2,76 @@ package outline
 
 import "strings"
 
-// call knows the functions that turn a string into a module or an attribute.
-func (m *machine) call(function value, arguments []operand) value {
-	argument := func(position int, keyword string) value {
-		for i, a := range arguments {
-			if i == position && a.keyword == "" || a.keyword == keyword && keyword != "" {
-				return a.value
-			}
+// arguments are those of one call, in the order of the source.
+type arguments []operand
+
+// get returns the argument that is given at the position or by the keyword, or nil.
+// The keyword is empty for a parameter that is positional only.
+func (args arguments) get(position int, keyword string) value {
+	for i, arg := range args {
+		if arg.keyword == "" && i == position {
+			return arg.value
 		}
-		return nil
+		if arg.keyword != "" && arg.keyword == keyword {
+			return arg.value
+		}
 	}
+	return nil
+}
+
+// call evaluates a call of each function that the callee may be.
+func (m *machine) call(callee value, args arguments) value {
 	result := anything
-	for _, f := range function {
-		if f.kind != reference {
-			continue
-		}
-		switch f.text {
-		case "builtins.__import__", "importlib.__import__":
-			modules := m.modules("__import__", argument(0, "name"), nil)
-			m.attributes(modules, argument(3, "fromlist"))
-			for _, module := range modules { // it returns the one or the other
-				top, _, _ := strings.Cut(module.text, ".")
-				result = result.or(value{module, {module.kind, top}})
-			}
-		case "importlib.import_module":
-			result = result.or(m.modules("import_module", argument(0, "name"), argument(1, "package")))
-		case "sys.modules.get":
-			result = result.or(m.modules("sys.modules", argument(0, ""), nil))
-		case "builtins.getattr", "inspect.getattr_static":
-			result = result.or(m.attributes(argument(0, "obj"), argument(1, "attr")))
-		case "builtins.object.__getattribute__":
-			m.attributes(anything, argument(0, ""))
-			result = result.or(m.attributes(argument(0, ""), argument(1, "")))
-		case "builtins.vars":
-			result = result.or(m.member(argument(0, ""), "__dict__"))
-		case "operator.attrgetter", "operator.methodcaller":
-			paths, _ := argument(0, "").constants()
-			for _, path := range paths {
-				for name := range strings.SplitSeq(path, ".") {
-					m.note(&m.Attributes, name)
-				}
-			}
+	for _, function := range callee {
+		if function.kind == reference {
+			result = m.callKnown(function.text, args, result)
 		}
 	}
 	return result
 }
 
-// modules imports each name, a relative one from each of the packages.
-func (m *machine) modules(function string, names, packages value) (result value) {
-	m.imported = true
-	texts, complete := names.constants()
-	for _, name := range texts {
-		if !strings.HasPrefix(name, ".") {
-			result = result.or(m.module(name))
-			continue
+// callKnown knows the functions that turn a string into a module or an attribute. It
+// returns result, with the meanings that the function may return added to it.
+func (m *machine) callKnown(function string, args arguments, result value) value {
+	switch function {
+	case "builtins.__import__", "importlib.__import__":
+		modules := m.importByCall("__import__", args.get(0, "name"), nil)
+		m.getattr(modules, args.get(3, "fromlist"))
+
+		// It returns the module if there is a fromlist, and otherwise its top-level package.
+		for _, module := range modules {
+			top, _, _ := strings.Cut(module.text, ".")
+			result = result.or(value{module, {kind: module.kind, text: top}})
 		}
-		anchors, known := packages.constants()
-		complete = complete && known
-		for _, anchor := range anchors {
-			relative := name[1:]
-			for ; strings.HasPrefix(relative, "."); relative = relative[1:] {
-				anchor = anchor[:max(0, strings.LastIndex(anchor, "."))]
+		return result
+
+	case "importlib.import_module":
+		return result.or(m.importByCall("import_module", args.get(0, "name"), args.get(1, "package")))
+
+	case "sys.modules.get":
+		return result.or(m.importByCall("sys.modules", args.get(0, ""), nil))
+
+	case "builtins.getattr", "inspect.getattr_static":
+		return result.or(m.getattr(args.get(0, "obj"), args.get(1, "attr")))
+
+	case "builtins.object.__getattribute__":
+		// The name is the first argument of the bound method, and the second of the unbound one.
+		m.getattr(anything, args.get(0, ""))
+		return result.or(m.getattr(args.get(0, ""), args.get(1, "")))
+
+	case "builtins.vars":
+		return result.or(m.member(args.get(0, ""), "__dict__"))
+
+	case "operator.attrgetter", "operator.methodcaller":
+		paths, _ := args.get(0, "").constants()
+		for _, path := range paths {
+			for name := range strings.SplitSeq(path, ".") {
+				m.record(&m.found.Attributes, name)
 			}
-			result = result.or(m.module(strings.TrimSuffix(anchor+"."+relative, ".")))
 		}
+		return result
+
+	default:
+		return result
 	}
-	if !complete && m.last {
-		m.note(&m.Computed, function)
-	}
-	return result
 }

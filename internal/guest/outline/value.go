@@ -2,9 +2,10 @@ package outline
 
 import "slices"
 
+// Past these limits the machine stops keeping track, and takes a meaning to be unknown.
 const (
-	maxMeanings = 32
-	maxText     = 256
+	maxMeanings = 32  // in one value
+	maxText     = 256 // bytes in one string or dotted name
 )
 
 type kind byte
@@ -16,40 +17,44 @@ const (
 	namespace      // an object's __dict__; text is the object's dotted name, if it has one
 )
 
+// A meaning is one thing that an expression may be.
 type meaning struct {
 	kind kind
 	text string
 }
 
-// A value is everything that an expression may be. It is never changed in place.
+// A value is the set of everything that an expression may be. It is never changed in
+// place, so values can share their memory.
 type value []meaning
 
-var anything = value{{}}
+// anything is the value of an expression about which nothing is known.
+var anything = value{{kind: unknown}}
 
+// only returns a value that has one meaning.
 func only(kind kind, text string) value {
 	if len(text) > maxText {
 		return anything
 	}
-	return value{{kind, text}}
+	return value{{kind: kind, text: text}}
 }
 
-// or returns the union, in which the meanings past a limit become unknown.
+// or returns the union of two values, in which the meanings past the limit become unknown.
 func (v value) or(other value) value {
 	if len(v) == 0 {
 		return other
 	}
 	for _, m := range other {
 		if len(v) >= maxMeanings && !slices.Contains(v, m) {
-			m = meaning{}
+			m = meaning{kind: unknown}
 		}
 		if !slices.Contains(v, m) {
-			v = append(slices.Clip(v), m)
+			v = append(slices.Clip(v), m) // Clip makes append copy
 		}
 	}
 	return v
 }
 
-// constants returns the strings that it may be, and whether it can be nothing else.
+// constants returns the strings that the value may be, and whether it can be nothing else.
 func (v value) constants() (texts []string, complete bool) {
 	for _, m := range v {
 		if m.kind == constant {
@@ -59,15 +64,20 @@ func (v value) constants() (texts []string, complete bool) {
 	return texts, len(texts) == len(v) && len(v) > 0
 }
 
-// join concatenates.
-func (v value) join(other value) (joined value) {
-	heads, allHeads := v.constants()
-	tails, allTails := other.constants()
-	if !allHeads || !allTails || len(heads)*len(tails) > maxMeanings {
-		joined = anything
+// concat returns what v + other may be: each string of v followed by each string of other.
+func (v value) concat(other value) value {
+	heads, headsComplete := v.constants()
+	tails, tailsComplete := other.constants()
+	pairs := len(heads) * len(tails)
+
+	var result value
+	if !headsComplete || !tailsComplete || pairs > maxMeanings {
+		result = anything
 	}
-	for i := range min(len(heads)*len(tails), maxMeanings) {
-		joined = joined.or(only(constant, heads[i/len(tails)]+tails[i%len(tails)]))
+	for i := range min(pairs, maxMeanings) {
+		head := heads[i/len(tails)]
+		tail := tails[i%len(tails)]
+		result = result.or(only(constant, head+tail))
 	}
-	return joined
+	return result
 }

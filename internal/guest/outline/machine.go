@@ -1,0 +1,237 @@
+package outline
+
+import (
+	"context"
+
+	"github.com/mayfly-sandbox/mayfly/policy"
+)
+
+// These bound the host's memory, whatever the outline says.
+const (
+	maxFacts = 200_000 // facts and variables together
+	maxStack = 1 << 22 // more values than the longest code allowed can put in one list
+)
+
+// stepsPerCheck is how many instructions run between two looks at the context.
+const stepsPerCheck = 1024
+
+// An operand is an entry on the machine's stack.
+type operand struct {
+	value   value
+	keyword string // set if it is a keyword argument of a call
+}
+
+// A machine runs the outline of one file.
+type machine struct {
+	found *findings
+	file  string
+
+	// What is learnt about the variables carries over from one pass to the next.
+	variables map[string]value
+	starred   value // the modules of "from m import *"
+	changed   bool  // this pass has learnt something, so another may learn more
+
+	importsByCall  bool // the code calls a function that imports, such as __import__
+	reportComputed bool // this is the extra pass that reports imports of computed names
+
+	stack   []operand
+	defined map[string]bool // the globals that are sure to be set at this point of the code
+	line    int
+	nesting int // how many compound statements enclose this point
+}
+
+// run makes one pass over the program.
+func (m *machine) run(ctx context.Context, program string) error {
+	m.stack = m.stack[:0]
+	clear(m.defined)
+
+	for steps := 0; program != ""; steps++ {
+		in, rest, err := decode(program)
+		if err != nil {
+			return err
+		}
+		program = rest
+
+		count := in.operandCount()
+		if count < 0 || count > len(m.stack) {
+			return errMalformed
+		}
+		if len(m.found.index)+len(m.variables) > maxFacts || len(m.stack) > maxStack {
+			return ErrTooIntricate
+		}
+		if steps%stepsPerCheck == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+
+		m.line = in.line
+		m.execute(in, len(m.stack)-count)
+	}
+	return nil
+}
+
+// execute carries out an instruction whose operands are on the stack from base on.
+func (m *machine) execute(in instruction, base int) {
+	operands := m.stack[base:]
+
+	switch in.op {
+	case opKeyword:
+		operands[0].keyword = in.text
+	case opBind:
+		m.bind(in.text, operands[0].value)
+		if in.number == bindsGlobalForCertain {
+			m.defined[in.text] = true
+		}
+	case opDrop:
+		m.stack = m.stack[:base]
+	case opNesting:
+		m.nesting = in.number
+	case opFrom:
+		// The module stays on the stack, for the statement's next name.
+		result := m.importFrom(operands[0].value, in.text)
+		m.stack = append(m.stack, operand{value: result})
+	default:
+		result := m.evaluate(in, operands)
+		m.stack = append(m.stack[:base], operand{value: result})
+	}
+}
+
+// evaluate returns the result of an instruction that replaces its operands with one value.
+func (m *machine) evaluate(in instruction, operands []operand) value {
+	switch in.op {
+	case opName:
+		result := m.variable(in.text)
+		if !m.defined[in.text] {
+			m.record(&m.found.Free, in.text)
+		}
+		return result
+	case opString:
+		return only(constant, in.text)
+	case opAttribute:
+		return m.attribute(operands[0].value, in.text)
+	case opIndex:
+		return m.item(operands[0].value, operands[1].value)
+	case opJoin:
+		result := only(constant, "")
+		for _, part := range operands {
+			result = result.concat(part.value)
+		}
+		return result
+	case opEither:
+		var result value
+		for _, choice := range operands {
+			result = result.or(choice.value)
+		}
+		return result
+	case opCall:
+		return m.call(operands[0].value, operands[1:])
+	case opImport:
+		return m.importStatement(in.text, in.number)
+	default: // opUnknown
+		return anything
+	}
+}
+
+// record adds a use of the name, at the current line, to one of the lists of facts.
+func (m *machine) record(list *[]policy.Use, name string) {
+	m.found.add(list, policy.Use{
+		Name:    name,
+		File:    m.file,
+		Line:    m.line,
+		Certain: m.file == "" && m.nesting == 0,
+	})
+}
+
+// bind adds to the meanings of a variable.
+func (m *machine) bind(name string, assigned value) {
+	before := m.variables[name]
+	after := before.or(assigned)
+	if len(after) <= len(before) {
+		return
+	}
+	m.variables[name] = after
+
+	// A variable with no meanings already reads as unknown, so that alone is not news.
+	if len(after) > 1 || after[0].kind != unknown {
+		m.changed = true
+	}
+}
+
+// variable returns what reading a name may give.
+func (m *machine) variable(name string) value {
+	meanings := m.variables[name]
+	switch name {
+	case "__import__", "getattr", "vars":
+		meanings = meanings.or(only(reference, "builtins."+name))
+	case "__builtins__":
+		// It is the module in __main__, and the module's dictionary elsewhere.
+		meanings = meanings.or(value{{kind: reference, text: "builtins"}, {kind: namespace, text: "builtins"}})
+	}
+
+	if meanings != nil {
+		return meanings
+	}
+	if m.starred != nil {
+		return m.member(m.starred, name)
+	}
+	return anything
+}
+
+// attribute evaluates object.name, and records the attribute's name.
+func (m *machine) attribute(object value, name string) value {
+	m.record(&m.found.Attributes, name)
+	return m.member(object, name)
+}
+
+// member evaluates object.name, and records the dotted name of what is reached through a module.
+func (m *machine) member(object value, name string) value {
+	var result value
+	for _, owner := range object {
+		switch {
+		case name == "__dict__" && owner.kind == reference:
+			result = result.or(only(namespace, owner.text))
+		case name == "__dict__":
+			result = result.or(only(namespace, ""))
+		case name == "__getattribute__":
+			result = result.or(only(reference, "builtins.object.__getattribute__"))
+		case owner.kind == reference && len(owner.text)+len(name) < maxText:
+			dotted := owner.text + "." + name
+			m.record(&m.found.Members, dotted)
+			result = result.or(only(reference, dotted))
+		default:
+			result = result.or(anything)
+		}
+	}
+	return result
+}
+
+// getattr evaluates getattr(object, name), for each string that the name may be.
+func (m *machine) getattr(object, names value) value {
+	result := anything
+	texts, _ := names.constants()
+	for _, name := range texts {
+		result = result.or(m.attribute(object, name))
+	}
+	return result
+}
+
+// item evaluates container[key].
+func (m *machine) item(container, key value) value {
+	var result value
+	for _, c := range container {
+		switch {
+		case c.kind == namespace && c.text == "":
+			result = result.or(m.getattr(anything, key))
+		case c.kind == namespace:
+			result = result.or(m.getattr(only(reference, c.text), key))
+		case c.kind == reference && c.text == "sys.modules":
+			result = result.or(m.importByCall("sys.modules", key, nil))
+		case c.kind == constant:
+			// It is an item of a list of strings, or else some slice of a string.
+			result = result.or(value{c, {kind: unknown}})
+		default:
+			// A list has the meanings of what it holds, and so its items have the list's.
+			result = result.or(value{c})
+		}
+	}
+	return result
+}
