@@ -7,6 +7,7 @@ package engines
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 )
@@ -18,7 +19,8 @@ type Engine interface {
 
 	// Run returns whatever the code did as an Outcome. The error is for a
 	// cancelled context or a fault of the host. Passing the context's deadline
-	// is a [Timeout], like passing the job's own limit.
+	// is a [Timeout], like passing the job's own limit. A panic in anything that
+	// the job holds is returned as a [*PanicError].
 	Run(ctx context.Context, job Job) (Outcome, error)
 
 	// Close ends the runs in progress and frees what the engine holds.
@@ -41,6 +43,18 @@ type LostError struct {
 }
 
 func (e *LostError) Error() string { return "the run's worker was lost: " + e.Cause.Error() }
+
+// A PanicError is a fault of the host: something panicked while it served the guest, such
+// as the job's Ask or one of its readers and writers. The run is ended, and the engine
+// can still be used.
+type PanicError struct {
+	Value any    // what was passed to panic
+	Stack []byte // of the goroutine that panicked; it is for a log, and not for the code's author
+}
+
+func (e *PanicError) Error() string {
+	return fmt.Sprintf("the host panicked during a run: %v", e.Value)
+}
 
 // ErrClosed is the error of a run that Close ended, or that came after it.
 var ErrClosed = errors.New("the engine is closed")
@@ -90,7 +104,8 @@ type Job struct {
 type Clock interface {
 	// WithLimit returns a context that ends when the run's time is used up. Its
 	// [context.Cause] is then [context.DeadlineExceeded]. An engine calls it once its
-	// sandbox is ready, so the time that passes before the call is not the code's.
+	// sandbox is ready, and cancels the context when the code has ended. Only the time
+	// between the two can be the code's.
 	WithLimit(ctx context.Context) (context.Context, context.CancelFunc)
 }
 
@@ -152,6 +167,11 @@ type Outcome struct {
 	Files      []File   // made or changed in /mnt/data, sorted by name
 	Truncated  []string // what lost its end: any of "value", "error", "displays" and "files"
 	PeakMemory int64    // bytes
+
+	// Trapped means that the interpreter itself crashed, by a WebAssembly trap or a
+	// signal, so the same code might work on another. The status is then Failed. No
+	// exit code that the code chooses sets it.
+	Trapped bool
 
 	// Egress is what the host saw of attempts to use the network. It is the one field
 	// that Run sets even when it returns an error.

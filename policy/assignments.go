@@ -1,6 +1,9 @@
 package policy
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // maxAssignedName is how far before an "=" or a ":" the sanitizer looks for a name.
 const maxAssignedName = 128
@@ -12,7 +15,7 @@ var sensitiveSuffixes = []string{
 
 // withoutAssignments redacts the value in NAME=value, and in password: "value".
 // In a line of source, MAX=10 and token=tokens[0] are code, and stay.
-func withoutAssignments(line string, isSource bool) string {
+func withoutAssignments(line string, isSource bool, code *submittedCode) string {
 	var clean strings.Builder
 	literals := literalTracker{line: line}
 	copied := 0 // line[:copied] is dealt with
@@ -39,14 +42,25 @@ func withoutAssignments(line string, isSource bool) string {
 		}
 
 		from, to := valueSpan(line, valueAt)
-		if from < to {
-			clean.WriteString(line[copied:from])
-			clean.WriteString(redacted)
-			copied = to
-			i = to - 1
+		if from == to {
+			continue
 		}
+		if !isSensitive(name) && code.spellsOut(name+line[i:from]+withoutClosingMarks(line[from:to])) {
+			continue
+		}
+
+		clean.WriteString(line[copied:from])
+		clean.WriteString(redacted)
+		copied = to
+		i = to - 1
 	}
 	return clean.String() + line[copied:]
+}
+
+// withoutClosingMarks takes off the punctuation that a message may have put after a value.
+// A value that is all punctuation stays whole.
+func withoutClosingMarks(value string) string {
+	return cmp.Or(strings.TrimRight(value, ".,;:!?)]}"), value)
 }
 
 // assignedName returns the name at the end of the text that comes before an "=" or a

@@ -64,6 +64,16 @@ func ExampleSanitizer_Text() {
 	// GET /login?phrase=<redacted>
 }
 
+// A path that the code spells out is the user's own data. Any other may be the host's.
+func ExampleSanitizer_ForCode() {
+	code := `routes['/checkout/step2']`
+	sanitizer := policy.NewSanitizer(nil).ForCode(code)
+
+	fmt.Println(sanitizer.Text("KeyError: '/checkout/step2' is not in /home/app/routes.json"))
+	// Output:
+	// KeyError: '/checkout/step2' is not in <path>
+}
+
 // A secret is found even if it is split between two writes. Paths stay, because they may
 // be the user's data.
 func ExampleSanitizer_Output() {

@@ -29,6 +29,7 @@ var frameHeader = regexp.MustCompile(`^[ |]* File ".*", line \d+`)
 //	  ~~~~^^^^^^^^^^                      (carets)
 type lineCleaner struct {
 	secrets     *secretTable
+	code        *submittedCode
 	privateKeys privateKeyRemover
 
 	sourceIndent  int  // the indent of the current frame's source, or 0 outside a frame
@@ -171,8 +172,8 @@ func (c *lineCleaner) isStaleCarets(line string) bool {
 func (c *lineCleaner) applyRules(line string, isSource bool) string {
 	for range maxRounds {
 		clean := withoutTokens(line)
-		clean = withoutAssignments(clean, isSource)
-		clean = withoutPaths(clean, isSource)
+		clean = withoutAssignments(clean, isSource, c.code)
+		clean = withoutPaths(clean, isSource, c.code)
 		clean = c.secrets.remove(clean)
 		if clean == line {
 			return line

@@ -28,7 +28,7 @@ var (
 
 // withoutPaths replaces each absolute path by as much of it as the code itself needs.
 // In a line of source a path can only be in a literal or a comment: elsewhere a slash divides.
-func withoutPaths(line string, isSource bool) string {
+func withoutPaths(line string, isSource bool, code *submittedCode) string {
 	if !strings.ContainsAny(line, `/\`) {
 		return line
 	}
@@ -51,7 +51,8 @@ func withoutPaths(line string, isSource bool) string {
 
 		end, quoted := pathEnd(line, i, i+prefix)
 		found := line[i:end]
-		if prefix > 0 || looksLikePath(found, quoted) {
+		isPath := prefix > 0 || looksLikePath(found, quoted)
+		if isPath && !code.spellsOut(found) {
 			clean.WriteString(line[copied:i])
 			clean.WriteString(shortenPath(strings.TrimPrefix(found, "file://")))
 			copied = end

@@ -15,12 +15,20 @@ const redacted = "<redacted>"
 //
 // It guards against accidents. Code that holds a secret can always encode it.
 type Sanitizer struct {
-	secrets *secretTable // nil if there are none
+	secrets *secretTable   // nil if there are none
+	code    *submittedCode // nil unless it is for one run
 }
 
 // NewSanitizer returns a sanitizer that also removes the given values.
 func NewSanitizer(secrets []string) *Sanitizer {
 	return &Sanitizer{secrets: newSecretTable(secrets)}
+}
+
+// ForCode returns a sanitizer for what one run says. It leaves a path or a NAME=value that
+// one of the sources spells out, since that is the user's own data and tells nothing of
+// the host. Secrets, tokens and values with names such as "password" are still removed.
+func (s *Sanitizer) ForCode(sources ...string) *Sanitizer {
+	return &Sanitizer{secrets: s.secrets, code: newSubmittedCode(sources)}
 }
 
 // Output returns a writer for the user's data, such as stdout. It passes everything on
@@ -35,7 +43,7 @@ func (s *Sanitizer) Output(w io.Writer) io.WriteCloser {
 // does, it removes absolute paths, environment assignments, tokens of known shapes and
 // the runner's frames. It writes whole lines, and breaks one of more than 16 KiB.
 func (s *Sanitizer) Diagnostics(w io.Writer) io.WriteCloser {
-	lines := &lineCleaner{secrets: s.secrets}
+	lines := &lineCleaner{secrets: s.secrets, code: s.code}
 	return s.withCommonFilters(&streamFilter{next: nopCloser{Writer: w}, apply: lines.apply})
 }
 

@@ -184,7 +184,11 @@ func TestOutputKeepsAllButSecrets(t *testing.T) {
 
 // checkProperties checks what the sanitizer promises of any text.
 func checkProperties(t rapid.TB, text string, writeSize int) {
-	for name, open := range writersOf(sanitizer) {
+	checkPropertiesOf(t, sanitizer, text, writeSize)
+}
+
+func checkPropertiesOf(t rapid.TB, s *policy.Sanitizer, text string, writeSize int) {
+	for name, open := range writersOf(s) {
 		once := sanitize(open, text, oneWrite)
 		if pieces := sanitize(open, text, writeSize); pieces != once {
 			t.Fatalf("%s depends on the writes:\n%q\n%q", name, once, pieces)

@@ -17,7 +17,7 @@ const (
 // Finished is the outcome of a runner that came to its end.
 func (c *Collector) Finished() engines.Outcome {
 	if !c.exited {
-		return c.Crashed("SystemError", "the code broke the runner, which could not report its result")
+		return c.aborted("SystemError", "the code broke the runner, which could not report its result")
 	}
 	return c.ExitedWith(c.outcome.ExitCode)
 }
@@ -57,8 +57,15 @@ func (c *Collector) Killed(status engines.Status) engines.Outcome {
 	return outcome
 }
 
-// Crashed is the outcome of a guest that could not go on, for a reason the host saw.
+// Crashed is the outcome of a guest whose interpreter trapped, or was ended by a signal.
 func (c *Collector) Crashed(kind, message string) engines.Outcome {
+	outcome := c.aborted(kind, message)
+	outcome.Trapped = true
+	return outcome
+}
+
+// aborted is the outcome of a guest that could not go on, for a reason the host saw.
+func (c *Collector) aborted(kind, message string) engines.Outcome {
 	outcome := c.outcome
 	outcome.Status = engines.Failed
 	outcome.ExitCode = crashedCode
@@ -69,7 +76,7 @@ func (c *Collector) Crashed(kind, message string) engines.Outcome {
 
 // Malformed is the outcome of a guest that was ended for a frame.
 func (c *Collector) Malformed() engines.Outcome {
-	return c.Crashed("SystemError", "the code sent the host a malformed frame")
+	return c.aborted("SystemError", "the code sent the host a malformed frame")
 }
 
 // Interrupted is what an engine returns when its context has ended the guest.

@@ -1,4 +1,5 @@
-// Package lifetime is how an engine closes: it refuses new runs, and ends those that it has.
+// Package lifetime ends an engine's runs for the host's reasons. When the engine closes, it
+// refuses new runs and ends those that it has. When the host panics, it ends that run alone.
 package lifetime
 
 import (
@@ -28,6 +29,7 @@ func New() *Lifetime {
 type RunFunc func(context.Context, engines.Job) (engines.Outcome, error)
 
 // Run calls run with a context that Close ends. Any error from then on is [engines.ErrClosed].
+// A panic in run, or in anything that the job holds, is returned as an [engines.PanicError].
 func (l *Lifetime) Run(ctx context.Context, job engines.Job, run RunFunc) (engines.Outcome, error) {
 	// Only Close takes the lock for writing, so a run that would have to wait is too late.
 	if !l.running.TryRLock() {
@@ -43,7 +45,11 @@ func (l *Lifetime) Run(ctx context.Context, job engines.Job, run RunFunc) (engin
 	stopWatching := context.AfterFunc(l.Open, cancel)
 	defer stopWatching()
 
-	outcome, err := run(ctx, job)
+	guard := &panicGuard{endRun: cancel}
+	outcome, err := guard.run(ctx, job, run)
+	if panicked := guard.first.Load(); panicked != nil {
+		return engines.Outcome{Egress: outcome.Egress}, panicked
+	}
 	if err != nil && l.Open.Err() != nil {
 		err = engines.ErrClosed
 	}

@@ -3,6 +3,7 @@ package lifetime
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -66,5 +67,38 @@ func TestNothingRunsAfterClose(t *testing.T) {
 	})
 	if !errors.Is(err, engines.ErrClosed) {
 		t.Errorf("the error is %v", err)
+	}
+}
+
+func TestAPanicOfTheEngineEndsOnlyItsRun(t *testing.T) {
+	life := New()
+	_, err := life.Run(t.Context(), engines.Job{}, func(context.Context, engines.Job) (engines.Outcome, error) {
+		panic("a bug")
+	})
+
+	panicked, ok := errors.AsType[*engines.PanicError](err)
+	if !ok || panicked.Value != "a bug" || !strings.Contains(string(panicked.Stack), t.Name()) {
+		t.Errorf("the error is %v", err)
+	}
+	if err := life.Close(func() error { return nil }); err != nil {
+		t.Error(err)
+	}
+}
+
+// Code must not be able to hide an attempt at the network by making the host panic.
+func TestAPanicKeepsTheAttemptsAtTheNetwork(t *testing.T) {
+	job := engines.Job{Ask: func(context.Context, string, []byte) ([]byte, error) { panic("a private detail") }}
+	run := func(ctx context.Context, job engines.Job) (engines.Outcome, error) {
+		_, err := job.Ask(ctx, "table", nil)
+		if err == nil || strings.Contains(err.Error(), "private") || ctx.Err() == nil {
+			t.Errorf("the guest would be told %v, and its context has %v", err, ctx.Err())
+		}
+		return engines.Outcome{Status: engines.Failed, Egress: []engines.Egress{{Kind: "connect"}}}, nil
+	}
+
+	outcome, err := New().Run(t.Context(), job, run)
+	_, ok := errors.AsType[*engines.PanicError](err)
+	if !ok || outcome.Status != "" || len(outcome.Egress) != 1 {
+		t.Errorf("got %+v, %v", outcome, err)
 	}
 }
