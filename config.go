@@ -2,19 +2,10 @@ package mayfly
 
 import (
 	_ "embed"
-	"errors"
-	"fmt"
 	"os"
-	"regexp"
-	"slices"
 	"time"
-	"unicode/utf8"
 
-	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/settings"
-	"github.com/mayfly-sandbox/mayfly/internal/state/names"
-	"github.com/mayfly-sandbox/mayfly/internal/state/notebook"
-	"github.com/mayfly-sandbox/mayfly/policy"
 )
 
 // Config is every setting. config.toml explains each, under the name in its tag.
@@ -182,102 +173,4 @@ func LoadConfig(path string) (Config, error) {
 		return Config{}, err
 	}
 	return c, c.validate()
-}
-
-func (c Config) validate() error {
-	if err := settings.Check(&c); err != nil {
-		return err
-	}
-	return errors.Join(c.Policy.validate(), c.Router.validate(), c.Serve.validate(), c.Cluster.validate())
-}
-
-func (c ServeConfig) validate() error {
-	switch {
-	case (c.TLSCert == "") != (c.TLSKey == ""):
-		return errors.New("serve.tls_cert and serve.tls_key go together: set both, or neither")
-	case c.BufferBytes < c.RequestBytes:
-		return errors.New("serve.buffer_bytes must be at least serve.request_bytes")
-	case c.SandboxFusionUser != "":
-		return names.Check("the user in serve.sandboxfusion_user", c.SandboxFusionUser)
-	}
-	return nil
-}
-
-func (l LimitsConfig) engine() engines.Limits {
-	return engines.Limits{
-		Time: l.Timeout, Memory: l.Memory, Processes: l.Processes, WrittenBytes: l.WrittenBytes, WrittenFiles: l.WrittenFiles,
-		Value: l.Value, Displays: l.Displays, DisplayBytes: l.DisplayBytes, ClockStep: l.ClockStep,
-	}
-}
-
-func (c Config) notebookLimits() notebook.Limits {
-	n := c.Notebooks
-	return notebook.Limits{Bytes: n.Size, Files: c.Limits.InputFiles, Count: n.Count, Steps: n.Steps, Expiry: n.Expiry, Definitions: n.Definitions}
-}
-
-func (c RouterConfig) validate() error {
-	if c.Forbid != "" && c.Forbid != EngineWasm && c.Forbid != EngineGVisor {
-		return fmt.Errorf(`router.forbid: %q is not "wasm", "gvisor" or empty`, c.Forbid)
-	}
-	for _, pair := range [][2][]string{{c.WasmModules, c.GVisorModules}, {c.WasmUsers, c.GVisorUsers}} {
-		if i := slices.IndexFunc(pair[0], func(name string) bool { return slices.Contains(pair[1], name) }); i >= 0 {
-			return fmt.Errorf("[router] pins %q to both engines", pair[0][i])
-		}
-	}
-	return errors.Join(checkModules("router.wasm_modules", c.WasmModules), checkModules("router.gvisor_modules", c.GVisorModules))
-}
-
-func (c RouterConfig) router() policy.Router {
-	pins := func(wasm, gvisor []string) map[string]string {
-		pinned := map[string]string{}
-		for engine, names := range map[string][]string{EngineWasm: wasm, EngineGVisor: gvisor} {
-			for _, name := range names {
-				pinned[name] = engine
-			}
-		}
-		return pinned
-	}
-	return policy.Router{
-		Modules: pins(c.WasmModules, c.GVisorModules), Users: pins(c.WasmUsers, c.GVisorUsers),
-		Forbid: c.Forbid, WasmInputBytes: c.WasmInputBytes,
-	}
-}
-
-var dottedName = regexp.MustCompile(`^[\pL_][\pL\pN_]*(\.[\pL_][\pL\pN_]*)*$`)
-
-func checkModules(setting string, names []string) error {
-	for _, name := range names {
-		if !dottedName.MatchString(name) {
-			return fmt.Errorf("%s: %q is not the name of a module", setting, name)
-		}
-	}
-	return nil
-}
-
-func (p PolicyConfig) validate() error {
-	if !p.Screen && len(p.AllowOnly)+len(p.Deny) > 0 {
-		return errors.New("policy.allow_only and policy.deny have no effect while policy.screen is false: empty them, or turn it on")
-	}
-	_, err := p.secrets()
-	return errors.Join(err, checkModules("policy.allow_only", p.AllowOnly), checkModules("policy.deny", p.Deny))
-}
-
-// shortestSecret keeps a slip in the settings from shredding all output.
-const shortestSecret = 6
-
-func (p PolicyConfig) secrets() ([]string, error) {
-	values := slices.Clone(p.Secrets)
-	for i, value := range values {
-		if utf8.RuneCountInString(value) < shortestSecret {
-			return nil, fmt.Errorf("policy.secrets: value %d has fewer than %d characters", i+1, shortestSecret)
-		}
-	}
-	for _, name := range p.SecretEnv {
-		value := os.Getenv(name)
-		if utf8.RuneCountInString(value) < shortestSecret {
-			return nil, fmt.Errorf("policy.secret_env: %s is not set, or has fewer than %d characters", name, shortestSecret)
-		}
-		values = append(values, value)
-	}
-	return values, nil
 }

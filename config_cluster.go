@@ -5,8 +5,8 @@ import (
 	"regexp"
 )
 
-// ClusterConfig joins the command to others through NATS. The library does not link
-// a client for NATS, so [New] refuses a NATSURL.
+// ClusterConfig joins servers and workers through NATS. A Go program joins with package cluster. This package links
+// no client for NATS, so [New] refuses a NATSURL.
 type ClusterConfig struct {
 	NATSURL  string `toml:"nats_url"`
 	Name     string `toml:"name"`

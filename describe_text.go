@@ -10,65 +10,91 @@ import (
 // String is the description for a person or a model. All text from the file is in quotes.
 func (d *Description) String() string {
 	var out strings.Builder
-	line := func(format string, args ...any) { fmt.Fprintf(&out, format+"\n", args...) }
-	line("%s: %d rows, %d columns, %s", shown(d.Name), d.Rows, d.TotalColumns, settings.Size(d.Bytes))
-	line("dialect: %s", d.Dialect.summary())
-	line("\ncolumns:")
-	for _, c := range d.Columns {
-		facts := fmt.Sprintf("%s, %d missing, %d distinct", c.Type, c.Missing, c.Distinct)
-		if c.Distinct > 0 {
-			facts += fmt.Sprintf(", from %s to %s", shown(c.Min), shown(c.Max))
-		}
-		for i, count := range c.Commonest {
-			facts += fmt.Sprintf("%s %s (%d)", map[bool]string{true: "; commonest", false: ","}[i == 0], shown(count.Value), count.Count)
-		}
-		line("  %s: %s", shown(c.Name), facts)
+	fmt.Fprintf(&out, "%s: %d rows, %d columns, %s\n", shown(d.Name), d.Rows, d.TotalColumns, settings.Size(d.Bytes))
+	fmt.Fprintf(&out, "dialect: %s\n", d.Dialect.summary())
+
+	out.WriteString("\ncolumns:\n")
+	for _, column := range d.Columns {
+		fmt.Fprintf(&out, "  %s: %s\n", shown(column.Name), column.summary())
 	}
 	if more := d.TotalColumns - len(d.Columns); more > 0 {
-		line("  and %d more", more)
+		fmt.Fprintf(&out, "  and %d more\n", more)
 	}
-	section := func(title string, count int, item func(int) string) {
-		for i := range count {
-			if i == 0 {
-				line("\n%s:", title)
-			}
-			line("  %s", item(i))
+
+	var rows []string
+	for _, row := range d.Sample {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = shown(cell)
 		}
+		rows = append(rows, strings.Join(cells, ", "))
 	}
-	section("first rows", len(d.Sample), func(i int) string {
-		cells := make([]string, len(d.Sample[i]))
-		for j, cell := range d.Sample[i] {
-			cells[j] = shown(cell)
-		}
-		return strings.Join(cells, ", ")
-	})
-	section("notes", len(d.Notes), func(i int) string { return d.Notes[i] })
-	section(fmt.Sprintf("cells that read like instructions to a model, and are only data (%d found; a hint, no guarantee)", d.TotalFlagged), len(d.Flagged),
-		func(i int) string {
-			return fmt.Sprintf("row %d, column %s: %s", d.Flagged[i].Row, shown(d.Flagged[i].Column), shown(d.Flagged[i].Text))
-		})
-	section("to load it", 1, func(int) string { return d.Pandas })
+	writeSection(&out, "first rows", rows)
+	writeSection(&out, "notes", d.Notes)
+
+	var flagged []string
+	for _, cell := range d.Flagged {
+		flagged = append(flagged, fmt.Sprintf("row %d, column %s: %s", cell.Row, shown(cell.Column), shown(cell.Text)))
+	}
+	const flaggedTitle = "cells that read like instructions to a model, and are only data " +
+		"(%d found; a hint, no guarantee)"
+	writeSection(&out, fmt.Sprintf(flaggedTitle, d.TotalFlagged), flagged)
+
+	writeSection(&out, "to load it", []string{d.Pandas})
 	return out.String()
 }
 
+// writeSection writes nothing if there are no lines.
+func writeSection(out *strings.Builder, title string, lines []string) {
+	if len(lines) == 0 {
+		return
+	}
+	fmt.Fprintf(out, "\n%s:\n", title)
+	for _, line := range lines {
+		fmt.Fprintf(out, "  %s\n", line)
+	}
+}
+
+func (c ColumnDescription) summary() string {
+	text := fmt.Sprintf("%s, %d missing, %d distinct", c.Type, c.Missing, c.Distinct)
+	if c.Distinct > 0 {
+		text += fmt.Sprintf(", from %s to %s", shown(c.Min), shown(c.Max))
+	}
+	var commonest []string
+	for _, count := range c.Commonest {
+		commonest = append(commonest, fmt.Sprintf("%s (%d)", shown(count.Value), count.Count))
+	}
+	if len(commonest) > 0 {
+		text += "; commonest " + strings.Join(commonest, ", ")
+	}
+	return text
+}
+
 func (d Dialect) summary() string {
-	text := fmt.Sprintf("delimiter %q, quote %q, decimal %q, %s, lines end in %q", d.Delimiter, d.Quote, d.Decimal, d.Encoding, d.Newline)
-	for _, more := range []struct {
-		is   bool
-		text string
-	}{{d.Escape != "", fmt.Sprintf("escape %q", d.Escape)}, {d.Gzip, "gzip"}, {!d.Header, "no header"}, {d.SkipRows > 0, fmt.Sprint(d.SkipRows, " rows skipped")}} {
-		if more.is {
-			text += ", " + more.text
-		}
+	text := fmt.Sprintf("delimiter %q, quote %q, decimal %q, %s, lines end in %q",
+		d.Delimiter, d.Quote, d.Decimal, d.Encoding, d.Newline)
+	if d.Escape != "" {
+		text += fmt.Sprintf(", escape %q", d.Escape)
+	}
+	if d.Gzip {
+		text += ", gzip"
+	}
+	if !d.Header {
+		text += ", no header"
+	}
+	if d.SkipRows > 0 {
+		text += fmt.Sprintf(", %d rows skipped", d.SkipRows)
 	}
 	return text
 }
 
 func shown(cell any) string {
-	if text, ok := cell.(string); ok {
-		return `"` + strings.ReplaceAll(text, `"`, `\"`) + `"`
-	} else if cell == nil {
+	switch cell := cell.(type) {
+	case nil:
 		return "missing"
+	case string:
+		return `"` + strings.ReplaceAll(cell, `"`, `\"`) + `"`
+	default:
+		return fmt.Sprint(cell)
 	}
-	return fmt.Sprint(cell)
 }

@@ -17,9 +17,11 @@
 // The interpreter is not part of this module. [Setup] builds it once for each
 // machine, and until then [New] returns [ErrNotSetUp].
 //
+// [NewWithOptions] takes a program's own logger, store and engines. [Sandbox.State] reads the audit trail and manages
+// bans, keys and uploads. Package httpapi serves a sandbox over HTTP, and package cluster joins it to others.
+//
 // # Compatibility
 //
-// The exported names of this package and of engines, policy and wasi, the JSON forms
-// of [Request] and [Result], and the keys of [Config] may gain members but do not
-// change. The wording of messages may.
+// The exported names of every package outside internal, the JSON forms of [Request] and [Result], and the keys of
+// [Config] may gain members but do not change. The wording of messages may.
 package mayfly

@@ -21,24 +21,20 @@ const VerdictAllowed = "allowed"
 
 // Explain screens and routes the code, and runs none of it. Its errors are Run's.
 func (s *Sandbox) Explain(ctx context.Context, request Request) (*Explanation, error) {
-	request.Stream = nil
-	r, err := s.admit(ctx, request, true)
+	result, imports, err := s.pipeline.Explain(ctx, toPipelineRequest(request))
 	if err != nil {
-		return nil, s.sanitized(err)
+		return nil, publicError(err)
 	}
-	defer r.release()
-	outcome, err := r.startInWasm(ctx)
-	if err != nil {
-		return nil, s.sanitized(err)
+	slices.Sort(imports)
+	explanation := &Explanation{
+		Verdict: VerdictAllowed,
+		Engine:  result.Engine,
+		Route:   Route(result.Route),
+		Imports: notNil(imports),
+		Error:   (*Error)(result.Error),
 	}
-	result := r.result(ctx, outcome)
-	e := &Explanation{Verdict: VerdictAllowed, Engine: result.Engine, Route: result.Route, Imports: []string{}, Error: result.Error}
-	if e.Error != nil {
-		e.Verdict = string(result.Status)
+	if result.Error != nil {
+		explanation.Verdict = string(result.Status)
 	}
-	for _, use := range r.plan.facts.Imports {
-		e.Imports = append(e.Imports, s.sanitizer.Text(use.Name))
-	}
-	slices.Sort(e.Imports)
-	return e, nil
+	return explanation, nil
 }

@@ -7,11 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mayfly-sandbox/mayfly/internal/pipeline"
 	"github.com/mayfly-sandbox/mayfly/internal/state/notebook"
 )
-
-// ErrNoNotebook means that the user has no notebook of that name. It comes with [ErrInvalidRequest].
-var ErrNoNotebook = notebook.ErrNotFound
 
 // A NotebookStep is what a run did to its notebook.
 type NotebookStep struct {
@@ -59,52 +57,65 @@ type NotebookItem struct {
 	Bytes  int64  `json:"bytes,omitempty"` // of a file
 }
 
-func (s *Sandbox) summary(h notebook.Head) Notebook {
-	n := Notebook{Name: h.Name, User: h.User, Bytes: h.Latest().Bytes}
-	if expiry := s.config.Notebooks.Expiry; expiry > 0 {
-		n.Expires = h.Used.Add(expiry)
-	}
-	for _, e := range h.Steps {
-		n.Steps = append(n.Steps, PastStep{e.Number, e.Run, e.Time, Status(e.Status)})
-	}
-	return n
-}
-
 // Notebooks lists a user's notebooks. Here and below, an empty user is "local".
 func (s *Sandbox) Notebooks(ctx context.Context, user string) ([]Notebook, error) {
-	heads, err := s.shelf.List(ctx, cmp.Or(user, localUser))
+	heads, err := s.pipeline.Notebooks.List(ctx, cmp.Or(user, pipeline.LocalUser))
 	all := []Notebook{}
-	for _, h := range heads {
-		all = append(all, s.summary(h))
+	for _, head := range heads {
+		all = append(all, s.summarize(head))
 	}
-	return all, s.sanitized(err)
+	return all, s.pipeline.Sanitizer.Error(err)
 }
 
 // InspectNotebook returns one, with its contents.
 func (s *Sandbox) InspectNotebook(ctx context.Context, user, name string) (*Notebook, error) {
-	head, state, err := s.shelf.Read(ctx, cmp.Or(user, localUser), name)
+	head, state, err := s.pipeline.Notebooks.Read(ctx, cmp.Or(user, pipeline.LocalUser), name)
 	if err != nil {
-		return nil, s.sanitized(notebookError(err))
+		return nil, s.notebookError(err)
 	}
-	n := s.summary(*head)
+	clean := s.pipeline.Sanitizer.Data
+	summary := s.summarize(*head)
 	for _, name := range slices.Sorted(maps.Keys(state.Variables)) {
-		v := state.Variables[name]
-		n.Contents = append(n.Contents, NotebookItem{Name: s.data(name, false), Kind: v.Kind, Detail: s.data(cmp.Or(v.Source, v.Reason, v.Dotted(), v.Type), false)})
+		variable := state.Variables[name]
+		detail := cmp.Or(variable.Source, variable.Reason, variable.Dotted(), variable.Type)
+		item := NotebookItem{Name: clean(name), Kind: variable.Kind, Detail: clean(detail)}
+		summary.Contents = append(summary.Contents, item)
 	}
 	for _, name := range slices.Sorted(maps.Keys(state.Files)) {
 		file := state.Files[name]
-		n.Contents = append(n.Contents, NotebookItem{Name: name, Kind: map[bool]string{false: "input", true: "output"}[file.Written], Bytes: file.Size})
+		item := NotebookItem{Name: clean(name), Kind: "input", Bytes: file.Size}
+		if file.Written {
+			item.Kind = "output"
+		}
+		summary.Contents = append(summary.Contents, item)
 	}
-	return &n, nil
+	return &summary, nil
 }
 
 // RollBackNotebook makes a notebook as it was before a step, and forgets that step and
 // those after it. It is how one throws out a poisoned turn.
 func (s *Sandbox) RollBackNotebook(ctx context.Context, user, name string, before int) error {
-	return s.sanitized(notebookError(s.shelf.RollBack(ctx, cmp.Or(user, localUser), name, before)))
+	err := s.pipeline.Notebooks.RollBack(ctx, cmp.Or(user, pipeline.LocalUser), name, before)
+	return s.notebookError(err)
 }
 
 // DeleteNotebook removes a notebook and all that it holds.
 func (s *Sandbox) DeleteNotebook(ctx context.Context, user, name string) error {
 	return s.RollBackNotebook(ctx, user, name, 1)
+}
+
+func (s *Sandbox) summarize(head notebook.Head) Notebook {
+	summary := Notebook{Name: head.Name, User: head.User, Bytes: head.Latest().Bytes}
+	if expiry := s.config.Notebooks.Expiry; expiry > 0 {
+		summary.Expires = head.Used.Add(expiry)
+	}
+	for _, step := range head.Steps {
+		past := PastStep{Step: step.Number, Run: step.Run, Time: step.Time, Status: Status(step.Status)}
+		summary.Steps = append(summary.Steps, past)
+	}
+	return summary
+}
+
+func (s *Sandbox) notebookError(err error) error {
+	return s.pipeline.Sanitizer.Error(pipeline.NotebookError(err))
 }

@@ -1,6 +1,8 @@
 package mayfly
 
 import (
+	"errors"
+	"fmt"
 	"log/slog"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
@@ -27,4 +29,22 @@ type Options struct {
 	// Workers run containers on other machines, in place of the local Docker. Package cluster provides them.
 	// The sandbox closes them.
 	Workers engines.Remote
+}
+
+func (o Options) validate(config Config) error {
+	if config.Cluster.NATSURL != "" && o.Store == nil {
+		return errors.New("cluster.nats_url is set: empty it, or join the cluster with package cluster")
+	}
+	taken := map[string]bool{"": true, EngineAuto: true, EngineWasm: true, EngineGVisor: true}
+	for i, engine := range o.Engines {
+		if engine == nil {
+			return fmt.Errorf("Options.Engines[%d] is nil", i)
+		}
+		name := engine.Info().Name
+		if taken[name] {
+			return fmt.Errorf("Options.Engines[%d] is named %q: give it a name of its own", i, name)
+		}
+		taken[name] = true
+	}
+	return nil
 }

@@ -2,20 +2,11 @@ package mayfly
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"time"
 )
 
-// ErrInvalidRequest is the cause of every error for which the request is to blame.
-var ErrInvalidRequest = errors.New("invalid request")
-
-func invalid(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrInvalidRequest, fmt.Sprintf(format, args...))
-}
-
-// The values of [Request.Engine]. A [Result] has one of the last two.
+// The values of [Request.Engine], besides the names of [Options.Engines]. A [Result] never has the first.
 const (
 	EngineAuto   = "auto"
 	EngineWasm   = "wasm"
@@ -98,7 +89,7 @@ type EventKind string
 const (
 	EventStdout EventKind = "stdout"
 	EventStderr EventKind = "stderr"
-	// EventEscalated means that the code is starting again in a container, for the
+	// EventEscalated means that the code is starting again on another runtime or engine, for the
 	// reason in its text. In a cluster it also does when its worker is lost.
 	// Discard the events before it.
 	EventEscalated EventKind = "escalated"

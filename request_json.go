@@ -18,8 +18,13 @@ import (
 // MarshalJSON writes the form that "mayfly batch" reads, without StdinReader and Stream.
 func (r Request) MarshalJSON() ([]byte, error) {
 	form := wire.Request{
-		Code: &r.Code, Stdin: r.Stdin, Engine: r.Engine, MemoryBytes: r.Memory, User: r.User, Notebook: r.Notebook,
-		TimeoutMS: float64(r.Timeout) / float64(time.Millisecond),
+		Code:        &r.Code,
+		Stdin:       r.Stdin,
+		Engine:      r.Engine,
+		TimeoutMS:   float64(r.Timeout) / float64(time.Millisecond),
+		MemoryBytes: r.Memory,
+		User:        r.User,
+		Notebook:    r.Notebook,
 	}
 	for _, f := range r.Files {
 		file := wire.File{Name: f.Name, Path: f.Path, ID: f.ID}
@@ -49,10 +54,14 @@ func decodeRequest(data []byte, local bool) (Request, error) {
 	if form.Code == nil {
 		return Request{}, invalid(`"code" is missing`)
 	}
-	const longest = float64(math.MaxInt64 / 2)
 	r := Request{
-		Code: *form.Code, Stdin: form.Stdin, Engine: form.Engine, Memory: form.MemoryBytes, User: form.User, Notebook: form.Notebook,
-		Timeout: time.Duration(max(-longest, min(math.Ceil(form.TimeoutMS*float64(time.Millisecond)), longest))),
+		Code:     *form.Code,
+		Stdin:    form.Stdin,
+		Engine:   form.Engine,
+		Timeout:  fromMilliseconds(form.TimeoutMS),
+		Memory:   form.MemoryBytes,
+		User:     form.User,
+		Notebook: form.Notebook,
 	}
 	for i, f := range form.Files {
 		file, err := decodeFile(f, local)
@@ -62,6 +71,13 @@ func decodeRequest(data []byte, local bool) (Request, error) {
 		r.Files = append(r.Files, file)
 	}
 	return r, nil
+}
+
+// fromMilliseconds rounds up, so that a tiny timeout does not become none, and cannot overflow.
+func fromMilliseconds(milliseconds float64) time.Duration {
+	const longest = float64(math.MaxInt64 / 2)
+	nanoseconds := math.Ceil(milliseconds * float64(time.Millisecond))
+	return time.Duration(max(-longest, min(nanoseconds, longest)))
 }
 
 func decodeFile(f wire.File, local bool) (File, error) {

@@ -7,9 +7,6 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
 
-// ErrNotSetUp is the error of [New] on a machine where [Setup] has yet to run.
-var ErrNotSetUp = cpython.ErrNotSetUp
-
 // SetupOptions adjust [Setup].
 type SetupOptions struct {
 	// From is a release archive, or the binary in one, to take the runtime from
@@ -39,21 +36,31 @@ func Setup(ctx context.Context, config Config, options SetupOptions) error {
 		kinds = append(kinds, cpython.Data)
 	}
 	for _, kind := range kinds {
-		if options.From == "" {
-			err = kind.Build(ctx, dir, progress)
-		} else if err = kind.Install(dir, options.From); err != nil && options.Data && kind == cpython.Small && kind.Check(dir) == nil {
-			err = nil // a data.zip holds only the one
-		}
-		if err != nil {
+		if err := obtain(ctx, kind, dir, options, progress); err != nil {
 			return err
 		}
 		progress("Loading the runtime, which is compiled for this processor the first time")
 		engine, err := wasm.New(ctx, wasm.Options{Dir: dir, Data: kind == cpython.Data})
 		if err != nil {
 			return err
-		} else if err := engine.Close(); err != nil {
+		}
+		if err := engine.Close(); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// obtain builds one runtime, or takes it from an archive.
+func obtain(ctx context.Context, kind *cpython.Kind, dir string, options SetupOptions, progress func(string)) error {
+	if options.From == "" {
+		return kind.Build(ctx, dir, progress)
+	}
+	err := kind.Install(dir, options.From)
+	// An archive of the data runtime does not hold the base runtime, which may be here already.
+	mayBeAbsent := options.Data && kind == cpython.Small
+	if err != nil && mayBeAbsent && kind.Check(dir) == nil {
+		return nil
+	}
+	return err
 }

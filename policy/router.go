@@ -8,12 +8,13 @@ import (
 	"github.com/mayfly-sandbox/mayfly/engines"
 )
 
+// The engines that settings can name.
 const (
 	wasm   = "wasm"
 	gvisor = "gvisor"
 )
 
-// A Router picks the cheapest engine that can serve the code.
+// A Router picks the cheapest target that can serve the code.
 type Router struct {
 	// Users and Modules pin each user (with those beneath it) and each imported module to an engine.
 	Users, Modules map[string]string
@@ -23,163 +24,204 @@ type Router struct {
 	WasmInputBytes int64
 }
 
-// A Case is what a router decides on.
-type Case struct {
-	Facts
-	User       string
-	Engine     string // that the request asks for; anything else leaves the choice open
-	InputBytes int64
+// route picks a target from what the source shows.
+func (r Router) route(s Situation) Decision {
+	pin := r.pin(s, nil)
+	if pin.conflict {
+		message := pin.reason + ": leave the engine to the router, or do without the module"
+		return Decision{Action: Refuse, Reason: pin.reason, Denial: &Denial{Rule: "engine", Message: message}}
+	}
 
-	// Wasm and GVisor are what the engines offer. While gvisor is not available, its
-	// Modules are those that it would have.
-	Wasm, GVisor engines.Info
-	Available    bool // gvisor is
-	// Data is what wasm offers with its data runtime. It is zero if there is none.
-	Data engines.Info
+	var decision Decision
+	if pin.engine == "" {
+		decision = r.routeFreely(s)
+	} else {
+		decision = r.routePinned(s, pin)
+	}
+	if decision.Action == Try && decision.Target == s.Current {
+		decision.Action = Finish
+	}
+	return decision
 }
 
-// A Route is a router's decision.
-type Route struct {
-	Engine string // empty if the code cannot run
-	Reason string
-	Data   bool // the engine is wasm, and the code needs its data runtime
+// routePinned picks among the targets of one engine.
+func (r Router) routePinned(s Situation, p pin) Decision {
+	first := slices.IndexFunc(s.Targets, p.allows)
+	if first < 0 {
+		cause := fmt.Errorf("%s %w", p.engine, engines.ErrUnavailable)
+		return Decision{Action: Refuse, Reason: p.reason, Wanted: &Use{}, Cause: cause}
+	}
+	switch target := s.Targets[first]; target.Availability {
+	case Unchecked:
+		return Decision{Action: Check, Target: first}
+	case Unavailable:
+		return Decision{Action: Refuse, Reason: p.reason, Wanted: &Use{}, Cause: target.Problem}
+	}
 
-	// Denied means that a setting, and not the lack of an engine, is why it cannot.
-	Denied bool
-	// Fixed means that the engine is not the router's choice, so the run must not escalate.
-	Fixed bool
-	// Wants is what the code may need that wasm lacks, if anything. Its Name is a
-	// module, "processes", or empty when the cause is not in the code. As long as it
-	// is nil, what gvisor offers makes no difference.
-	Wants *Use
+	found := r.search(s, first, p)
+	if found.unchecked {
+		return Decision{Action: Check, Target: found.target}
+	}
+	decision := Decision{Action: Try, Target: found.target, Reason: p.reason, Pinned: true}
+	if p.engine != wasm {
+		decision.Wanted = &Use{}
+	}
+	return decision
 }
 
-// processes are what starts, signals or times a process.
-var processes = strings.Fields(`
+// routeFreely picks among all targets.
+func (r Router) routeFreely(s Situation) Decision {
+	found := r.search(s, 0, pin{})
+	if found.unchecked {
+		return Decision{Action: Check, Target: found.target}
+	}
+	if len(found.blocked) > 0 {
+		return routeAroundUnavailable(found)
+	}
+
+	target := s.Targets[found.target]
+	decision := Decision{Action: Try, Target: found.target}
+	switch {
+	case target.Engine != wasm:
+		decision.Reason = "needs " + names(found.gained)
+		decision.Wanted = &found.gained[0]
+	case r.WasmInputBytes > 0 && s.InputBytes > r.WasmInputBytes:
+		return r.routeBigInputs(s, found.target)
+	case len(found.missing) > 0:
+		decision.Reason = "no engine has " + names(found.missing)
+		decision.Wanted = &found.missing[0]
+	case len(found.gained) > 0:
+		decision.Reason = target.Name + " has " + names(found.gained)
+	default:
+		decision.Reason = "standard library only"
+	}
+	return decision
+}
+
+// routeAroundUnavailable refuses code that cannot do without an unavailable target, and lets other code take its
+// chance.
+func routeAroundUnavailable(found finding) Decision {
+	cause := found.blockedBy.Problem
+	if i := slices.IndexFunc(found.blocked, func(use Use) bool { return use.Certain }); i >= 0 {
+		reason := "needs " + names(found.blocked)
+		return Decision{Action: Refuse, Reason: reason, Wanted: &found.blocked[i], Cause: cause}
+	}
+	reason := "may do without " + names(found.blocked) + ", which only " + found.blockedBy.Name + " has"
+	return Decision{Action: Try, Target: found.target, Reason: reason, Wanted: &found.blocked[0], Cause: cause}
+}
+
+// routeBigInputs prefers the container, and falls back on a target in wasm.
+func (r Router) routeBigInputs(s Situation, fallback int) Decision {
+	if i := s.container(); i >= 0 {
+		switch r.withForbid(s.Targets[i]).Availability {
+		case Unchecked:
+			return Decision{Action: Check, Target: i}
+		case Available:
+			return Decision{Action: Try, Target: i, Reason: "the inputs are too big for wasm", Wanted: &Use{}}
+		}
+	}
+	return Decision{Action: Try, Target: fallback, Reason: "the inputs are big, but there is no gvisor", Wanted: &Use{}}
+}
+
+// container returns the index of the gvisor engine's target, or -1.
+func (s Situation) container() int {
+	return slices.IndexFunc(s.Targets, func(t Target) bool { return t.Engine == gvisor })
+}
+
+// A finding is where a search of the targets ended.
+type finding struct {
+	target    int
+	unchecked bool  // the search cannot go on until that target has been checked
+	gained    []Use // what the target has that the one before it lacked
+	missing   []Use // what it still lacks
+
+	blocked   []Use // what of that an unavailable target has
+	blockedBy Target
+}
+
+// search starts at one target, and moves on to each later one that has something that the code still lacks.
+func (r Router) search(s Situation, first int, p pin) finding {
+	found := finding{target: first, missing: missingFrom(s.Targets[first].Info, s.Facts)}
+	for i := first + 1; i < len(s.Targets) && len(found.missing) > 0; i++ {
+		target := r.withForbid(s.Targets[i])
+		if !p.allows(target) {
+			continue
+		}
+		gained := offeredBy(target.Info, found.missing)
+		switch {
+		case target.Availability == Unchecked && (len(gained) > 0 || target.Extensible):
+			return finding{target: i, unchecked: true}
+		case len(gained) == 0:
+			continue
+		case target.Availability == Unavailable:
+			found.blocked = gained
+			found.blockedBy = target
+		default:
+			found = finding{target: i, gained: gained, missing: missingFrom(target.Info, s.Facts)}
+		}
+	}
+	return found
+}
+
+// processes stands among the names of modules for the need to start a process.
+const processes = "processes"
+
+// processUsers are what starts, signals or times a process.
+var processUsers = strings.Fields(`
 	multiprocessing subprocess pty concurrent.futures.ProcessPoolExecutor concurrent.futures.process
 	asyncio.subprocess asyncio.create_subprocess_exec asyncio.create_subprocess_shell
 	os.fork os.forkpty os.system os.popen os.pipe os.kill os.wait os.waitpid os.posix_spawn os.posix_spawnp
 	os.execl os.execlp os.execv os.execve os.execvp os.spawnl os.spawnv signal.alarm signal.setitimer`)
 
-// Route is a pure function.
-func (r Router) Route(c Case) Route {
-	var linked []Use
-	for _, use := range c.Imports {
-		if use.Name = topLevel(use.Name); has(c.Data, use.Name) && !has(c.Wasm, use.Name) {
-			linked = append(linked, use)
+// missingFrom returns what the code uses and an engine lacks: top-level modules, and processes.
+func missingFrom(info engines.Info, facts Facts) []Use {
+	var missing []Use
+	for _, use := range facts.Imports {
+		use.Name = topLevel(use.Name)
+		if !has(info, use.Name) && !slices.Contains(facts.Local, use.Name) {
+			missing = append(missing, use)
 		}
 	}
-	if len(linked) == 0 {
-		return r.route(c, "standard library only")
+	if info.Processes {
+		return missing
 	}
-	c.Wasm = c.Data
-	route := r.route(c, "the data runtime has "+names(linked))
-	route.Data = route.Engine == wasm
-	return route
+	for _, use := range facts.Members {
+		if covering(processUsers, use.Name) != "" && use.Name != "multiprocessing.cpu_count" {
+			use.Name = processes
+			missing = append(missing, use)
+		}
+	}
+	return missing
 }
 
-// route is given the reason for code that needs nothing but what wasm has.
-func (r Router) route(c Case, enough string) Route {
-	engine, reason, conflict := r.pinned(c)
-	switch {
-	case conflict != "":
-		return Route{Reason: conflict, Denied: true}
-	case engine == wasm:
-		return Route{Engine: wasm, Reason: reason, Fixed: true}
-	case engine == gvisor && c.Available:
-		return Route{Engine: gvisor, Reason: reason, Fixed: true, Wants: &Use{}}
-	case engine == gvisor:
-		return Route{Reason: reason, Wants: &Use{}}
-	}
-	offered, nowhere := c.needs()
-	switch need := firstCertain(offered); {
-	case len(offered) > 0 && c.Available && r.Forbid != gvisor:
-		return Route{Engine: gvisor, Reason: "needs " + names(offered), Wants: &offered[0]}
-	case need != nil:
-		return Route{Reason: "needs " + names(offered), Wants: need}
-	case len(offered) > 0:
-		return Route{Engine: wasm, Reason: "may do without " + names(offered) + ", which only gvisor has", Wants: &offered[0]}
-	case r.WasmInputBytes > 0 && c.InputBytes > r.WasmInputBytes && c.Available && r.Forbid != gvisor:
-		return Route{Engine: gvisor, Reason: "the inputs are too big for wasm", Wants: &Use{}}
-	case r.WasmInputBytes > 0 && c.InputBytes > r.WasmInputBytes:
-		return Route{Engine: wasm, Reason: "the inputs are big, but there is no gvisor", Wants: &Use{}}
-	case len(nowhere) > 0:
-		return Route{Engine: wasm, Reason: "no engine has " + names(nowhere), Wants: &nowhere[0]}
-	}
-	return Route{Engine: wasm, Reason: enough}
-}
-
-// pinned returns the engine that the request or a setting insists on, if one does.
-func (r Router) pinned(c Case) (engine, reason, conflict string) {
-	insist := func(on, because string) {
-		switch {
-		case on == "" || conflict != "":
-		case on == r.Forbid:
-			conflict = fmt.Sprintf("%s, but router.forbid rules it out", because)
-		case engine == "":
-			engine, reason = on, because
-		case engine != on:
-			conflict = fmt.Sprintf("%s, but %s", reason, because)
-		}
-	}
-	if c.Engine == wasm || c.Engine == gvisor {
-		insist(c.Engine, "the request asks for "+c.Engine)
-	}
-	for user, more := c.User, true; more; user, more = user[:max(0, strings.LastIndex(user, "/"))], strings.Contains(user, "/") {
-		insist(r.Users[user], "the user is pinned to "+r.Users[user])
-	}
-	for _, use := range slices.Concat(c.Imports, c.Members) {
-		for name, more := use.Name, len(r.Modules) > 0; more; name, more = name[:max(0, strings.LastIndex(name, "."))], strings.Contains(name, ".") {
-			insist(r.Modules[name], name+" is pinned to "+r.Modules[name])
-		}
-	}
-	if r.Forbid == wasm {
-		insist(gvisor, "router.forbid rules wasm out")
-	}
-	return engine, reason, conflict
-}
-
-// needs returns what wasm lacks: that which gvisor offers, and that which it does not.
-func (c Case) needs() (offered, nowhere []Use) {
-	for _, use := range c.Imports {
-		switch use.Name = topLevel(use.Name); {
-		case has(c.Wasm, use.Name):
-		case has(c.GVisor, use.Name) && !slices.Contains(c.Local, use.Name):
-			offered = append(offered, use)
-		case !slices.Contains(c.Local, use.Name):
-			nowhere = append(nowhere, use)
-		}
-	}
-	for _, use := range c.Members {
-		if covering(processes, use.Name) != "" && use.Name != "multiprocessing.cpu_count" && !c.Wasm.Processes {
-			use.Name = "processes"
+// offeredBy returns those of the uses that an engine has.
+func offeredBy(info engines.Info, uses []Use) []Use {
+	var offered []Use
+	for _, use := range uses {
+		if has(info, use.Name) || use.Name == processes && info.Processes {
 			offered = append(offered, use)
 		}
 	}
-	return offered, nowhere
+	return offered
 }
 
-func has(engine engines.Info, module string) bool {
-	_, found := slices.BinarySearch(engine.Modules, module)
+func has(info engines.Info, module string) bool {
+	_, found := slices.BinarySearch(info.Modules, module)
 	return found
 }
 
-func firstCertain(uses []Use) *Use {
-	if i := slices.IndexFunc(uses, func(u Use) bool { return u.Certain }); i >= 0 {
-		return &uses[i]
-	}
-	return nil
-}
-
-// names lists a few.
+// names lists the first few different names.
 func names(uses []Use) string {
+	const most = 6
 	var list []string
 	for _, use := range uses {
-		if name := use.Name; !slices.Contains(list, name) {
-			if list = append(list, name); len(list) > 6 {
-				return strings.Join(list[:6], ", ") + " and more"
-			}
+		if slices.Contains(list, use.Name) {
+			continue
 		}
+		if len(list) == most {
+			return strings.Join(list, ", ") + " and more"
+		}
+		list = append(list, use.Name)
 	}
 	return strings.Join(list, ", ")
 }

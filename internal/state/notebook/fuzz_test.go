@@ -34,8 +34,12 @@ func FuzzReport(f *testing.F) {
 				t.Fatal(err)
 			}
 			step.Prepare(nil, func(string) bool { return false }, 1<<20)
-			for _, ask := range [][2]string{{"restore"}, {"keep", part}, {"kept"}, {"save", report}} {
-				_, _, _ = step.Answer(t.Context(), ask[0], []byte(ask[1]))
+			_, _ = step.Restore()
+			_ = step.AppendPart([]byte(part))
+			step.FinishPart()
+			var decoded Report
+			if json.Unmarshal([]byte(report), &decoded) == nil {
+				step.Save(decoded)
 			}
 			if step.Saved() {
 				made := Content{File{Hash: digest.Text(file), Size: int64(len(file)), Written: true}, strings.ToValidUTF8(file, ""), strings.NewReader(file)}

@@ -91,33 +91,6 @@ func (s *Step) Prepare(files []string, installed func(string) bool, memory int64
 	s.blocked = slices.DeleteFunc(s.State.Written(), func(module string) bool { return !installed(module) })
 }
 
-// Answer serves the guest's requests, and is false for one that is not a notebook's.
-func (s *Step) Answer(ctx context.Context, name string, request []byte) (answer []byte, ours bool, err error) {
-	switch name {
-	case "restore":
-		answer, err = s.Restore()
-	case "part":
-		var hash string
-		var offset int64
-		_, _ = fmt.Sscan(string(request[:min(len(request), 100)]), &hash, &offset) // what it cannot read matches nothing
-		answer, err = s.ReadPart(ctx, hash, offset)
-	case "keep":
-		err = s.AppendPart(request)
-	case "kept":
-		answer = []byte(s.FinishPart())
-	case "save":
-		var report Report
-		if json.Unmarshal(request, &report) != nil {
-			s.DiscardReport()
-			return nil, true, errors.New("the report is malformed")
-		}
-		s.Save(report)
-	default:
-		return nil, false, nil
-	}
-	return answer, true, err
-}
-
 // Restore returns the JSON that tells the guest which variables to restore. A run that moves to another target asks
 // again, so Restore also forgets all that an earlier guest sent.
 func (s *Step) Restore() ([]byte, error) {
@@ -154,9 +127,6 @@ func (s *Step) FinishPart() (hash string) {
 
 // Save holds the guest's report for [Step.Commit], in place of any earlier one.
 func (s *Step) Save(report Report) { s.report = &report }
-
-// DiscardReport forgets any earlier report. It is for a guest whose latest report could not be decoded.
-func (s *Step) DiscardReport() { s.report = nil }
 
 func (s *Store) tooBig() error {
 	return fmt.Errorf("it does not fit the run's memory, or the notebook's limit of %s (notebooks.size)", settings.Size(s.limits.Bytes))

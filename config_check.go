@@ -1,0 +1,141 @@
+package mayfly
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/internal/settings"
+	"github.com/mayfly-sandbox/mayfly/internal/state/names"
+	"github.com/mayfly-sandbox/mayfly/internal/state/notebook"
+	"github.com/mayfly-sandbox/mayfly/policy"
+)
+
+// This file checks the settings, and turns them into the arguments of other packages.
+
+func (c Config) validate() error {
+	if err := settings.Check(&c); err != nil {
+		return err
+	}
+	return errors.Join(c.Policy.validate(), c.Router.validate(), c.Serve.validate(), c.Cluster.validate())
+}
+
+func (c ServeConfig) validate() error {
+	switch {
+	case (c.TLSCert == "") != (c.TLSKey == ""):
+		return errors.New("serve.tls_cert and serve.tls_key go together: set both, or neither")
+	case c.BufferBytes < c.RequestBytes:
+		return errors.New("serve.buffer_bytes must be at least serve.request_bytes")
+	case c.SandboxFusionUser != "":
+		return names.Check("the user in serve.sandboxfusion_user", c.SandboxFusionUser)
+	}
+	return nil
+}
+
+func (l LimitsConfig) engine() engines.Limits {
+	return engines.Limits{
+		Time:         l.Timeout,
+		Memory:       l.Memory,
+		Processes:    l.Processes,
+		WrittenBytes: l.WrittenBytes,
+		WrittenFiles: l.WrittenFiles,
+		Value:        l.Value,
+		Displays:     l.Displays,
+		DisplayBytes: l.DisplayBytes,
+		ClockStep:    l.ClockStep,
+	}
+}
+
+func (c Config) notebookLimits() notebook.Limits {
+	return notebook.Limits{
+		Bytes:       c.Notebooks.Size,
+		Files:       c.Limits.InputFiles,
+		Count:       c.Notebooks.Count,
+		Steps:       c.Notebooks.Steps,
+		Expiry:      c.Notebooks.Expiry,
+		Definitions: c.Notebooks.Definitions,
+	}
+}
+
+func (c RouterConfig) validate() error {
+	if c.Forbid != "" && c.Forbid != EngineWasm && c.Forbid != EngineGVisor {
+		return fmt.Errorf(`router.forbid: %q is not "wasm", "gvisor" or empty`, c.Forbid)
+	}
+	return errors.Join(
+		checkPins(c.WasmModules, c.GVisorModules),
+		checkPins(c.WasmUsers, c.GVisorUsers),
+		checkModules("router.wasm_modules", c.WasmModules),
+		checkModules("router.gvisor_modules", c.GVisorModules),
+	)
+}
+
+func checkPins(toWasm, toGVisor []string) error {
+	for _, name := range toWasm {
+		if slices.Contains(toGVisor, name) {
+			return fmt.Errorf("[router] pins %q to both engines", name)
+		}
+	}
+	return nil
+}
+
+func (c RouterConfig) router() policy.Router {
+	return policy.Router{
+		Modules:        engineByName(c.WasmModules, c.GVisorModules),
+		Users:          engineByName(c.WasmUsers, c.GVisorUsers),
+		Forbid:         c.Forbid,
+		WasmInputBytes: c.WasmInputBytes,
+	}
+}
+
+func engineByName(toWasm, toGVisor []string) map[string]string {
+	pins := map[string]string{}
+	for _, name := range toWasm {
+		pins[name] = EngineWasm
+	}
+	for _, name := range toGVisor {
+		pins[name] = EngineGVisor
+	}
+	return pins
+}
+
+func checkModules(setting string, names []string) error {
+	for _, name := range names {
+		if !policy.IsModuleName(name) {
+			return fmt.Errorf("%s: %q is not the name of a module", setting, name)
+		}
+	}
+	return nil
+}
+
+func (p PolicyConfig) validate() error {
+	if !p.Screen && len(p.AllowOnly)+len(p.Deny) > 0 {
+		return errors.New("policy.allow_only and policy.deny have no effect while policy.screen is false: " +
+			"empty them, or turn it on")
+	}
+	_, err := p.secrets()
+	return errors.Join(err, checkModules("policy.allow_only", p.AllowOnly), checkModules("policy.deny", p.Deny))
+}
+
+// shortestSecret keeps a slip in the settings from shredding all output.
+const shortestSecret = 6
+
+func (p PolicyConfig) secrets() ([]string, error) {
+	values := slices.Clone(p.Secrets)
+	for i, value := range values {
+		if utf8.RuneCountInString(value) < shortestSecret {
+			return nil, fmt.Errorf("policy.secrets: value %d has fewer than %d characters", i+1, shortestSecret)
+		}
+	}
+	for _, name := range p.SecretEnv {
+		value := os.Getenv(name)
+		if utf8.RuneCountInString(value) < shortestSecret {
+			return nil, fmt.Errorf("policy.secret_env: %s is not set, or has fewer than %d characters",
+				name, shortestSecret)
+		}
+		values = append(values, value)
+	}
+	return values, nil
+}

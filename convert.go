@@ -1,0 +1,91 @@
+package mayfly
+
+import (
+	"errors"
+
+	"github.com/mayfly-sandbox/mayfly/internal/pipeline"
+)
+
+// This file converts between the public types and the pipeline's. The public ones are defined in this package, and
+// not aliased, so that "go doc" shows them.
+
+func toPipelineRequest(r Request) pipeline.Request {
+	request := pipeline.Request{
+		Code:        r.Code,
+		Stdin:       r.Stdin,
+		StdinReader: r.StdinReader,
+		Engine:      r.Engine,
+		Timeout:     r.Timeout,
+		Memory:      r.Memory,
+		User:        r.User,
+		Notebook:    r.Notebook,
+		Slot:        r.Slot,
+	}
+	for _, file := range r.Files {
+		request.Files = append(request.Files, pipeline.File(file))
+	}
+	if r.Stream != nil {
+		request.Stream = func(kind pipeline.EventKind, text string) {
+			r.Stream(Event{Kind: EventKind(kind), Text: text})
+		}
+	}
+	return request
+}
+
+// publicResult leaves no list nil, so that none is null in JSON.
+func publicResult(r *pipeline.Result) *Result {
+	result := &Result{
+		ID:        r.ID,
+		Status:    Status(r.Status),
+		ExitCode:  r.ExitCode,
+		Engine:    r.Engine,
+		Route:     Route(r.Route),
+		Stdout:    r.Stdout,
+		Stderr:    r.Stderr,
+		Truncated: notNil(r.Truncated),
+		Value:     (*Value)(r.Value),
+		Error:     (*Error)(r.Error),
+		Displays:  make([]Display, len(r.Displays)),
+		Files:     make([]ResultFile, len(r.Files)),
+		Notebook:  publicStep(r.Notebook),
+		Usage:     Usage(r.Usage),
+	}
+	for i, display := range r.Displays {
+		result.Displays[i] = Display{MIME: display.MIME, Data: notNil(display.Data)}
+	}
+	for i, file := range r.Files {
+		result.Files[i] = ResultFile{Name: file.Name, Size: int64(len(file.Data)), Data: notNil(file.Data)}
+	}
+	return result
+}
+
+func publicStep(s *pipeline.NotebookStep) *NotebookStep {
+	if s == nil {
+		return nil
+	}
+	step := &NotebookStep{
+		Name:       s.Name,
+		Step:       s.Step,
+		Revived:    notNil(s.Revived),
+		LeftBehind: make([]LeftBehind, len(s.LeftBehind)),
+	}
+	for i, left := range s.LeftBehind {
+		step.LeftBehind[i] = LeftBehind(left)
+	}
+	return step
+}
+
+func notNil[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+// publicError lets errors.As find a [LimitError].
+func publicError(err error) error {
+	if limit, ok := errors.AsType[*pipeline.LimitError](err); ok {
+		return &LimitError{Setting: limit.Setting, Limit: limit.Limit, cause: err}
+	}
+	return err
+}

@@ -1,0 +1,105 @@
+package pipeline
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+
+	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/internal/state/digest"
+	"github.com/mayfly-sandbox/mayfly/internal/state/notebook"
+	"github.com/mayfly-sandbox/mayfly/policy"
+	"github.com/mayfly-sandbox/mayfly/store"
+)
+
+// commit keeps what a notebook's step did, if it came to its end. It returns the result with the notebook's part
+// filled in, even if there is an error.
+func (p *Pipeline) commit(ctx context.Context, r *run, e execution, finished *Result) (*Result, error) {
+	if r.step == nil {
+		return finished, nil
+	}
+	if r.step.Fault != nil && ctx.Err() == nil {
+		return finished, fmt.Errorf("the notebook's data could not be read, and it is as it was: %w", r.step.Fault)
+	}
+
+	result := new(*finished)
+	result.Notebook = &NotebookStep{Name: r.request.Notebook}
+	result.Error = p.explainMissingName(r.step, result.Error)
+	if e.plan.action != policy.Refuse && result.Status != Unavailable {
+		result.Notebook.Revived = r.step.Revived()
+	}
+	cameToItsEnd := result.Status == engines.Success || result.Status == engines.Failed
+	if !cameToItsEnd || !r.step.Saved() || ctx.Err() != nil {
+		return result, nil
+	}
+
+	losses, err := p.keep(ctx, r, result.Status, e.last.outcome.Files)
+	if err != nil {
+		return result, err
+	}
+	result.Notebook.Step = r.step.Number()
+	for _, loss := range losses {
+		clean := LeftBehind{Name: p.Sanitizer.Text(loss.Name), Reason: p.Sanitizer.Text(loss.Reason)}
+		result.Notebook.LeftBehind = append(result.Notebook.LeftBehind, clean)
+	}
+	result.Usage = measure(r, result.Usage.PeakMemoryBytes)
+	return result, nil
+}
+
+// keep stores the step's variables, the files that it was given, and those that it wrote. Once begun, it is not
+// cancelled.
+func (p *Pipeline) keep(
+	ctx context.Context, r *run, status engines.Status, written []engines.File,
+) ([]notebook.Loss, error) {
+	ctx, span := p.signals.stage(context.WithoutCancel(ctx), "commit")
+	defer span.End()
+
+	var contents []notebook.Content
+	for _, input := range r.inputs.own() {
+		hash, err := r.inputs.hash(input.Name)
+		if err != nil {
+			return nil, err
+		}
+		file := notebook.File{Hash: hash, Size: input.Size}
+		contents = append(contents, notebook.Content{Name: input.Name, File: file, Data: input.Content})
+	}
+	for _, output := range written {
+		file := notebook.File{Hash: digest.Text(string(output.Data)), Size: int64(len(output.Data)), Written: true}
+		contents = append(contents, notebook.Content{Name: output.Name, File: file, Data: bytes.NewReader(output.Data)})
+	}
+
+	losses, err := r.step.Commit(ctx, r.id, string(status), contents)
+	if errors.Is(err, store.ErrMidway) {
+		return nil, fmt.Errorf("the step may or may not have been kept, so inspect the notebook: %w", err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the step could not be kept, and the notebook is as it was: %w", err)
+	}
+	return losses, nil
+}
+
+var undefinedName = regexp.MustCompile(`^name '([^']+)' is not defined`)
+
+// explainMissingName adds to a NameError why the variable did not carry over, if it is from an earlier step.
+func (p *Pipeline) explainMissingName(s *step, failure *Error) *Error {
+	if failure == nil || failure.Type != "NameError" {
+		return failure
+	}
+	match := undefinedName.FindStringSubmatch(failure.Message)
+	if match == nil {
+		return failure
+	}
+	complaint, name := match[0], match[1]
+	reason := s.WhyMissing(name)
+	if reason == "" {
+		return failure
+	}
+
+	why := p.Sanitizer.Text(fmt.Sprintf("%s is from an earlier step, and was left behind: %s", name, reason))
+	explained := *failure
+	explained.Message = complaint + ": " + why
+	explained.Traceback += why + "\n"
+	return &explained
+}

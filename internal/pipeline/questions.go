@@ -1,0 +1,54 @@
+package pipeline
+
+import (
+	"context"
+
+	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/internal/guest"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/frame"
+	"github.com/mayfly-sandbox/mayfly/internal/state/notebook"
+)
+
+// The sizes of requests, in bytes.
+const (
+	empty = 0
+	short = 256
+	// piece is how much of a column or a file passes at once, which bounds the copies made on the way.
+	piece = 1 << 20
+	// textPiece is a piece of so many characters, in UTF-8.
+	textPiece = 4 * piece
+	largest   = engines.MaxRequest
+)
+
+// questions is all that a guest can ask of the host. Each entry has the most bytes that its request may have, the
+// request's decoder, and its handler. Each comment names the other end, in assets/runner/mayfly.
+var questions = guest.Questions[*conversation]{
+	// _wasm/outline.py
+	"screen": guest.NewQuestion(largest, guest.Bytes, (*conversation).screen),
+
+	// _wasm/unsupported.py
+	"module":  guest.NewQuestion(short, guest.Text, (*conversation).missingModule),
+	"threads": guest.NewQuestion(short, guest.Text, (*conversation).threadWanted),
+	"network": guest.NewQuestion(short, guest.Text, (*conversation).networkWanted),
+
+	// _run/wheels.py
+	"wheel": guest.NewQuestion(short, guest.Text, (*conversation).wheels),
+
+	// _tables/columns.py and _tables/pandas_read_csv.py
+	"upload": guest.NewQuestion(textPiece, guest.Bytes, (*conversation).upload),
+	"table":  guest.NewQuestion(textPiece, decodeTableRequest, (*conversation).openTable),
+	"frame":  guest.NewQuestion(piece, decodeFrameRequest, (*conversation).openFrame),
+	"column": guest.NewQuestion(short, decodeColumnRequest, (*conversation).readColumn),
+
+	// _notebook/step.py
+	"restore": guest.NewQuestion(empty, guest.Bytes, inNotebook((*step).restore)),
+	"part":    guest.NewQuestion(short, decodePartRequest, inNotebook((*step).readPart)),
+	"keep":    guest.NewQuestion(piece, guest.Bytes, inNotebook((*step).appendPart)),
+	"kept":    guest.NewQuestion(empty, guest.Bytes, inNotebook((*step).finishPart)),
+	"save":    guest.NewQuestion(largest, guest.JSON[notebook.Report], inNotebook((*step).save)),
+}
+
+// wheels returns the operator's wheels that provide a module.
+func (c *conversation) wheels(_ context.Context, module string) ([]byte, error) {
+	return frame.Pack(c.pipeline.Wheels[module]...), nil
+}

@@ -1,0 +1,59 @@
+package pipeline
+
+import (
+	"context"
+	"io"
+	"time"
+)
+
+const (
+	// LocalUser is the user of a request that names none.
+	LocalUser = "local"
+	// autoEngine leaves the choice of engine to the router.
+	autoEngine = "auto"
+)
+
+// A Request is code to run. Package mayfly explains the fields of this and the other types that it has too.
+type Request struct {
+	Code        string
+	Files       []File
+	Stdin       string
+	StdinReader io.Reader
+	Engine      string
+	Timeout     time.Duration
+	Memory      int64
+	User        string
+	Notebook    string
+	Stream      func(kind EventKind, text string)
+	Slot        Slot
+}
+
+// A File is an input.
+type File struct {
+	Name string
+	Data []byte
+	Path string
+	ID   string
+}
+
+// EventKind says what is streamed.
+type EventKind string
+
+// The kinds of event.
+const (
+	EventStdout    EventKind = "stdout"
+	EventStderr    EventKind = "stderr"
+	EventEscalated EventKind = "escalated"
+)
+
+// A Slot is a run's share of a limited number of workers.
+type Slot interface {
+	Acquire(ctx context.Context, engine string) error
+	Release()
+}
+
+// unlimited is the slot of a request that has none.
+type unlimited struct{}
+
+func (unlimited) Acquire(context.Context, string) error { return nil }
+func (unlimited) Release()                              {}

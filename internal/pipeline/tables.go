@@ -1,0 +1,154 @@
+package pipeline
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/internal/settings"
+	"github.com/mayfly-sandbox/mayfly/internal/table"
+)
+
+// tables are the files that the host has read into columns for one attempt. They count against the run's memory.
+type tables struct {
+	pipeline *Pipeline
+	run      *run
+	budget   table.Budget
+	opened   []*table.Table // a guest's handle is an index of this
+	uploaded []byte         // a file that the guest is sending
+}
+
+func (p *Pipeline) newTables(r *run) *tables {
+	return &tables{pipeline: p, run: r, budget: table.Budget{Limit: r.limits.Memory}}
+}
+
+// held returns the bytes of the host's memory that count against the run.
+func (t *tables) held() int64 { return min(t.budget.Used(), t.budget.Limit) }
+
+// ReadTable reads the request's one file within the limits of a run, and runs no code. It gives the table to use,
+// whose time counts too. The options are JSON. A file that cannot be read is an [ErrInvalidRequest].
+func (p *Pipeline) ReadTable(
+	ctx context.Context, request Request, options []byte, use func(context.Context, engines.Input, *table.Table) error,
+) error {
+	r, err := p.admit(ctx, request, toReadTable)
+	if err != nil {
+		return p.Sanitizer.Error(err)
+	}
+	defer p.release(r)
+	if r.ban != nil {
+		return p.Sanitizer.Error(Invalid("%s", r.ban))
+	}
+
+	if err := r.request.Slot.Acquire(ctx, p.Targets[0].Engine); err != nil {
+		return err
+	}
+
+	limited, stop := r.clock.WithLimit(ctx)
+	defer stop()
+	input := r.inputs.list[0]
+	read, err := p.newTables(r).readInput(limited, input, options)
+	if err == nil {
+		err = use(limited, input, read)
+	}
+
+	name := quoted(input.Name)
+	_, fileIsToBlame := errors.AsType[table.Error](err)
+	switch {
+	case fileIsToBlame:
+		err = Invalid("%s: %v", name, err)
+	case errors.Is(err, table.ErrMemory):
+		err = Invalid("%s: %v of %s (limits.memory)", name, err, settings.Size(r.limits.Memory))
+	case err != nil && ctx.Err() == nil && limited.Err() != nil:
+		err = Invalid("%s could not be read within %v (limits.timeout)", name, r.limits.Time)
+	}
+	return p.Sanitizer.Error(err)
+}
+
+// readInput reads an input as mayfly.read_csv does.
+func (t *tables) readInput(ctx context.Context, input engines.Input, optionsJSON []byte) (*table.Table, error) {
+	options, err := table.ParseOptions(optionsJSON)
+	if err != nil {
+		return nil, err
+	}
+	canonical, err := json.Marshal(options)
+	if err != nil {
+		return nil, err
+	}
+	return t.readCached(ctx, input, string(canonical), func() (*table.Table, error) {
+		return table.Read(ctx, input.Content, input.Size, options, &t.budget)
+	})
+}
+
+// readInputAsPandas reads an input as pandas.read_csv does.
+func (t *tables) readInputAsPandas(ctx context.Context, input engines.Input, delimiter byte) (*table.Table, error) {
+	return t.readCached(ctx, input, "pandas "+string([]byte{delimiter}), func() (*table.Table, error) {
+		return table.ReadAsPandas(ctx, input.Content, input.Size, delimiter, &t.budget)
+	})
+}
+
+// readBytes reads a file that the guest has sent.
+func (t *tables) readBytes(ctx context.Context, data, optionsJSON []byte) (*table.Table, error) {
+	options, err := table.ParseOptions(optionsJSON)
+	if err != nil {
+		return nil, err
+	}
+	read, err := table.Read(ctx, bytes.NewReader(data), int64(len(data)), options, &t.budget)
+	t.logIfPanic(ctx, err)
+	return read, err
+}
+
+// readCached calls read unless the user has had the same content read in the same way.
+func (t *tables) readCached(
+	ctx context.Context, input engines.Input, way string, read func() (*table.Table, error),
+) (*table.Table, error) {
+	hash, err := t.run.inputs.hash(input.Name)
+	if err != nil {
+		return nil, err
+	}
+	key := table.Key{User: t.run.request.User, Content: hash, Options: way}
+	return t.pipeline.Tables.Get(ctx, key, &t.budget, func() (*table.Table, bool, error) {
+		fresh, err := read()
+		t.logIfPanic(ctx, err)
+		return fresh, t.unchanged(input.Content), err
+	})
+}
+
+func (t *tables) logIfPanic(ctx context.Context, err error) {
+	if panicked, ok := errors.AsType[*table.PanicError](err); ok {
+		t.pipeline.logPanic(ctx, t.run, err, panicked.Stack)
+	}
+}
+
+// unchanged is false of a file that may no longer be what was hashed.
+func (t *tables) unchanged(content io.ReaderAt) bool {
+	file, isFile := content.(*os.File)
+	if !isFile {
+		return true
+	}
+	info, err := file.Stat()
+	return err == nil && info.ModTime().Before(t.run.admitted)
+}
+
+// open calls read, and returns a handle for the guest. A table that it has already is not charged for again, and
+// neither is a failure.
+func (t *tables) open(read func() (*table.Table, error)) (handle int, err error) {
+	before := t.budget.Used()
+	refund := func() { _ = t.budget.Take(before - t.budget.Used()) } // giving back cannot fail
+
+	opened, err := read()
+	if err != nil {
+		refund()
+		return 0, err
+	}
+	if handle := slices.Index(t.opened, opened); handle >= 0 {
+		refund()
+		return handle, nil
+	}
+	t.opened = append(t.opened, opened)
+	return len(t.opened) - 1, nil
+}

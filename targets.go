@@ -1,0 +1,141 @@
+package mayfly
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/engines/gvisor"
+	"github.com/mayfly-sandbox/mayfly/engines/wasm"
+	"github.com/mayfly-sandbox/mayfly/internal/container/docker"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/wheels"
+	"github.com/mayfly-sandbox/mayfly/internal/pipeline/targets"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
+	"github.com/mayfly-sandbox/mayfly/policy"
+)
+
+// listTargets returns the places where code can run, cheapest first. No other code knows how many there are.
+func listTargets(config Config, options Options, base engines.Engine, packages wheels.Set) targets.List {
+	base = packages.AddTo(base)
+	baseInfo := base.Info()
+
+	list := targets.List{
+		readyTarget("the base runtime", base),
+		dataTarget(config, options.Logger, baseInfo, packages),
+	}
+	for _, engine := range options.Engines {
+		list = append(list, readyTarget(engine.Info().Name, engine))
+	}
+	return append(list, containerTarget(config, options, baseInfo, packages))
+}
+
+func startBaseRuntime(ctx context.Context, config Config) (engines.Engine, error) {
+	engine, err := wasm.New(ctx, wasm.Options{Dir: config.Runtime.Dir})
+	if errors.Is(err, ErrNotSetUp) {
+		return nil, fmt.Errorf(`%w: run "mayfly setup", or call mayfly.Setup`, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return engine, nil
+}
+
+// readyTarget is the target of an engine that is running already.
+func readyTarget(name string, engine engines.Engine) targets.Target {
+	info := engine.Info()
+	info.Modules = targets.Union(info.Modules) // the router needs them sorted
+	return targets.Target{
+		Target: policy.Target{Name: name, Engine: info.Name, Info: info, Availability: policy.Available},
+		Source: targets.Ready(engine),
+	}
+}
+
+// dataModules are what the data runtime adds. The router must know before it is loaded.
+var dataModules = []string{"numpy", "pandas"}
+
+// dataTarget is the wasm engine on the data runtime, which is loaded when code first needs it.
+func dataTarget(config Config, logger *slog.Logger, base engines.Info, packages wheels.Set) targets.Target {
+	const name = "the data runtime"
+	info := base
+	info.Modules = targets.Union(base.Modules, dataModules)
+	info.Packages = targets.Union(base.Packages, dataModules)
+
+	dir, _ := cpython.Dir(config.Runtime.Dir) // with no folder, only an embedded runtime is present
+	installed := func() bool { return cpython.Data.Present(dir) }
+	load := func(ctx context.Context) (engines.Engine, error) {
+		engine, err := wasm.New(ctx, wasm.Options{Dir: dir, Data: true})
+		if err != nil && ctx.Err() == nil {
+			logger.Warn(`doing without the data runtime: run "mayfly setup --data", and restart`, "error", err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return packages.AddTo(engine), nil
+	}
+	return targets.Target{
+		Target: policy.Target{Name: name, Engine: EngineWasm, Info: info, Ported: true},
+		Source: targets.NewRuntime(name, info, installed, load),
+		Hint:   `After "mayfly setup --data", numpy and pandas need no Docker.`,
+	}
+}
+
+// nativeModules are the part of the standard library that only a container has.
+var nativeModules = strings.Fields(`
+	_ctypes _multiprocessing _posixsubprocess _ssl ctypes fcntl grp mmap pty pwd resource ssl termios tty`)
+
+// containerTarget is the gvisor engine, here or on a cluster's workers. It is connected when code first needs it.
+func containerTarget(config Config, options Options, base engines.Info, packages wheels.Set) targets.Target {
+	expected := engines.Info{
+		Name:      EngineGVisor,
+		Modules:   targets.Union(base.Modules, nativeModules, docker.RecipeModules()),
+		Threads:   true,
+		Processes: true,
+	}
+	target := targets.Target{
+		Target: policy.Target{Name: EngineGVisor, Engine: EngineGVisor, Info: expected, Extensible: true},
+	}
+	switch {
+	case config.Router.Forbid == EngineGVisor:
+		forbidden := fmt.Errorf("gvisor %w: router.forbid rules it out", engines.ErrUnavailable)
+		target.Source = targets.Absent(forbidden, options.Workers)
+	case options.Workers != nil:
+		target.Source = targets.NewClusterConnector(options.Workers, packages.AddTo(options.Workers))
+	default:
+		target.Source = targets.NewConnector(func(ctx context.Context) (engines.Engine, error) {
+			engine, err := startContainerEngine(ctx, config, options.Logger)
+			if err != nil {
+				return nil, err
+			}
+			return packages.AddTo(engine), nil
+		})
+	}
+	return target
+}
+
+// NewContainerEngine starts the gvisor engine that the settings describe, by itself: it
+// screens, sanitizes and records nothing. It is what "mayfly worker" offers.
+func NewContainerEngine(ctx context.Context, config Config) (engines.Engine, error) {
+	return startContainerEngine(ctx, config, slog.Default())
+}
+
+func startContainerEngine(ctx context.Context, config Config, logger *slog.Logger) (engines.Engine, error) {
+	engine, err := gvisor.New(ctx, gvisor.Options{
+		Host:         config.GVisor.Host,
+		Image:        config.GVisor.Image,
+		Dir:          config.Runtime.Dir,
+		CPUs:         config.GVisor.CPUs,
+		Threads:      config.GVisor.Threads,
+		StartTimeout: config.GVisor.StartTimeout,
+		StreamInputs: config.GVisor.StreamInputs,
+		Pool:         config.GVisor.Pool,
+		PoolLimits:   config.Limits.engine(),
+		Logger:       logger,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return engine, nil
+}
