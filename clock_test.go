@@ -10,25 +10,29 @@ import (
 )
 
 func TestClockStep(t *testing.T) {
-	// Each reading gives what is left over after whole steps.
 	const code = `
 import os, time
 def readings():
     open("a", "w").write("a")
     os.utime(".")
-    return [time.time_ns(), time.monotonic_ns(), time.perf_counter_ns(), time.process_time_ns(), os.stat("a").st_mtime_ns, os.stat(".").st_atime_ns]
+    clocks = [time.time_ns(), time.monotonic_ns(), time.perf_counter_ns(), time.process_time_ns()]
+    return clocks + [os.stat("a").st_mtime_ns, os.stat(".").st_atime_ns]
 before = readings()
 time.sleep(0.11)
 after = readings()
-[b % 50_000_000 == 0 for b in after], all(b > a for a, b in zip(before, after)), time.get_clock_info("monotonic").resolution`
+whole_steps = [reading % 50_000_000 == 0 for reading in after]
+whole_steps, all(b > a for a, b in zip(before, after)), time.get_clock_info("monotonic").resolution`
 	coarse := start(t, func(c *mayfly.Config) { c.Limits.ClockStep = 50 * time.Millisecond })
 	result := run(t, coarse, mayfly.Request{Code: code}, mayfly.StatusSuccess)
 	if want := "([True, True, True, True, True, True], True, 0.05)"; result.Value.Text != want {
 		t.Errorf("want %s, got %s", want, result.Value.Text)
 	}
-	if u := result.Usage; u.WallMS < 100 || math.Mod(u.WallMS, 50) != 0 || bits.OnesCount64(uint64(u.PeakMemoryBytes)) != 1 {
-		t.Errorf("the usage is %+v", u)
+	usage := result.Usage
+	isPowerOfTwo := bits.OnesCount64(uint64(usage.PeakMemoryBytes)) == 1
+	if usage.WallMS < 100 || math.Mod(usage.WallMS, 50) != 0 || !isPowerOfTwo {
+		t.Errorf("the usage is %+v", usage)
 	}
+
 	result = run(t, shared, mayfly.Request{Code: code}, mayfly.StatusSuccess)
 	if want := "([False, False, False, False, False, False], True, 1e-09)"; result.Value.Text != want {
 		t.Errorf("by default, want %s, got %s", want, result.Value.Text)

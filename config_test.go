@@ -43,9 +43,18 @@ func TestTheEnvironmentOverridesTheFile(t *testing.T) {
 	t.Setenv("MAYFLY_POLICY_DENY", `["os.system"]`)
 	t.Setenv("MAYFLY_PORT_8080_TCP_ADDR", "set by Kubernetes")
 	c, err := load(t, "\ufeff[limits]\r\ntimeout = '9s'\r\nmemory = '128MiB'\r\noutput = 4096\r\n")
-	if err != nil || c.Limits.Timeout != 2*time.Second || c.Limits.Memory != 128<<20 || c.Limits.Output != 4096 || c.Limits.Code != 8<<20 ||
-		!slices.Equal(c.Policy.AllowOnly, []string{"math", "json"}) || !slices.Equal(c.Policy.Deny, []string{"os.system"}) {
-		t.Errorf("%+v, %v", c, err)
+	if err != nil {
+		t.Fatal(err)
+	}
+	limits := c.Limits
+	if limits.Timeout != 2*time.Second || limits.Memory != 128<<20 || limits.Output != 4096 || limits.Code != 8<<20 {
+		t.Errorf("%+v", limits)
+	}
+	if !slices.Equal(c.Policy.AllowOnly, []string{"math", "json"}) {
+		t.Errorf("%+v", c.Policy)
+	}
+	if !slices.Equal(c.Policy.Deny, []string{"os.system"}) {
+		t.Errorf("%+v", c.Policy)
 	}
 }
 
@@ -72,7 +81,8 @@ func TestBadSettings(t *testing.T) {
 		}
 	}
 	t.Setenv("MAYFLY_LIMITS_TIMOUT", "1s")
-	if _, err := mayfly.LoadConfig(""); err == nil || !strings.Contains(err.Error(), "unknown setting MAYFLY_LIMITS_TIMOUT") {
+	_, err := mayfly.LoadConfig("")
+	if err == nil || !strings.Contains(err.Error(), "unknown setting MAYFLY_LIMITS_TIMOUT") {
 		t.Error(err)
 	}
 }

@@ -22,34 +22,47 @@ func TestDataRunsShareNothing(t *testing.T) {
 assert not hasattr(pd, "planted") and pd.get_option("display.max_rows") == 60
 pd.planted = pd.options.display.max_rows = 1
 `
-	for _, draw := range []string{"np.random.rand()", "np.random.default_rng().random()", "pd.Series(range(9999)).sample(5).tolist()"} {
+	for _, draw := range []string{
+		"np.random.rand()",
+		"np.random.default_rng().random()",
+		"pd.Series(range(9999)).sample(5).tolist()",
+	} {
 		request := mayfly.Request{Code: code + draw}
-		if a, b := run(t, shared, request, mayfly.StatusSuccess), run(t, shared, request, mayfly.StatusSuccess); a.Value.Text == b.Value.Text {
-			t.Errorf("two runs of %s gave %s", draw, a.Value.Text)
+		first := run(t, shared, request, mayfly.StatusSuccess)
+		second := run(t, shared, request, mayfly.StatusSuccess)
+		if first.Value.Text == second.Value.Text {
+			t.Errorf("two runs of %s gave %s", draw, first.Value.Text)
 		}
 	}
 }
 
 func TestDataReadsTheFileAsItIsNow(t *testing.T) {
-	request := mayfly.Request{Files: []mayfly.File{{Name: "a.csv", Data: []byte("n\n1\n2\n")}}, Code: `import pandas as pd
+	const code = `import pandas as pd
 first = pd.read_csv("a.csv")
 first.iloc[0, 0] = 10
 again = pd.read_csv("a.csv").n.tolist()
 first.to_csv("a.csv", index=False)
-again, pd.read_csv("a.csv").n.tolist()`}
+again, pd.read_csv("a.csv").n.tolist()`
+	request := mayfly.Request{Code: code, Files: []mayfly.File{{Name: "a.csv", Data: []byte("n\n1\n2\n")}}}
 	for range 2 { // the second is from the cache
 		contains(t, run(t, shared, request, mayfly.StatusSuccess).Value.Text, "([1, 2], [10, 2])")
 	}
 }
 
 func TestDataWithinLittleMemory(t *testing.T) {
-	run(t, shared, mayfly.Request{Code: "import pandas as pd; pd.DataFrame({'a': range(9999)}).describe()", Memory: 128 << 20}, mayfly.StatusSuccess)
-	run(t, shared, mayfly.Request{Code: "import numpy as np; np.ones(10**8)", Memory: 128 << 20}, mayfly.StatusOutOfMemory)
+	const small = "import pandas as pd; pd.DataFrame({'a': range(9999)}).describe()"
+	run(t, shared, mayfly.Request{Code: small, Memory: 128 << 20}, mayfly.StatusSuccess)
+	const big = "import numpy as np; np.ones(10**8)"
+	run(t, shared, mayfly.Request{Code: big, Memory: 128 << 20}, mayfly.StatusOutOfMemory)
 }
 
 func TestDataOutgrowsTheAddressSpace(t *testing.T) {
-	sandbox := start(t, func(c *mayfly.Config) { c.GVisor.Host, c.Limits.Memory = testenv.Docker(t), 4<<30 })
-	if result := run(t, sandbox, mayfly.Request{Code: "import numpy as np; np.zeros(2**31 + 5, 'u1').size"}, mayfly.StatusSuccess); !result.Route.Escalated {
+	sandbox := start(t, func(c *mayfly.Config) {
+		c.GVisor.Host = testenv.Docker(t)
+		c.Limits.Memory = 4 << 30
+	})
+	const code = "import numpy as np; np.zeros(2**31 + 5, 'u1').size"
+	if result := run(t, sandbox, mayfly.Request{Code: code}, mayfly.StatusSuccess); !result.Route.Escalated {
 		t.Errorf("%+v", result.Route)
 	}
 }

@@ -22,26 +22,38 @@ import (
 
 // A request from the network names no file of the host, and survives being passed on.
 func FuzzRequest(f *testing.F) {
-	f.Add(`{"code": "1", "stdin": "é", "timeout_ms": 1.5, "memory_bytes": 9, "user": "u", "notebook": "n", "engine": "wasm"}`)
-	f.Add(`{"code": "", "files": [{"name": "a", "text": "x"}, {"base64": "eA=="}, {"id": "file-1"}], "timeout_ms": 1e300}`)
+	f.Add(`{"code": "1", "stdin": "é", "timeout_ms": 1.5, "memory_bytes": 9,
+		"user": "u", "notebook": "n", "engine": "wasm"}`)
+	f.Add(`{"code": "", "timeout_ms": 1e300,
+		"files": [{"name": "a", "text": "x"}, {"base64": "eA=="}, {"id": "file-1"}]}`)
 	f.Add(`{"code": "", "files": [{"PATH": "a"}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		var request, again mayfly.Request
 		if err := request.UnmarshalJSON([]byte(text)); err != nil {
-			if !errors.Is(err, mayfly.ErrInvalidRequest) || len(err.Error()) > 1500 || strings.Contains(err.Error(), "must be ,") {
+			helps := len(err.Error()) <= 1500 && !strings.Contains(err.Error(), "must be ,")
+			if !errors.Is(err, mayfly.ErrInvalidRequest) || !helps {
 				t.Fatalf("an error that does not help: %v", err)
 			}
 			return
 		}
 		passed, err := json.Marshal(request)
-		err = errors.Join(err, again.UnmarshalJSON(passed)) // which refuses a path
-		if gap := (again.Timeout - request.Timeout).Abs(); gap <= 1+request.Timeout.Abs()>>50 && (again.Timeout == 0) == (request.Timeout == 0) {
-			again.Timeout = request.Timeout // it goes by way of a float
+		if err != nil {
+			t.Fatal(err)
+		}
+		err = again.UnmarshalJSON(passed) // which refuses a path
+		if sameButForRounding(request.Timeout, again.Timeout) {
+			again.Timeout = request.Timeout
 		}
 		if err != nil || !reflect.DeepEqual(again, request) {
 			t.Fatalf("%+v became %+v: %v", request, again, err)
 		}
 	})
+}
+
+// sameButForRounding is for a duration that has gone by way of a float.
+func sameButForRounding(before, after time.Duration) bool {
+	tolerance := 1 + before.Abs()>>50
+	return (after-before).Abs() <= tolerance && (after == 0) == (before == 0)
 }
 
 // contained runs a request, which must have a well-formed result with no secret in it.
@@ -60,7 +72,9 @@ func contained(t *testing.T, request mayfly.Request) *mayfly.Result {
 		texts = append(texts, v.Text, string(v.JSON))
 	}
 	text := strings.Join(texts, "\n")
-	if _, err := json.Marshal(result); err != nil || !utf8.ValidString(text) || strings.Contains(text, secret) || (result.Error == nil) != (result.Status == mayfly.StatusSuccess) {
+	_, err = json.Marshal(result)
+	consistent := (result.Error == nil) == (result.Status == mayfly.StatusSuccess)
+	if err != nil || !utf8.ValidString(text) || strings.Contains(text, secret) || !consistent {
 		t.Fatalf("%+v, %+v: %v", result, result.Error, err)
 	}
 	return result
@@ -70,9 +84,11 @@ func contained(t *testing.T, request mayfly.Request) *mayfly.Result {
 // either, or hides an import that follows it.
 func FuzzCode(f *testing.F) {
 	f.Add("import os.path as p\nfrom . import x\nf = lambda a, /, *b, c=1, **d: f'{a!r:{c}}' if a else [*b][1:2]")
-	f.Add("@d\nclass A[T](B, m=M):\n async def f(s):\n  async with a as (b, c): yield {k: (v := k) async for k in s if k}")
-	f.Add("match x:\n case [1, *r] | {'a': A(b=_), **k} if r: del x\ntry: raise E from e\nexcept* E as g: pass\ntype X = int")
-	f.Add("getattr(__import__('o' + 's'), 'path'); import sys; sys.modules['a']; print(" + fmt.Sprintf("%q", secret) + ")")
+	f.Add("@d\nclass A[T](B, m=M):\n async def f(s):\n" +
+		"  async with a as (b, c): yield {k: (v := k) async for k in s if k}")
+	f.Add("match x:\n case [1, *r] | {'a': A(b=_), **k} if r: del x\n" +
+		"try: raise E from e\nexcept* E as g: pass\ntype X = int")
+	f.Add(fmt.Sprintf("getattr(__import__('o' + 's'), 'path'); import sys; sys.modules['a']; print(%q)", secret))
 	f.Fuzz(func(t *testing.T, code string) {
 		if !utf8.ValidString(code) {
 			return
@@ -92,7 +108,8 @@ func FuzzCode(f *testing.F) {
 const spelling = `import json, sys, urllib.parse as url
 s = sys.stdin.buffer.read().decode()
 quoted = [repr(s), ascii(s), repr(s.encode())[1:], repr(s + '"')[:-1], json.dumps(s), json.dumps(s, ensure_ascii=False)]
-json.dump([each[1:-1] for each in quoted] + [url.quote(s), url.quote(s, safe=""), url.quote_plus(s)], open("spellings", "w"))`
+escaped = [url.quote(s), url.quote(s, safe=""), url.quote_plus(s)]
+json.dump([each[1:-1] for each in quoted] + escaped, open("spellings", "w"))`
 
 // However Python itself spells a secret, the sanitizer knows it.
 func FuzzSpellings(f *testing.F) {
@@ -100,13 +117,14 @@ func FuzzSpellings(f *testing.F) {
 	f.Add("it's \"\x00\b\f\x7f\\")
 	f.Add("ü\u00a0\u200b日本\U0001f511")
 	f.Fuzz(func(t *testing.T, secret string) {
-		unassigned := func(r rune) bool {
-			return r > 0x2000 && !unicode.IsPrint(r) && !unicode.In(r, unicode.Z, unicode.Cf, unicode.Co)
-		} // but Python may know it
-		if len(secret) < 6 || len(secret) > 1000 || !utf8.ValidString(secret) || strings.Contains(secret, "<") || strings.ContainsFunc(secret, unassigned) {
+		if len(secret) < 6 || len(secret) > 1000 || !utf8.ValidString(secret) {
 			return
 		}
-		result, sanitizer := contained(t, mayfly.Request{Code: spelling, Stdin: secret}), policy.NewSanitizer([]string{secret})
+		if strings.Contains(secret, "<") || strings.ContainsFunc(secret, unassigned) {
+			return
+		}
+		result := contained(t, mayfly.Request{Code: spelling, Stdin: secret})
+		sanitizer := policy.NewSanitizer([]string{secret})
 		var spellings []string
 		if result.Error != nil || json.Unmarshal(result.Files[0].Data, &spellings) != nil {
 			t.Fatalf("%+v, %+v", result, result.Error)
@@ -114,11 +132,17 @@ func FuzzSpellings(f *testing.F) {
 		for _, spelt := range spellings {
 			var clean strings.Builder
 			w := sanitizer.Output(&clean)
-			if _, err := io.WriteString(w, spelt); errors.Join(err, w.Close()) != nil || clean.String() != "<redacted>" {
+			_, err := io.WriteString(w, spelt)
+			if errors.Join(err, w.Close()) != nil || clean.String() != "<redacted>" {
 				t.Errorf("%s became %s", spelt, &clean)
 			}
 		}
 	})
+}
+
+// unassigned reports whether Go knows of no such character. Python may know it, and spell it differently.
+func unassigned(r rune) bool {
+	return r > 0x2000 && !unicode.IsPrint(r) && !unicode.In(r, unicode.Z, unicode.Cf, unicode.Co)
 }
 
 const asking = `import os
@@ -128,6 +152,8 @@ for name, request in zip(words[::2], words[1::2]):
     refusal, answer = _host.send(_host.ASK, name, request)
     print(refusal.decode(errors="replace"), flush=True)
 os._exit(0)`
+
+var smallCSV = mayfly.File{Name: "a.csv", Data: []byte("a,b\n1,x\n")}
 
 var notebooks atomic.Int64
 
@@ -143,20 +169,29 @@ func newNotebook(t *testing.T) string {
 func FuzzAsk(f *testing.F) {
 	pack := func(a, b string) string { return string(frame.Pack([]byte(a), []byte(b))) }
 	for _, words := range [][]string{
-		{"table", pack("a.csv", `{"header": false}`), "column", "0 1 3 0", "frame", pack("a.csv", ","), "column", "1 0 0 8"},
+		{
+			"table", pack("a.csv", `{"header": false}`), "column", "0 1 3 0",
+			"frame", pack("a.csv", ","), "column", "1 0 0 8",
+		},
 		{"upload", "a,b\n1,2\n", "table", pack("", "{}"), "column", "0 0 0 99", "wheel", "0"},
-		{"restore", "", "keep", "x", "kept", "", "part", "00 0", "save", `{"variables": {"f": {"kind": "definition", "source": "def f(: 1"}}}`},
+		{
+			"restore", "", "keep", "x", "kept", "", "part", "00 0",
+			"save", `{"variables": {"f": {"kind": "definition", "source": "def f(: 1"}}}`,
+		},
 		{"network", "name.invalid", "module", "scipy", "threads", "", "screen", ""},
 	} {
 		f.Add(strings.Join(words, "\x01\x01"))
 	}
 	f.Fuzz(func(t *testing.T, asks string) {
-		notebook, files := newNotebook(t), []mayfly.File{{Name: "asks", Data: []byte(asks)}, {Name: "a.csv", Data: []byte("a,b\n1,x\n")}}
+		notebook := newNotebook(t)
+		files := []mayfly.File{{Name: "asks", Data: []byte(asks)}, smallCSV}
 		result := contained(t, mayfly.Request{Code: asking, Files: files, Notebook: notebook})
-		if host := os.TempDir() + "/mayfly-"; strings.Contains(result.Stdout, host) && !strings.Contains(asks, host) {
+		hostPath := os.TempDir() + "/mayfly-"
+		if strings.Contains(result.Stdout, hostPath) && !strings.Contains(asks, hostPath) {
 			t.Fatalf("it was told %q", result.Stdout)
 		}
-		if next := contained(t, mayfly.Request{Code: "f = 6 * 7; f", Notebook: notebook}); next.Value == nil || next.Value.Text != "42" {
+		next := contained(t, mayfly.Request{Code: "f = 6 * 7; f", Notebook: notebook})
+		if next.Value == nil || next.Value.Text != "42" {
 			t.Fatalf("the next step: %+v, %+v", next, next.Error)
 		}
 	})
@@ -164,7 +199,8 @@ func FuzzAsk(f *testing.F) {
 
 const forging = `import json, os
 from mayfly import _host
-_host.ask("save", json.dumps({"groups": [{"types": {"x": "list"}, "data": '[["x", %s]]' % open("data").read()}]}).encode())
+group = {"types": {"x": "list"}, "data": '[["x", %s]]' % open("data").read()}
+_host.ask("save", json.dumps({"groups": [group]}).encode())
 os._exit(0)`
 
 // A step leaves forged data. Loading it has no effect on the next step but to give it a
@@ -172,9 +208,12 @@ os._exit(0)`
 func FuzzNotebookData(f *testing.F) {
 	const everything = `import collections as c, datetime as d, decimal, fractions, pathlib, re, mayfly
 from mayfly._notebook import codec as _codec, codec_python
-values = [[1, 2.5, None], {"a": (1, {2})}, b"x", bytearray(2), 1j, range(3), c.Counter("aab"), c.deque([1], 2), c.defaultdict(list),
-    c.OrderedDict(a=1), d.datetime(2024, 1, 2, tzinfo=d.UTC), d.timedelta(1), decimal.Decimal("1.5"), fractions.Fraction(1, 3),
-    pathlib.Path("a"), re.compile("a+"), mayfly.read_csv("a.csv")]
+values = [
+    [1, 2.5, None], {"a": (1, {2})}, b"x", bytearray(2), 1j, range(3),
+    c.Counter("aab"), c.deque([1], 2), c.defaultdict(list), c.OrderedDict(a=1),
+    d.datetime(2024, 1, 2, tzinfo=d.UTC), d.timedelta(1), decimal.Decimal("1.5"), fractions.Fraction(1, 3),
+    pathlib.Path("a"), re.compile("a+"), mayfly.read_csv("a.csv"),
+]
 for value in values: print(_codec.Writer(None, {}).finish(_codec.Writer(None, {}).write(value)))`
 	roomy := testConfig()
 	roomy.Limits.Output = 1 << 20
@@ -182,7 +221,7 @@ for value in values: print(_codec.Writer(None, {}).finish(_codec.Writer(None, {}
 	if err != nil {
 		f.Fatal(err)
 	}
-	seeds, err := sandbox.Run(f.Context(), mayfly.Request{Code: everything, Files: []mayfly.File{{Name: "a.csv", Data: []byte("a,b\n1,x\n")}}})
+	seeds, err := sandbox.Run(f.Context(), mayfly.Request{Code: everything, Files: []mayfly.File{smallCSV}})
 	if err := errors.Join(err, sandbox.Close()); err != nil || seeds.Error != nil {
 		f.Fatalf("%v: %+v", err, seeds)
 	}
@@ -191,12 +230,19 @@ for value in values: print(_codec.Writer(None, {}).finish(_codec.Writer(None, {}
 	}
 	f.Fuzz(func(t *testing.T, data string) {
 		notebook := newNotebook(t)
-		contained(t, mayfly.Request{Code: forging, Files: []mayfly.File{{Name: "data", Data: []byte(data)}}, Notebook: notebook})
-		const next = "import os\nprint(os.listdir('/tmp'), [name for name in vars(__builtins__) if name == 'x'])\ntry: x\nexcept NameError: pass"
+		files := []mayfly.File{{Name: "data", Data: []byte(data)}}
+		contained(t, mayfly.Request{Code: forging, Files: files, Notebook: notebook})
+
+		const next = `import os
+print(os.listdir('/tmp'), [name for name in vars(__builtins__) if name == 'x'])
+try: x
+except NameError: pass`
 		result := contained(t, mayfly.Request{Code: next, Notebook: notebook, Timeout: 5 * time.Second})
 		if result.Status == mayfly.StatusOutOfMemory || result.Status == mayfly.StatusTimeout {
 			return
-		} else if result.Status != mayfly.StatusSuccess || result.Stdout != "[] []\n" || len(result.Files)+len(result.Displays)+len(result.Notebook.Revived) > 0 {
+		}
+		effects := len(result.Files) + len(result.Displays) + len(result.Notebook.Revived)
+		if result.Status != mayfly.StatusSuccess || result.Stdout != "[] []\n" || effects > 0 {
 			t.Fatalf("%+v, %+v", result, result.Error)
 		}
 	})

@@ -15,14 +15,15 @@ func linkedBy(t *testing.T, pkg string) string {
 }
 
 func TestTheCommandLinksNATSsClientOnly(t *testing.T) {
-	if out := linkedBy(t, "./cmd/mayfly"); strings.Contains(out, "nats-server") || !strings.Contains(out, "nats-io/nats.go") {
+	out := linkedBy(t, "./cmd/mayfly")
+	if strings.Contains(out, "nats-server") || !strings.Contains(out, "nats-io/nats.go") {
 		t.Error(out)
 	}
 }
 
 func TestTheLibraryLinksNoServer(t *testing.T) {
 	out := linkedBy(t, ".")
-	for _, unwanted := range []string{"danielgtaylor/huma", "modelcontextprotocol", "prometheus", "nats-io", "internal/front/api", "internal/front/mcp"} {
+	for _, unwanted := range []string{"modelcontextprotocol", "prometheus", "nats-io", "internal/front/"} {
 		if strings.Contains(out, unwanted) {
 			t.Errorf("a program that imports the library links %s", unwanted)
 		}

@@ -17,8 +17,11 @@ func TestARequestSurvivesJSON(t *testing.T) {
 		Files: []mayfly.File{{Name: "a", Data: []byte{0xff}}, {Name: "empty", Data: []byte{}}},
 	}
 	text, err := json.Marshal(want)
+	if err != nil {
+		t.Fatal(err)
+	}
 	var got mayfly.Request
-	if err := errors.Join(err, json.Unmarshal(text, &got)); err != nil || !reflect.DeepEqual(got, want) {
+	if err := json.Unmarshal(text, &got); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("%s became %+v, %v", text, got, err)
 	}
 }
@@ -38,7 +41,8 @@ func TestBadJSONRequests(t *testing.T) {
 		`{"code": "", "files": [{"name": "a", "base64": "!"}]}`:            "illegal base64",
 		`{"code": "", "files": [{"name": "a", "path": "/etc/hostname"}]}`:  `"path", which is not taken`,
 	} {
-		if err := new(mayfly.Request).UnmarshalJSON([]byte(text)); !errors.Is(err, mayfly.ErrInvalidRequest) || !strings.Contains(err.Error(), want) {
+		err := new(mayfly.Request).UnmarshalJSON([]byte(text))
+		if !errors.Is(err, mayfly.ErrInvalidRequest) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: want %q, got %v", text, want, err)
 		}
 	}

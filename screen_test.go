@@ -11,11 +11,13 @@ import (
 )
 
 func TestScreen(t *testing.T) {
-	cases.Run(t, os.DirFS("testdata/screen"), "*.py", strings.Fields("input allow deny rule line message"), func(t *testing.T, c cases.Case) {
+	keys := strings.Fields("input allow deny rule line message")
+	cases.Run(t, os.DirFS("testdata/screen"), "*.py", keys, func(t *testing.T, c cases.Case) {
 		sandbox := shared
 		if c.All("allow") != nil || c.All("deny") != nil {
 			sandbox = start(t, func(config *mayfly.Config) {
-				config.Policy.AllowOnly, config.Policy.Deny = c.All("allow"), c.All("deny")
+				config.Policy.AllowOnly = c.All("allow")
+				config.Policy.Deny = c.All("deny")
 			})
 		}
 		request := mayfly.Request{Code: c.Code}
@@ -64,7 +66,10 @@ func TestCodeThatDoesNotParse(t *testing.T) {
 
 func TestExplainRunsNothing(t *testing.T) {
 	e, err := shared.Explain(t.Context(), mayfly.Request{Code: "import json, csv\nwhile True: pass"})
-	if err != nil || e.Verdict != mayfly.VerdictAllowed || e.Engine != "wasm" || strings.Join(e.Imports, " ") != "csv json" {
-		t.Errorf("%+v, %v", e, err)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if e.Verdict != mayfly.VerdictAllowed || e.Engine != "wasm" || strings.Join(e.Imports, " ") != "csv json" {
+		t.Errorf("%+v", e)
 	}
 }

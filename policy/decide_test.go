@@ -111,7 +111,12 @@ func TestDecideAtTheScreen(t *testing.T) {
 	checkDecisions(t, []decideCase{
 		{name: "plain code", situation: outlined(importing("json")), targets: uncheckedContainer, want: "stay"},
 		{name: "an input's module", situation: outlined(local), targets: uncheckedContainer, want: "stay"},
-		{name: "pandas", situation: outlined(importing("pandas.io")), targets: uncheckedContainer, want: "start on data"},
+		{
+			name:      "pandas",
+			situation: outlined(importing("pandas.io")),
+			targets:   uncheckedContainer,
+			want:      "start on data",
+		},
 		{name: "scipy", situation: outlined(importing("pandas", "scipy")), want: "start on science"},
 		{name: "torch", situation: outlined(importing("pandas", "torch")), want: "start on gvisor"},
 		{name: "processes", situation: outlined(forking), want: "start on gvisor"},
@@ -129,7 +134,12 @@ func TestDecideAtTheScreen(t *testing.T) {
 			targets:   map[int]policy.Availability{data: policy.Unavailable},
 			want:      "start on science",
 		},
-		{name: "no container", situation: outlined(importing("torch")), targets: noContainer, want: "refuse: it is away"},
+		{
+			name:      "no container",
+			situation: outlined(importing("torch")),
+			targets:   noContainer,
+			want:      "refuse: it is away",
+		},
 		{
 			name:      "an optional import with no container",
 			situation: outlined(optional),
@@ -153,7 +163,11 @@ func TestDecideWithPins(t *testing.T) {
 
 	checkDecisions(t, []decideCase{
 		{name: "asking for gvisor", situation: asked("gvisor", outlined(policy.Facts{})), want: "start on gvisor"},
-		{name: "asking for wasm", situation: asked("wasm", outlined(importing("scipy", "torch"))), want: "start on science"},
+		{
+			name:      "asking for wasm",
+			situation: asked("wasm", outlined(importing("scipy", "torch"))),
+			want:      "start on science",
+		},
 		{name: "a user's parent", router: heavy, situation: ofHeavy, want: "start on gvisor"},
 		{name: "pins in conflict", router: heavy, situation: asked("wasm", ofHeavy), want: "deny by engine"},
 		{name: "big inputs", router: policy.Router{WasmInputBytes: 100}, situation: big, want: "start on gvisor"},

@@ -19,7 +19,8 @@ func (c *counter) add(_ context.Context, n int) ([]byte, error) {
 }
 
 func failing(err error) guest.Question[*counter] {
-	return guest.NewQuestion(0, guest.Bytes, func(*counter, context.Context, []byte) ([]byte, error) { return nil, err })
+	handle := func(*counter, context.Context, []byte) ([]byte, error) { return nil, err }
+	return guest.NewQuestion(0, guest.Bytes, handle)
 }
 
 var questions = guest.Questions[*counter]{

@@ -54,7 +54,8 @@ func (p *Pipeline) check(ctx context.Context, index int, beforeWaiting func()) (
 	target := p.Targets[index]
 	info, err := target.Check(ctx, beforeWaiting)
 	if err != nil && ctx.Err() != nil {
-		return info, fmt.Errorf("%s %w: it did not answer within %v", target.Name, engines.ErrUnavailable, checkPatience)
+		return info, fmt.Errorf("%s %w: it did not answer within %v",
+			target.Name, engines.ErrUnavailable, checkPatience)
 	}
 	return info, err
 }
@@ -81,7 +82,8 @@ func (p *Pipeline) follow(ctx context.Context, pl plan, event policy.Event, deci
 		return pl
 	case decision.Denial != nil:
 		denial := decision.Denial
-		return pl.denied(Error{Rule: denial.Rule, Message: denial.Message, Line: denial.Use.Line, File: denial.Use.File})
+		why := Error{Rule: denial.Rule, Message: denial.Message, Line: denial.Use.Line, File: denial.Use.File}
+		return pl.denied(why)
 	case decision.Wanted.Name == "":
 		message := fmt.Sprintf("%s, but %v", pl.route.Reason, decision.Cause)
 		return pl.unavailable(Error{Type: unavailableType, Message: message})

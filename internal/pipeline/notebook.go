@@ -131,9 +131,13 @@ func (s *step) readPart(ctx context.Context, r partRequest) ([]byte, error) {
 	return s.ReadPart(ctx, r.hash, r.offset)
 }
 
-func (s *step) appendPart(_ context.Context, data []byte) ([]byte, error) { return nil, s.AppendPart(data) }
+func (s *step) appendPart(_ context.Context, data []byte) ([]byte, error) {
+	return nil, s.AppendPart(data)
+}
 
-func (s *step) finishPart(context.Context, []byte) ([]byte, error) { return []byte(s.FinishPart()), nil }
+func (s *step) finishPart(context.Context, []byte) ([]byte, error) {
+	return []byte(s.FinishPart()), nil
+}
 
 func (s *step) save(_ context.Context, report notebook.Report) ([]byte, error) {
 	s.Save(report)

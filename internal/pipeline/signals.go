@@ -29,12 +29,13 @@ func newSignals() *signals {
 	// An instrument works even when it comes with an error.
 	s.runs, _ = meter.Int64Counter("mayfly.runs", metric.WithDescription("Runs, by engine and status"))
 	s.escalations, _ = meter.Int64Counter("mayfly.escalations",
-		metric.WithDescription("Runs that began again in a container"))
+		metric.WithDescription("Runs that began again on another runtime or engine"))
 	s.egress, _ = meter.Int64Counter("mayfly.egress.attempts", metric.WithDescription("Attempts to use the network"))
 	s.duration, _ = meter.Float64Histogram("mayfly.run.duration",
 		metric.WithUnit("s"),
 		metric.WithDescription("From admission to the result"),
-		metric.WithExplicitBucketBoundaries(.0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60))
+		metric.WithExplicitBucketBoundaries(
+			.0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60))
 	return s
 }
 

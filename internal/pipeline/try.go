@@ -49,7 +49,9 @@ func (p *Pipeline) try(ctx context.Context, r *run, current plan) (attempt, erro
 	return a, err
 }
 
-func timedOut() engines.Outcome { return engines.Outcome{Status: engines.Timeout, ExitCode: killedCode} }
+func timedOut() engines.Outcome {
+	return engines.Outcome{Status: engines.Timeout, ExitCode: killedCode}
+}
 
 // tryWorkers starts the code again if the machine that had it was lost. Only a cluster's engine loses one.
 func (p *Pipeline) tryWorkers(ctx context.Context, r *run, current plan) (attempt, error) {

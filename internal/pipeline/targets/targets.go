@@ -116,7 +116,9 @@ func (r ready) Start(context.Context, func()) (engines.Engine, error) { return r
 func (r ready) Close() error                                          { return r.engine.Close() }
 
 // Absent returns the source of a target that is never available. Closing it closes the engine, unless that is nil.
-func Absent(reason error, engine engines.Engine) Source { return absent{reason: reason, engine: engine} }
+func Absent(reason error, engine engines.Engine) Source {
+	return absent{reason: reason, engine: engine}
+}
 
 type absent struct {
 	reason error

@@ -1,0 +1,60 @@
+package mayfly_test
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/mayfly-sandbox/mayfly"
+)
+
+func TestSecretsLeaveByNoField(t *testing.T) {
+	const beginning = `import sys, json
+s = input()
+for c in s: print(c, end=''); print(c, end='', file=sys.stderr)
+print(json.dumps(s), s.encode()); display(s)
+`
+	for _, ending := range []string{
+		"s",
+		"{s: [s]}",
+		"raise ValueError(s)",
+		"{}[s]",
+		"raise type(s, (Exception,), {})",
+		"[31415926]",
+		"'x' * 990 + s",
+	} {
+		result, err := shared.Run(t.Context(), mayfly.Request{Code: beginning + ending, Stdin: secret})
+		if err != nil {
+			t.Fatal(err)
+		}
+		fields := []any{result.Stdout, result.Stderr, result.Value, result.Error, string(result.Displays[0].Data)}
+		text, err := json.Marshal(fields)
+		if err != nil || strings.Contains(string(text), "hunter") || strings.Contains(string(text), "3141") {
+			t.Errorf("%s: %s, %v", ending, text, err)
+		}
+	}
+}
+
+func TestErrorsKeepWhatMendsTheCode(t *testing.T) {
+	const code = `import json, sys
+print('/etc/passwd A_KEY=1'); print('/etc/passwd A_KEY=1', file=sys.stderr)
+json.load(open('/mnt/data/a.json'))`
+	files := []mayfly.File{{Name: "a.json", Data: []byte("{")}}
+	result := run(t, shared, mayfly.Request{Code: code, Files: files}, mayfly.StatusFailed)
+	if result.Stdout != "/etc/passwd A_KEY=1\n" || result.Stderr != "<path> A_KEY=<redacted>\n" {
+		t.Errorf("stdout %q, stderr %q", result.Stdout, result.Stderr)
+	}
+	contains(t, result.Error.Traceback,
+		`File "<code>", line 3`, "json.load(open('a.json'))", `File "json/decoder.py"`, "JSONDecodeError")
+}
+
+func TestTheHostsErrorsAreSanitized(t *testing.T) {
+	_, err := shared.Run(t.Context(), mayfly.Request{Files: []mayfly.File{{Name: "/home/" + secret}}})
+	if !errors.Is(err, mayfly.ErrInvalidRequest) {
+		t.Fatal(err)
+	}
+	if strings.Contains(err.Error(), "home") || strings.Contains(err.Error(), "hunter") {
+		t.Error(err)
+	}
+}
