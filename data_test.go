@@ -69,7 +69,7 @@ func TestDataOutgrowsTheAddressSpace(t *testing.T) {
 
 func TestDataAbsentOrDamaged(t *testing.T) {
 	dir := t.TempDir()
-	if err := cpython.Small.Install(dir, cpython.Small.Path(testenv.Runtime())); err != nil {
+	if err := cpython.Base.Install(dir, cpython.Base.Path(testenv.Runtime())); err != nil {
 		t.Fatal(err)
 	}
 	sandbox := start(t, func(c *mayfly.Config) { c.Runtime.Dir = dir })

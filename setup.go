@@ -31,7 +31,7 @@ func Setup(ctx context.Context, config Config, options SetupOptions) error {
 	if err != nil {
 		return err
 	}
-	kinds := []*cpython.Kind{cpython.Small}
+	kinds := []*cpython.Kind{cpython.Base}
 	if options.Data {
 		kinds = append(kinds, cpython.Data)
 	}
@@ -58,7 +58,7 @@ func obtain(ctx context.Context, kind *cpython.Kind, dir string, options SetupOp
 	}
 	err := kind.Install(dir, options.From)
 	// An archive of the data runtime does not hold the base runtime, which may be here already.
-	mayBeAbsent := options.Data && kind == cpython.Small
+	mayBeAbsent := options.Data && kind == cpython.Base
 	if err != nil && mayBeAbsent && kind.Check(dir) == nil {
 		return nil
 	}

@@ -75,7 +75,7 @@ func TestADamagedCache(t *testing.T) {
 	}
 
 	// A file in the archive is not read until some code imports it.
-	archive := cpython.Small.Path(s.runtime)
+	archive := cpython.Base.Path(s.runtime)
 	sound, err := os.ReadFile(archive)
 	s.must(err)
 	failing := func(k kind, err error) bool {

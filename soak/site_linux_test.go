@@ -49,7 +49,7 @@ var settings = []string{
 var binary, template string
 
 func TestMain(m *testing.M) {
-	archive := cpython.Small.Path(testenv.Runtime())
+	archive := cpython.Base.Path(testenv.Runtime())
 	dir, err := os.MkdirTemp("", "mayfly-soak-")
 	if err != nil {
 		log.Fatal(err)

@@ -73,11 +73,11 @@ func (a *app) doctor() *cobra.Command {
 func (r *report) examine(ctx context.Context, a *app, config mayfly.Config) {
 	where := "inside this program"
 	dir, err := cpython.Dir(config.Runtime.Dir)
-	if !cpython.Small.Embedded() {
-		where = cpython.Small.Path(dir)
+	if !cpython.Base.Embedded() {
+		where = cpython.Base.Path(dir)
 	}
-	if err == nil || cpython.Small.Embedded() {
-		err = cpython.Small.Check(dir)
+	if err == nil || cpython.Base.Embedded() {
+		err = cpython.Base.Check(dir)
 	}
 	if errors.Is(err, mayfly.ErrNotSetUp) {
 		err = fmt.Errorf(`%w: run "mayfly setup"`, err)

@@ -34,7 +34,7 @@ func (a *app) version() *cobra.Command {
 			if notices {
 				return a.printNotices()
 			}
-			_, err := fmt.Printf("mayfly %s (runtime %s, %s, %s/%s)\n", version(), cpython.Small.Recipe(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			_, err := fmt.Printf("mayfly %s (runtime %s, %s, %s/%s)\n", version(), cpython.Base.Recipe(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 			return err
 		},
 	}
@@ -48,10 +48,10 @@ func (a *app) printNotices() error {
 		return err
 	}
 	dir, err := cpython.Dir(config.Runtime.Dir)
-	if err != nil && !cpython.Small.Embedded() {
+	if err != nil && !cpython.Base.Embedded() {
 		return err
 	}
-	kind := cpython.Small
+	kind := cpython.Base
 	if cpython.Data.Present(dir) { // it has all that the other has
 		kind = cpython.Data
 	}

@@ -20,8 +20,8 @@ func check(t *testing.T, err error) {
 // copyCache returns a folder with the runtime and a sound cache in it.
 func copyCache(t *testing.T) (dir string, cache cacheDir) {
 	dir = t.TempDir()
-	check(t, cpython.Small.Install(dir, cpython.Small.Path(runtimeDir)))
-	cache, sound := cacheIn(dir, cpython.Small), cacheIn(runtimeDir, cpython.Small)
+	check(t, cpython.Base.Install(dir, cpython.Base.Path(runtimeDir)))
+	cache, sound := cacheIn(dir, cpython.Base), cacheIn(runtimeDir, cpython.Base)
 	check(t, os.CopyFS(cache.compiled(), os.DirFS(sound.compiled())))
 	content, err := os.ReadFile(sound.snapshot())
 	check(t, err)

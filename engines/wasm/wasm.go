@@ -55,7 +55,7 @@ func (o Options) runtimeName() string {
 func findRuntime(name string) (*cpython.Kind, error) {
 	switch name {
 	case "base":
-		return cpython.Small, nil
+		return cpython.Base, nil
 	case "data":
 		return cpython.Data, nil
 	default:

@@ -29,7 +29,7 @@ func build() error {
 	}
 	step, stop := progress.Start(say)
 	defer stop()
-	return cpython.Small.Build(ctx, dir, step)
+	return cpython.Base.Build(ctx, dir, step)
 }
 
 func say(format string, args ...any) { fmt.Fprintf(os.Stderr, "mayfly: "+format+"\n", args...) }

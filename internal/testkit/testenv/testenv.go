@@ -21,7 +21,7 @@ import (
 func Runtime() string {
 	dir, err := cpython.Dir("")
 	if err == nil {
-		err = cpython.Small.Build(context.Background(), dir, func(step string) { log.Print(step) })
+		err = cpython.Base.Build(context.Background(), dir, func(step string) { log.Print(step) })
 	}
 	if err != nil {
 		log.Fatal(err)

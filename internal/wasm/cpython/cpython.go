@@ -40,15 +40,15 @@ type Kind struct {
 }
 
 var (
-	// Small is CPython and its standard library.
-	Small = &Kind{
-		name: "runtime", title: "the runtime", embedded: embeddedSmall, missing: ErrNotSetUp,
+	// Base is CPython and its standard library.
+	Base = &Kind{
+		name: "runtime", title: "the runtime", embedded: embeddedBase, missing: ErrNotSetUp,
 		Recipe: sync.OnceValue(func() string { return HashFolder(assets.Recipes(), "runtime") }),
 	}
-	// Data is Small with numpy and pandas linked in.
+	// Data is Base with numpy and pandas linked in.
 	Data = &Kind{
 		name: "data", title: "the data runtime", embedded: embeddedData, missing: ErrNoData,
-		Recipe: sync.OnceValue(func() string { return Small.Recipe() + "-" + HashFolder(assets.Recipes(), "data") }),
+		Recipe: sync.OnceValue(func() string { return Base.Recipe() + "-" + HashFolder(assets.Recipes(), "data") }),
 	}
 )
 

@@ -2,4 +2,4 @@
 
 package cpython
 
-var embeddedSmall, embeddedData []byte
+var embeddedBase, embeddedData []byte

@@ -7,7 +7,7 @@ import _ "embed"
 // "make dist" lends the files to this folder with the compiler's -overlay flag.
 var (
 	//go:embed runtime.zip
-	embeddedSmall []byte
+	embeddedBase []byte
 	//go:embed data.zip
 	embeddedData []byte
 )

@@ -17,7 +17,7 @@ import (
 )
 
 func TestInstall(t *testing.T) {
-	archive, err := os.ReadFile(cpython.Small.Path(testenv.Runtime()))
+	archive, err := os.ReadFile(cpython.Base.Path(testenv.Runtime()))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,8 +46,8 @@ func TestInstall(t *testing.T) {
 		if err := os.WriteFile(source, c.content, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		err := cpython.Small.Install(dir, source)
-		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) || (cpython.Small.Check(dir) == nil) != (err == nil) {
+		err := cpython.Base.Install(dir, source)
+		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) || (cpython.Base.Check(dir) == nil) != (err == nil) {
 			t.Errorf("%s: want %q, got %v", name, c.want, err)
 		}
 	}

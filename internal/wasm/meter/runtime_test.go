@@ -137,7 +137,7 @@ func unchecked(module []byte) map[string]int {
 }
 
 func TestTheRealRuntimeIsMetered(t *testing.T) {
-	runtime, err := cpython.Small.Open(testenv.Runtime())
+	runtime, err := cpython.Base.Open(testenv.Runtime())
 	if err != nil {
 		t.Fatal(err)
 	}
