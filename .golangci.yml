@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [conformance, data, soak]
+  build-tags: [compat, conformance, data, soak]
 
 linters:
   default: standard

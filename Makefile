@@ -4,6 +4,8 @@ CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/mayfly
 PYTHON_DIR := $(CACHE)/tools/python
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := $(CACHE)/tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+APIDIFF_VERSION := v0.0.0-20261211212107-2c960c75c82f
+APIDIFF := $(CACHE)/tools/apidiff-$(APIDIFF_VERSION)/apidiff
 PYODIDE_VERSION := 314.0.8
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 
@@ -16,7 +18,7 @@ RACE := $(if $(or $(CI),$(shell command -v "$$(go env CC)")),-race)
 SHARE_CODE = -ldflags=-X=$(WAZERO)/internal/version.version=$(shell go list -m -f '{{.Version}}' $(WAZERO))
 WAZERO := github.com/tetratelabs/wazero
 
-.PHONY: run build data test test-data gvisor-up gvisor-down gvisor-if-possible lint conformance conformance-data soak soak-short fuzz bench dist help
+.PHONY: run build data test test-data compat gvisor-up gvisor-down gvisor-if-possible lint conformance conformance-data soak soak-short fuzz bench dist help
 
 run: build ## Describe a messy CSV export, and analyse a clean one in the sandbox
 	bin/mayfly describe examples/export.csv
@@ -48,9 +50,24 @@ test: gvisor-if-possible $(PYTHON_DIR)/command ## Run the tests; as root on Linu
 	@$(if $(RACE),,echo "SKIPPED: the race detector, since there is no C compiler")
 	go test $(RACE) $(SHARE_CODE) -timeout 30m ./...
 	scripts/clients.sh $(PYTHON_DIR)
+	@$(MAKE) --no-print-directory -o build compat
 
 test-data: data gvisor-if-possible ## Run the tests that need the data runtime
 	go test $(SHARE_CODE) -tags data -count=1 -run '^TestData' .
+	@$(MAKE) --no-print-directory compat-tests COMPAT_TAGS=compat,data COMPAT_FLAGS='-run ^TestData'
+
+compat: build $(APIDIFF) ## Check that the released Go API, settings, commands, routes and stores still work
+	scripts/apidiff.sh $(APIDIFF)
+	@$(MAKE) --no-print-directory compat-tests
+
+.PHONY: compat-record
+compat-record: $(APIDIFF) ## After a release, record what it does: BINARY=PATH is its command
+	compat/record.sh $(APIDIFF) '$(BINARY)'
+
+# COMPAT_FLAGS='-mayfly PATH' tests another binary.
+.PHONY: compat-tests
+compat-tests: $(PYTHON_DIR)/compat/done
+	go test -tags $(or $(COMPAT_TAGS),compat) -count=1 -timeout 20m ./compat -python $(PYTHON_DIR) $(COMPAT_FLAGS)
 
 gvisor-up: build ## Start a private Docker with runsc and the image, and print its DOCKER_HOST
 	@scripts/gvisor.sh up
@@ -68,7 +85,7 @@ lint: $(GOLANGCI) $(PYTHON_DIR)/command ## Run golangci-lint, ruff, mypy and she
 	$(PYTHON_DIR)/bin/ruff check
 	$(PYTHON_DIR)/bin/ruff format --check
 	$(PYTHON_DIR)/bin/mypy
-	$(PYTHON_DIR)/bin/shellcheck --external-sources .ci/run scripts/*.sh assets/*/build.sh assets/data/cc.sh deploy/runsc-watched
+	$(PYTHON_DIR)/bin/shellcheck --external-sources .ci/run scripts/*.sh compat/record.sh assets/*/build.sh assets/data/cc.sh deploy/runsc-watched
 
 conformance: gvisor-if-possible peers ## Run CPython's tests, and the public corpora in CORPORA=DIR
 	go test -tags conformance -count=1 -timeout 80m -v -run '$(ONLY)' ./conformance \
@@ -109,6 +126,11 @@ $(PYTHON_DIR)/suites/done: conformance/requirements.txt | $(PYTHON_DIR)/command
 	$(PYTHON_DIR)/bin/pip install --quiet --no-deps --only-binary :all: --target $(@D) --requirement $<
 	touch $@
 
+$(PYTHON_DIR)/compat/done: clients/python/tests/requirements.txt | $(PYTHON_DIR)/command
+	rm -rf $(@D)
+	$(PYTHON_DIR)/bin/pip install --quiet --target $(@D) --constraint $< httpx
+	touch $@
+
 $(PYTHON_DIR)/peers/done: bench/requirements.txt | $(PYTHON_DIR)/command
 	rm -rf $(@D)
 	$(PYTHON_DIR)/bin/pip install --quiet --only-binary :all: --target $(@D) --requirement $<
@@ -117,3 +139,6 @@ $(PYTHON_DIR)/peers/done: bench/requirements.txt | $(PYTHON_DIR)/command
 
 $(GOLANGCI):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(APIDIFF):
+	CGO_ENABLED=0 GOBIN=$(@D) go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
