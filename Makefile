@@ -6,6 +6,8 @@ GOLANGCI_VERSION := v2.15.0
 GOLANGCI := $(CACHE)/tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 APIDIFF_VERSION := v0.0.0-20261211212107-2c960c75c82f
 APIDIFF := $(CACHE)/tools/apidiff-$(APIDIFF_VERSION)/apidiff
+RELEASED := $(CACHE)/tools/released-$(shell cat compat/RELEASE)/mayfly
+RELEASED_IMAGE := mayfly-python-released
 PYODIDE_VERSION := 314.0.8
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 
@@ -104,8 +106,19 @@ soak-short: gvisor-if-possible ## The same checks and faults, briefly
 fuzz: build ## Run each fuzz target for FUZZTIME=20s; ONLY=PATTERN picks some
 	scripts/fuzz.sh '$(ONLY)' $(or $(FUZZTIME),20s)
 
-bench: gvisor-if-possible peers $(PYTHON_DIR)/peers/done ## Measure beside the peers; ONLY=PATTERN picks sections
-	go run ./bench -python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))' -only '$(ONLY)'
+PRIVATE_DOCKER := MAYFLY_GVISOR_HOST=$$(scripts/gvisor.sh host)
+BENCH_NEEDS := $(if $(filter release,$(ONLY)),released,peers $(PYTHON_DIR)/peers/done)
+
+bench: gvisor-if-possible $(BENCH_NEEDS) ## Measure beside the peers; ONLY=PATTERN picks sections; ONLY=release, beside the release
+	CGO_ENABLED=0 go run ./bench -python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))' -only '$(ONLY)' \
+		$(if $(filter release,$(ONLY)),-released $(RELEASED) -released-image $(RELEASED_IMAGE)) $(BENCH_FLAGS)
+
+# The released command gets each part that this tree has. Its runtimes have names of their own in the cache.
+.PHONY: released
+released: gvisor-if-possible $(RELEASED)
+	$(RELEASED) setup
+	if $(PRIVATE_DOCKER) bin/mayfly doctor | grep -q '^ok  *data '; then $(RELEASED) setup --data; fi
+	if scripts/gvisor.sh possible; then $(PRIVATE_DOCKER) MAYFLY_GVISOR_IMAGE=$(RELEASED_IMAGE) $(RELEASED) image build; fi
 
 dist: data ## Make the release archives in dist/; PLATFORMS=linux/amd64 picks some
 	scripts/dist.sh $(VERSION) "$$(bin/mayfly doctor | sed -n 's/^ok  *runtime  *//p')" \
@@ -139,6 +152,12 @@ $(PYTHON_DIR)/peers/done: bench/requirements.txt | $(PYTHON_DIR)/command
 
 $(GOLANGCI):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(RELEASED):
+	rm -rf $(@D) && mkdir -p $(@D)/source
+	scripts/released.sh $(@D)/source
+	cd $(@D)/source && $(GO_BUILD) -o $@ ./cmd/mayfly
+	rm -rf $(@D)/source
 
 $(APIDIFF):
 	CGO_ENABLED=0 GOBIN=$(@D) go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)

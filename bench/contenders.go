@@ -8,24 +8,31 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly"
 )
 
-// A task is code to run in a new sandbox, with the folder's files in its own.
+// A task is code to run in a new sandbox. peer.py and peer.mjs read it as JSON.
 type task struct {
-	Code, Folder string
-	Limit        time.Duration
+	Code   string
+	Folder string // Its files are the inputs. It may be empty.
+	Limit  time.Duration
 }
 
+func (t task) inputs() []string {
+	if t.Folder == "" {
+		return nil
+	}
+	return must(filepath.Glob(t.Folder + "/*"))
+}
+
+// An attempt is what came of a task.
 type attempt struct {
-	Took            time.Duration // from before the sandbox is made until after it is dropped
-	Stdout, Failure string
+	Took    time.Duration // It counts from before the sandbox is made until after it is dropped.
+	Stdout  string
+	Failure string
 }
 
 // A contender runs tasks back to back.
@@ -35,20 +42,27 @@ type contender struct {
 	stop func()
 }
 
-// entrants each start a contender. Ours is first, and native Python second.
-func entrants() []func() contender {
-	packages := *pythonDir + "/peers"
+func (c contender) runOne(t task) attempt {
+	return c.run([]task{t})[0]
+}
+
+// These are the places of two contenders among all.
+const (
+	mayflyIndex = 0
+	nativeIndex = 1
+)
+
+// contenderStarters returns a function that starts each contender that this machine can run.
+func contenderStarters() []func() contender {
 	all := []func() contender{
-		func() contender { return resident("mayfly", must(os.Executable()), "-contend", "1") },
-		func() contender { return oneShot("native CPython", nativeCommand) },
+		mayflyIndex: func() contender { return resident("mayfly", must(os.Executable()), "-contend", "1") },
+		nativeIndex: func() contender { return oneShot("native CPython", nativeCommand) },
 	}
 	for _, name := range []string{"eryx", "Monty", "wasi-python"} {
-		all = append(all, func() contender { return resident(name, python("bench/peer.py", name, packages)...) })
+		all = append(all, func() contender { return resident(name, python("bench/peer.py", name, peerPackages())...) })
 	}
-	if _, err := os.Stat(packages + "/node_modules/pyodide"); err == nil {
-		all = append(all, func() contender { return resident("Pyodide", "node", "bench/peer.mjs", packages) })
-	} else {
-		fmt.Println("\nSKIPPED: Pyodide, which needs node and npm.")
+	if hasPyodide() {
+		all = append(all, func() contender { return resident("Pyodide", "node", "bench/peer.mjs", peerPackages()) })
 	}
 	if hasDocker() {
 		all = append(all, func() contender { return oneShot("docker + runsc", dockerCommand) })
@@ -56,90 +70,92 @@ func entrants() []func() contender {
 	return all
 }
 
-// resident is a process that answers a line of tasks with a line of attempts, both in
-// JSON. It times them itself, so the pipe costs it nothing.
-func resident(name string, command ...string) contender {
-	peer := startPeer(command...)
-	return contender{name, func(tasks []task) (attempts []attempt) {
-		must(0, json.Unmarshal([]byte(peer.ask(string(must(json.Marshal(tasks))))), &attempts))
-		return attempts
-	}, peer.stop}
+func hasPyodide() bool {
+	if _, err := os.Stat(filepath.Join(peerPackages(), "node_modules", "pyodide")); err != nil {
+		paragraph("SKIPPED: Pyodide, which needs node and npm.")
+		return false
+	}
+	return true
 }
 
-// oneShot starts a process for each task.
-func oneShot(name string, command func(context.Context, task) *exec.Cmd) contender {
-	return contender{name, func(tasks []task) (attempts []attempt) {
+// resident starts a process that answers a line of tasks with a line of attempts, both in JSON. It times them itself,
+// so the pipe costs it nothing.
+func resident(name string, words ...string) contender {
+	process := startLineProcess(nil, words...)
+	run := func(tasks []task) []attempt {
+		answer := process.ask(string(must(json.Marshal(tasks))))
+		var attempts []attempt
+		check(json.Unmarshal([]byte(answer), &attempts))
+		return attempts
+	}
+	return contender{name: name, run: run, stop: process.stop}
+}
+
+// A commandMaker prepares a process that runs one task. The context ends at the task's time limit.
+type commandMaker func(context.Context, task) *exec.Cmd
+
+// oneShot returns a contender that starts a process for each task.
+func oneShot(name string, makeCommand commandMaker) contender {
+	run := func(tasks []task) []attempt {
+		var attempts []attempt
 		for _, t := range tasks {
-			limited, cancel := context.WithTimeout(ctx, t.Limit)
-			cmd, began := command(limited, t), time.Now()
-			stdout, err := cmd.Output()
-			attempts = append(attempts, attempt{time.Since(began), string(stdout), failure(err)})
-			cancel()
+			attempts = append(attempts, attemptInProcess(makeCommand, t))
 		}
 		return attempts
-	}, func() {}}
+	}
+	return contender{name: name, run: run, stop: func() {}}
 }
 
-func failure(err error) string {
-	if err == nil {
-		return ""
+func attemptInProcess(makeCommand commandMaker, t task) attempt {
+	limited, cancel := context.WithTimeout(ctx, t.Limit)
+	defer cancel()
+	command := makeCommand(limited, t)
+
+	began := time.Now()
+	stdout, err := command.Output()
+	a := attempt{Took: time.Since(began), Stdout: string(stdout)}
+	if err != nil {
+		a.Failure = err.Error()
 	}
-	return err.Error()
+	return a
 }
 
 func nativeCommand(limited context.Context, t task) *exec.Cmd {
-	command := python("-I", "-S", "-c", t.Code)
-	cmd := exec.CommandContext(limited, command[0], command[1:]...)
-	cmd.Dir = t.Folder
-	return cmd
+	words := python("-I", "-S", "-c", t.Code)
+	command := exec.CommandContext(limited, words[0], words[1:]...)
+	command.Dir = t.Folder
+	return command
 }
 
-// dockerCommand keeps time inside the container, which would outlive a killed client.
+// dockerCommand enforces the time limit inside the container, which would outlive a killed client.
 func dockerCommand(_ context.Context, t task) *exec.Cmd {
-	command := dockerRun(t.Code, t.files()...)
-	command = slices.Replace(command, len(command)-3, len(command)-2, "timeout", fmt.Sprint(t.Limit.Seconds()), "python3", "-I", "-S")
-	return exec.CommandContext(ctx, command[0], command[1:]...)
+	words := dockerRun(t.inputs(), "timeout", fmt.Sprint(t.Limit.Seconds()), "python3", "-I", "-S", "-c", t.Code)
+	return exec.CommandContext(ctx, words[0], words[1:]...)
 }
 
-func (t task) files() []string {
-	if t.Folder == "" {
-		return nil
-	}
-	return must(filepath.Glob(t.Folder + "/*"))
-}
-
-// contend makes this process mayfly's resident, with so many workers.
+// contend makes this process mayfly's resident contender, with so many workers.
 func contend(workers int) {
-	config := mayfly.DefaultConfig()
-	config.GVisor.Pool = 0
-	sandbox := open(config)
+	sandbox := open(withoutPool())
 	defer sandbox.Close()
-	for in := json.NewDecoder(os.Stdin); in.More(); {
+
+	decoder := json.NewDecoder(os.Stdin)
+	for decoder.More() {
 		var tasks []task
-		must(0, in.Decode(&tasks))
+		check(decoder.Decode(&tasks))
 		attempts := make([]attempt, len(tasks))
-		var working sync.WaitGroup
-		var taken atomic.Int64
-		for range min(workers, runtime.GOMAXPROCS(0)) {
-			working.Go(func() {
-				for i := int(taken.Add(1)) - 1; i < len(tasks); i = int(taken.Add(1)) - 1 {
-					attempts[i] = tasks[i].on(sandbox)
-				}
-			})
-		}
-		working.Wait()
-		must(0, json.NewEncoder(os.Stdout).Encode(attempts))
+		concurrently(min(workers, runtime.GOMAXPROCS(0)), len(tasks), func(_, i int) {
+			attempts[i] = attemptInSandbox(sandbox, tasks[i])
+		})
+		check(json.NewEncoder(os.Stdout).Encode(attempts))
 	}
 }
 
-func (t task) on(sandbox *mayfly.Sandbox) attempt {
-	request := mayfly.Request{Code: t.Code, Timeout: t.Limit}
-	for _, path := range t.files() {
-		request.Files = append(request.Files, mayfly.File{Path: path})
-	}
+func attemptInSandbox(sandbox *mayfly.Sandbox, t task) attempt {
+	request := mayfly.Request{Code: t.Code, Timeout: t.Limit, Files: filesAt(t.inputs()...)}
 	if strings.Contains(t.Code, "mayfly.sql") {
-		request.User = fmt.Sprint(time.Now().UnixNano()) // whose cache of tables is empty
+		request.User = newUser()
 	}
+
 	began := time.Now()
 	result := must(sandbox.Run(ctx, request))
 	a := attempt{Took: time.Since(began), Stdout: result.Stdout}

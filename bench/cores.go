@@ -1,43 +1,53 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"runtime"
 	"slices"
 	"sync"
 )
 
-// cores compares a process that is confined to one core with one that has two.
-func cores() {
+// benchCores compares a process that is confined to one core with one that has two.
+func benchCores() {
+	const runs = 1000
 	if runtime.NumCPU() < 2 {
-		fmt.Println("\nSKIPPED: it needs two cores.")
+		paragraph("SKIPPED: it needs two cores.")
 		return
 	}
-	on := func(cpus string) contender {
-		return resident("", "taskset", "--cpu-list", cpus, must(os.Executable()), "-contend", "2")
-	}
-	first, second, both := on("0"), on("1"), on("0,1")
+	first := confinedTo("0")
 	defer first.stop()
+	second := confinedTo("1")
 	defer second.stop()
+	both := confinedTo("0,1")
 	defer both.stop()
+
 	header("Runs a second", "One core", "Two cores", "Ratio", "Two processes, with a core each")
-	for _, p := range []program{newProgram("`print(1)`", "print(1)", ""), programs("bench/typical.py", "")[0]} {
-		const runs = 1000
-		share := func(contenders ...contender) func() {
-			return func() {
-				var working sync.WaitGroup
-				for _, c := range contenders {
-					working.Go(func() {
-						for _, a := range c.run(slices.Repeat([]task{p.task}, runs/len(contenders))) {
-							same(a.Stdout+a.Failure, p.want)
-						}
-					})
-				}
-				working.Wait()
-			}
-		}
-		s := inTurns(7, 1, share(first), share(both), share(first, second))
-		row(p.name, perSecond(s[0].median()/runs), perSecond(s[1].median()/runs), ratio(s[0].median(), s[1].median()), ratio(s[0].median(), s[2].median()))
+	for _, p := range smallPrograms() {
+		samples := inTurns(7, 1,
+			func() { shareRuns(p, runs, first) },
+			func() { shareRuns(p, runs, both) },
+			func() { shareRuns(p, runs, first, second) })
+		oneCore, twoCores, twoProcesses := samples[0].median(), samples[1].median(), samples[2].median()
+		row(p.name, perSecond(oneCore/runs), perSecond(twoCores/runs),
+			ratio(oneCore, twoCores), ratio(oneCore, twoProcesses))
 	}
+}
+
+// confinedTo starts mayfly with two workers on the listed cores.
+func confinedTo(cores string) contender {
+	return resident("mayfly", "taskset", "--cpu-list", cores, must(os.Executable()), "-contend", "2")
+}
+
+// shareRuns has the contenders, all at once, do an equal part of so many runs.
+func shareRuns(p program, runs int, contenders ...contender) {
+	tasks := slices.Repeat([]task{p.task}, runs/len(contenders))
+	var working sync.WaitGroup
+	for _, c := range contenders {
+		working.Go(func() {
+			for _, a := range c.run(tasks) {
+				same(a.Stdout+a.Failure, p.want)
+			}
+		})
+	}
+	working.Wait()
 }

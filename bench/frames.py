@@ -1,4 +1,8 @@
-"""The native side of tables.go: frames.py FOLDER. Each job reads its files afresh."""
+"""The native side of tables.go: frames.py FOLDER.
+
+Each line of input has a library, a job and its SQL, with tabs between. The answer is one number.
+Each job reads its files afresh.
+"""
 
 import os
 import sys
@@ -23,16 +27,25 @@ def by_pandas(job: str) -> Any:
     return len(sales)
 
 
-def answer(peer: str, job: str, query: str = "") -> Any:
-    if peer == "pandas":
-        return by_pandas(job)
-    if peer == "duckdb":
-        views = "WITH sales AS (FROM 'sales.csv'), products AS (FROM 'products.csv') "
-        return duckdb.sql(views + query).fetchall()[0][0]
+def by_duckdb(query: str) -> Any:
+    views = "WITH sales AS (FROM 'sales.csv'), products AS (FROM 'products.csv') "
+    return duckdb.sql(views + query).fetchall()[0][0]
+
+
+def by_polars(query: str) -> Any:
     scans = {name: polars.scan_csv(name + ".csv") for name in ("sales", "products")}
     return polars.SQLContext(scans).execute(query).collect().item()
 
 
+def answer(library: str, job: str, query: str = "") -> Any:
+    if library == "pandas":
+        return by_pandas(job)
+    if library == "duckdb":
+        return by_duckdb(query)
+    return by_polars(query)
+
+
 os.chdir(sys.argv[1])
 for line in sys.stdin:
-    print(round(answer(*line.rstrip("\n").split("\t"))), flush=True)
+    fields = line.rstrip("\n").split("\t")
+    print(round(answer(*fields)), flush=True)

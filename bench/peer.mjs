@@ -18,7 +18,8 @@ const watchdog = new Worker(
 
 async function attempt({ Code, Folder, Limit }) {
   const began = performance.now();
-  let [Stdout, Failure] = ["", ""];
+  let Stdout = "";
+  let Failure = "";
   try {
     const python = await loadPyodide({ _loadSnapshot: snapshot, stdout: (line) => (Stdout += line + "\n") });
     const signal = new Uint8Array(new SharedArrayBuffer(1));

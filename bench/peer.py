@@ -36,7 +36,8 @@ def monty() -> Run:
     pool = peer.Monty(binary_path=os.path.join(sys.argv[2], "bin", "monty")).__enter__()
 
     def run(code: str, folder: str, limit: float) -> str:
-        printed, files = peer.CollectString(), {}
+        printed = peer.CollectString()
+        files = {}
         if folder:
             mount = peer.MountDir(host_path=folder, virtual_path=DATA, mode="read-only")
             files = {"mount": mount, "cwd": DATA}
@@ -66,7 +67,9 @@ def wasi_python() -> Run:
 
 
 def attempt(run: Run, task: dict[str, Any]) -> dict[str, Any]:
-    began, printed, failure = time.perf_counter_ns(), "", ""
+    printed = ""
+    failure = ""
+    began = time.perf_counter_ns()
     try:
         printed = run(task["Code"], task["Folder"], task["Limit"] / 1e9)
     except Exception as error:
@@ -75,6 +78,8 @@ def attempt(run: Run, task: dict[str, Any]) -> dict[str, Any]:
 
 
 sys.path.insert(0, sys.argv[2])
-chosen = {"eryx": eryx, "Monty": monty, "wasi-python": wasi_python}[sys.argv[1]]()
+starters = {"eryx": eryx, "Monty": monty, "wasi-python": wasi_python}
+chosen = starters[sys.argv[1]]()
 for line in sys.stdin:
-    print(json.dumps([attempt(chosen, task) for task in json.loads(line)]), flush=True)
+    attempts = [attempt(chosen, task) for task in json.loads(line)]
+    print(json.dumps(attempts), flush=True)

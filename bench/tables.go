@@ -1,13 +1,8 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
-	"io"
-	"math/rand/v2"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -15,104 +10,132 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/table"
 )
 
-// queries each give one number, by which all contenders are checked against each other.
-var queries = [][2]string{
-	{"group-by", "SELECT max(revenue) FROM (SELECT region, sum(units * price) AS revenue FROM sales GROUP BY region) AS t"},
-	{"filter", "SELECT sum(units) FROM sales WHERE price > 450 AND region = 'north'"},
-	{"top-N", "SELECT sum(price) FROM (SELECT price FROM sales ORDER BY price DESC LIMIT 10) AS t"},
-	{"join", "SELECT sum(units * weight) FROM sales JOIN products USING (product)"},
+// A query gives one number, by which all contenders are checked against each other. Its name is also that of a file
+// in jobs/, and of a job in frames.py, which do the same without SQL.
+type query struct {
+	name string
+	sql  string
 }
 
-// salesFiles writes a made-up table of 37 bytes a row, and one to join it with.
-func salesFiles(rows int) []mayfly.File {
-	dir := filepath.Join(scratch, fmt.Sprint(rows))
-	files := []mayfly.File{{Path: dir + "/sales.csv"}, {Path: dir + "/products.csv"}}
-	if os.Mkdir(dir, 0o755) != nil {
-		return files
+var (
+	groupBy = query{
+		name: "group-by",
+		sql:  "SELECT max(revenue) FROM (SELECT region, sum(units * price) AS revenue FROM sales GROUP BY region) AS t",
 	}
-	random, regions := rand.New(rand.NewPCG(1, 2)), strings.Fields("north south east west centre coast hills isles")
-	write := func(path, header string, rows int, row func(int) string) {
-		file := must(os.Create(path))
-		w := bufio.NewWriter(file)
-		must(w.WriteString(header))
-		for i := range rows {
-			must(w.WriteString(row(i)))
-		}
-		must(must(0, w.Flush()), file.Close())
+	queries = []query{
+		groupBy,
+		{name: "filter", sql: "SELECT sum(units) FROM sales WHERE price > 450 AND region = 'north'"},
+		{name: "top-N", sql: "SELECT sum(price) FROM (SELECT price FROM sales ORDER BY price DESC LIMIT 10) AS t"},
+		{name: "join", sql: "SELECT sum(units * weight) FROM sales JOIN products USING (product)"},
 	}
-	write(files[0].Path, "id,day,region,product,units,price\n", rows, func(i int) string {
-		return fmt.Sprintf("%d,2024-%02d-%02d,%s,%d,%d,%.2f\n", i, 1+random.IntN(12), 1+random.IntN(28), regions[random.IntN(8)], random.IntN(500), 1+random.IntN(20), 500*random.Float64())
-	})
-	write(files[1].Path, "product,weight\n", 500, func(i int) string { return fmt.Sprintf("%d,%d\n", i, 1+i%9) })
-	time.Sleep(2100 * time.Millisecond) // a file that has only just changed is hashed on every run
-	return files
+)
+
+// code returns Python that prints the query's number, rounded.
+func (q query) code() string {
+	return fmt.Sprintf("import mayfly; print(round(*mayfly.sql(%q)[0].values()))", q.sql)
 }
 
-// A warmPeer is a process that answers a line with a line.
-type warmPeer struct {
-	*exec.Cmd
-	in  io.WriteCloser
-	out *bufio.Reader
+// run runs the query in the sandbox, as the user, on the tables at the paths.
+func (q query) run(sandbox *mayfly.Sandbox, user string, paths ...string) *mayfly.Result {
+	return succeed(sandbox, mayfly.Request{Code: q.code(), Files: filesAt(paths...), User: user})
 }
 
-func startPeer(command ...string) *warmPeer {
-	s := &warmPeer{Cmd: exec.CommandContext(ctx, command[0], command[1:]...)}
-	s.in, s.out, s.Stderr = must(s.StdinPipe()), bufio.NewReader(must(s.StdoutPipe())), os.Stderr
-	must(0, s.Start())
-	return s
+// nativeFrames is frames.py, in a process that has imported pandas, DuckDB and Polars.
+type nativeFrames struct{ *lineProcess }
+
+func startNativeFrames(data salesData) nativeFrames {
+	native := nativeFrames{startLineProcess(nil, python("bench/frames.py", data.dir)...)}
+	native.readWithPandas() // This waits for the imports.
+	return native
 }
 
-func (s *warmPeer) ask(line string) string {
-	must(fmt.Fprintln(s.in, line))
-	return strings.TrimSpace(must(s.out.ReadString('\n')))
+func (n nativeFrames) readWithPandas() {
+	n.ask("pandas\tread")
 }
 
-func (s *warmPeer) stop() { must(must(0, s.in.Close()), s.Wait()) }
+func (n nativeFrames) answer(library string, q query) string {
+	return n.ask(library + "\t" + q.name + "\t" + q.sql)
+}
 
-func tables() {
+// benchTables compares the CSV reader and mayfly.sql with native libraries.
+func benchTables() {
 	config := mayfly.DefaultConfig()
-	config.Limits.Memory, config.Limits.Timeout = 2<<30, 5*time.Minute
-	sandbox, files := open(config), salesFiles(1_000_000)
+	config.Limits.Memory = 2 << 30
+	config.Limits.Timeout = 5 * time.Minute
+	sandbox := open(config)
 	defer sandbox.Close()
-	users := 0
-	query := func(files []mayfly.File, sql string, cached bool) *mayfly.Result {
-		if !cached { // each user has a cache of its own
-			users++
-		}
-		code := fmt.Sprintf("import mayfly; round(*mayfly.sql(%q)[0].values())", sql)
-		return succeed(sandbox, mayfly.Request{Code: code, Files: files, User: fmt.Sprint(users)})
-	}
-	peers := startPeer(python("bench/frames.py", filepath.Dir(files[0].Path))...)
-	defer peers.stop()
-	peers.ask("pandas\tread")
+	data := writeSales(1_000_000)
+	native := startNativeFrames(data)
+	defer native.stop()
 
-	file := must(os.Open(files[0].Path))
-	defer file.Close()
-	s := inTurns(7, 1, func() { peers.ask("pandas\tread") }, func() {
-		must(table.Read(ctx, file, must(file.Stat()).Size(), table.Options{}, &table.Budget{Limit: 2 << 30}))
-	})
-	fmt.Printf("\nThe reader alone takes %s for 1,000,000 rows, and `pandas.read_csv` %s: %s faster.\n", ms(s[1].median()), ms(s[0].median()), ratio(s[0].median(), s[1].median()))
-
-	header("Read and", "mayfly, first time", "From the cache", "pandas", "DuckDB", "Polars", "First ÷ pandas", "Cached ÷ pandas")
+	reportReader(native, data)
+	header("Read and", "mayfly, first time", "From the cache", "pandas", "DuckDB", "Polars",
+		"First ÷ pandas", "Cached ÷ pandas")
 	for _, q := range queries {
-		want := peers.ask("pandas\t" + q[0])
-		native := func(name string) func() { return func() { same(peers.ask(name+"\t"+q[0]+"\t"+q[1]), want) } }
-		s := inTurns(5, 1, func() { same(query(files, q[1], false).Value.Text, want) }, func() { query(files, q[1], true) }, native("pandas"), native("duckdb"), native("polars"))
-		row(q[0], ms(s[0].median()), ms(s[1].median()), ms(s[2].median()), ms(s[3].median()), ms(s[4].median()), ratio(s[0].median(), s[2].median()), ratio(s[1].median(), s[2].median()))
+		reportQuery(sandbox, native, data, q)
+	}
+	reportScaling(sandbox, data, writeSales(10_000_000))
+	if hasDocker() {
+		reportSmallTable(sandbox, writeSales(1000))
+	}
+}
+
+func reportReader(native nativeFrames, data salesData) {
+	file := must(os.Open(data.sales))
+	defer file.Close()
+	size := must(file.Stat()).Size()
+	read := func() { must(table.Read(ctx, file, size, table.Options{}, &table.Budget{Limit: 2 << 30})) }
+
+	samples := inTurns(7, 1, native.readWithPandas, read)
+	pandas, ours := samples[0].median(), samples[1].median()
+	paragraph("The reader alone takes %s for 1,000,000 rows, and `pandas.read_csv` %s: %s faster.",
+		ms(ours), ms(pandas), ratio(pandas, ours))
+}
+
+func reportQuery(sandbox *mayfly.Sandbox, native nativeFrames, data salesData, q query) {
+	want := native.answer("pandas", q)
+	var user string
+	runAsUser := func() {
+		result := q.run(sandbox, user, data.sales, data.products)
+		same(strings.TrimSpace(result.Stdout), want)
+	}
+	runAsNewUser := func() {
+		user = newUser()
+		runAsUser()
 	}
 
-	var memory [2]int64
-	big := salesFiles(10_000_000)
-	s = inTurns(3, 1,
-		func() { memory[0] = query(files, queries[0][1], false).Usage.PeakMemoryBytes },
-		func() { memory[1] = query(big, queries[0][1], false).Usage.PeakMemoryBytes })
-	fmt.Printf("\nAt 10,000,000 rows the group-by takes %s and %d MiB: %s the time and %.2f× the memory.\n",
-		ms(s[1].median()), memory[1]>>20, ratio(s[1].median(), s[0].median()), float64(memory[1])/float64(memory[0]))
-
-	if small := salesFiles(1000)[:1]; hasDocker() {
-		ours := inTurns(1, 500, func() { query(small, queries[0][1], false) })[0].mean()
-		theirs := inTurns(1, 4, func() { output(dockerRun(pandasJob, small[0].Path)...) })[0].mean()
-		fmt.Printf("\nOn 1,000 rows, with no cache: %s analyses a second, against %s for `docker run --runtime runsc` with pandas: %s.\n",
-			perSecond(ours), perSecond(theirs), ratio(theirs, ours))
+	samples := inTurns(5, 1,
+		runAsNewUser,
+		runAsUser,
+		func() { same(native.answer("pandas", q), want) },
+		func() { same(native.answer("duckdb", q), want) },
+		func() { same(native.answer("polars", q), want) })
+	cells := []string{q.name}
+	for _, times := range samples {
+		cells = append(cells, ms(times.median()))
 	}
+	first, cached, pandas := samples[0].median(), samples[1].median(), samples[2].median()
+	row(append(cells, ratio(first, pandas), ratio(cached, pandas))...)
+}
+
+func reportScaling(sandbox *mayfly.Sandbox, small, large salesData) {
+	peakMemory := func(data salesData) int64 {
+		return groupBy.run(sandbox, newUser(), data.sales, data.products).Usage.PeakMemoryBytes
+	}
+	var smallBytes, largeBytes int64
+	samples := inTurns(3, 1,
+		func() { smallBytes = peakMemory(small) },
+		func() { largeBytes = peakMemory(large) })
+
+	smallTime, largeTime := samples[0].median(), samples[1].median()
+	paragraph("At 10,000,000 rows the group-by takes %s and %d MiB: %s the time and %.2f× the memory.",
+		ms(largeTime), largeBytes>>20, ratio(largeTime, smallTime), float64(largeBytes)/float64(smallBytes))
+}
+
+func reportSmallTable(sandbox *mayfly.Sandbox, data salesData) {
+	ours := timeEach(500, func() { groupBy.run(sandbox, newUser(), data.sales) }).mean()
+	docker := timeEach(4, func() { outputInDocker(pandasJob, data.sales) }).mean()
+	paragraph("On 1,000 rows, with no cache: %s analyses a second, "+
+		"against %s for `docker run --runtime runsc` with pandas: %s.",
+		perSecond(ours), perSecond(docker), ratio(docker, ours))
 }

@@ -1,0 +1,30 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/mayfly-sandbox/mayfly"
+)
+
+// benchCPU compares programs that only compute with native Python.
+func benchCPU() {
+	sandbox := open(mayfly.DefaultConfig())
+	defer sandbox.Close()
+
+	header("Program", "mayfly", "Native", "Ratio")
+	var ratios []float64
+	for _, path := range must(filepath.Glob("bench/programs/*.py")) {
+		request := mayfly.Request{Code: readFile(path)}
+		var ourAnswer, nativeAnswer string
+		samples := inTurns(3, 1,
+			func() { ourAnswer = succeed(sandbox, request).Stdout },
+			func() { nativeAnswer = output(python("-I", "-S", path)...) })
+		same(ourAnswer, nativeAnswer)
+
+		ours, native := samples[0].median(), samples[1].median()
+		ratios = append(ratios, float64(ours)/float64(native))
+		row(programName(path), ms(ours), ms(native), ratio(ours, native))
+	}
+	row("**geometric mean**", "", "", fmt.Sprintf("**%.2f×**", geometricMean(ratios)))
+}

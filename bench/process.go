@@ -1,0 +1,68 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// newCommand prepares a program that has these NAME=VALUE pairs added to its environment, and our standard error.
+func newCommand(env []string, words ...string) *exec.Cmd {
+	command := exec.CommandContext(ctx, words[0], words[1:]...)
+	command.Env = append(os.Environ(), env...)
+	command.Stderr = os.Stderr
+	return command
+}
+
+// output runs a program, which must succeed, and returns what it printed.
+func output(words ...string) string {
+	return string(must(newCommand(nil, words...).Output()))
+}
+
+// python returns the words that run native CPython with the arguments.
+func python(args ...string) []string {
+	interpreter := strings.Fields(readFile(filepath.Join(*pythonDir, "command")))
+	return append(interpreter, args...)
+}
+
+// peerPackages is the folder in which "make bench" installs the other sandboxes.
+func peerPackages() string {
+	return filepath.Join(*pythonDir, "peers")
+}
+
+// A lineProcess is a running program that answers each line of its input with a line.
+type lineProcess struct {
+	command *exec.Cmd
+	in      io.WriteCloser
+	out     *bufio.Reader
+}
+
+func startLineProcess(env []string, words ...string) *lineProcess {
+	command := newCommand(env, words...)
+	in := must(command.StdinPipe())
+	out := must(command.StdoutPipe())
+	check(command.Start())
+	return &lineProcess{command: command, in: in, out: bufio.NewReader(out)}
+}
+
+func (p *lineProcess) send(line string) {
+	must(fmt.Fprintln(p.in, line))
+}
+
+func (p *lineProcess) receive() string {
+	return strings.TrimSpace(must(p.out.ReadString('\n')))
+}
+
+func (p *lineProcess) ask(line string) string {
+	p.send(line)
+	return p.receive()
+}
+
+func (p *lineProcess) stop() {
+	check(p.in.Close())
+	check(p.command.Wait())
+}
