@@ -117,7 +117,7 @@ bench: gvisor-if-possible $(BENCH_NEEDS) ## Measure beside the peers; ONLY=PATTE
 .PHONY: released
 released: gvisor-if-possible $(RELEASED)
 	$(RELEASED) setup
-	if $(PRIVATE_DOCKER) bin/mayfly doctor | grep -q '^ok  *data '; then $(RELEASED) setup --data; fi
+	if $(PRIVATE_DOCKER) bin/mayfly doctor | grep -q '^ok  *data '; then bin/mayfly setup --data && $(RELEASED) setup --data; fi
 	if scripts/gvisor.sh possible; then $(PRIVATE_DOCKER) MAYFLY_GVISOR_IMAGE=$(RELEASED_IMAGE) $(RELEASED) image build; fi
 
 dist: data ## Make the release archives in dist/; PLATFORMS=linux/amd64 picks some

@@ -20,7 +20,7 @@ def key(n):
     return str(n * n % 1009)
 
 counts = {}
-for n in range(100_000):
+for n in range(40_000):
     counts[key(n)] = counts.get(key(n), 0) + 1
 print(sorted(counts.items())[:3])`
 )

@@ -6,6 +6,6 @@
 // route or a field needs no change here.
 //
 // The file RELEASE names the released commit. After a release, put the new commit there and run
-// "make compat-record BINARY=PATH" with its binary, which writes all of testdata/released again. Only that needs the
-// git history.
+// "make compat-record BINARY=PATH" with its binary, which writes all of testdata/released again. The checks need no
+// git history: only that and "make bench ONLY=release" do.
 package compat
