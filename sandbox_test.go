@@ -50,9 +50,12 @@ func TestTheMessageNamesTheLimitInForce(t *testing.T) {
 }
 
 func TestLongOutputKeepsItsHeadAndTailAndStreamsTheSame(t *testing.T) {
+	const code = `import sys
+for i in range(5000): print('é', i); print(i, '/etc' + '/passwd', file=sys.stderr)
+'done'`
 	streamed := map[mayfly.EventKind]string{}
 	result := run(t, shared, mayfly.Request{
-		Code:   "import sys\nfor i in range(5000): print('é', i); print(i, '/etc/passwd', file=sys.stderr)\n'done'",
+		Code:   code,
 		Stream: func(e mayfly.Event) { streamed[e.Kind] += e.Text },
 	}, mayfly.StatusSuccess)
 

@@ -37,6 +37,8 @@ type run struct {
 	limits   engines.Limits // the settings', lowered as the request asks
 	ban      *bans.Ban      // nil unless the user is banned
 
+	sanitizer Sanitizer // for what the code says
+
 	clock  *clock
 	inputs *inputs
 	stdin  *capture.Input // nil if there is none
@@ -105,6 +107,8 @@ func (p *Pipeline) open(ctx context.Context, request Request, purpose purpose) (
 		request:  request,
 		limits:   p.limitsFor(request),
 		ban:      ban,
+
+		sanitizer: p.Sanitizer.forCode(request.Code),
 	}
 	if request.Notebook != "" && ban == nil {
 		r.step, r.inputs, err = p.joinNotebook(ctx, request, purpose)
@@ -121,7 +125,7 @@ func (p *Pipeline) open(ctx context.Context, request Request, purpose purpose) (
 		r.stdin = capture.NewInput(request.Stdin, request.StdinReader, p.Limits.Stdin)
 	}
 	r.clock = newClock(r.limits.Time)
-	r.output = newOutput(p.Sanitizer, p.Limits.Output, request.Stream)
+	r.output = newOutput(r.sanitizer, p.Limits.Output, request.Stream)
 	return r, nil
 }
 

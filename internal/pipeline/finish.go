@@ -46,7 +46,7 @@ func (p *Pipeline) finish(ctx context.Context, r *run, e execution) *Result {
 		result.Status, failure = p.advise(ctx, e.plan, failure)
 	}
 	if failed {
-		result.Error = p.cleanError(failure, slices.Contains(outcome.Truncated, "error"))
+		result.Error = cleanError(r.sanitizer, failure, slices.Contains(outcome.Truncated, "error"))
 	}
 
 	var cut bool
@@ -122,10 +122,10 @@ func measure(r *run, memory int64) Usage {
 	return Usage{WallMS: float64(wall.Microseconds()) / 1000, PeakMemoryBytes: memory}
 }
 
-func (p *Pipeline) cleanError(failure Error, cut bool) *Error {
-	failure.Type = p.Sanitizer.diagnostic(failure.Type, cut)
-	failure.Message = p.Sanitizer.diagnostic(failure.Message, cut)
-	failure.Traceback = p.Sanitizer.diagnostic(failure.Traceback, cut)
+func cleanError(sanitizer Sanitizer, failure Error, cut bool) *Error {
+	failure.Type = sanitizer.diagnostic(failure.Type, cut)
+	failure.Message = sanitizer.diagnostic(failure.Message, cut)
+	failure.Traceback = sanitizer.diagnostic(failure.Traceback, cut)
 	return &failure
 }
 

@@ -10,6 +10,9 @@ import (
 // A Sanitizer applies the policy's sanitizer to whole texts and to errors.
 type Sanitizer struct{ *policy.Sanitizer }
 
+// forCode returns a sanitizer that leaves the paths and assignments that the code itself spells out.
+func (s Sanitizer) forCode(code string) Sanitizer { return Sanitizer{s.ForCode(code)} }
+
 // Data sanitizes the user's own text, which loses only secrets.
 func (s Sanitizer) Data(text string) string { return s.data(text, false) }
 
