@@ -112,7 +112,11 @@ func TestAStepHoldsNoWorkerWhileItWaitsForItsNotebook(t *testing.T) {
 		first := &trackedSlot{held: "wasm"}
 		second := &trackedSlot{held: "wasm"}
 		for _, slot := range []*trackedSlot{first, second} {
-			go f.run(pipeline.Request{Notebook: "n", Slot: slot}, engines.Success)
+			go func() {
+				if _, err := f.pipeline().Run(t.Context(), pipeline.Request{Notebook: "n", Slot: slot}); err != nil {
+					t.Error(err)
+				}
+			}()
 			synctest.Wait()
 		}
 		if first.held != "wasm" || second.held != "" {

@@ -20,7 +20,8 @@ func (p *Pipeline) commit(ctx context.Context, r *run, e execution, finished *Re
 	if r.step == nil {
 		return finished, nil
 	}
-	if r.step.Fault != nil && ctx.Err() == nil {
+	callerWaits := ctx.Err() == nil
+	if r.step.Fault != nil && callerWaits {
 		return finished, fmt.Errorf("the notebook's data could not be read, and it is as it was: %w", r.step.Fault)
 	}
 
@@ -31,7 +32,7 @@ func (p *Pipeline) commit(ctx context.Context, r *run, e execution, finished *Re
 		result.Notebook.Revived = r.step.Revived()
 	}
 	cameToItsEnd := result.Status == engines.Success || result.Status == engines.Failed
-	if !cameToItsEnd || !r.step.Saved() || ctx.Err() != nil {
+	if !cameToItsEnd || !r.step.Saved() || !callerWaits {
 		return result, nil
 	}
 
