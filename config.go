@@ -142,10 +142,12 @@ type UploadsConfig struct {
 	QuotaFiles int           `toml:"quota_files"`
 }
 
-// MCPConfig sizes the replies of the MCP tools.
+// MCPConfig shapes the replies of the MCP tools.
 type MCPConfig struct {
 	ReplyBytes int64 `toml:"reply_bytes" min:"1KiB"`
 	Images     int   `toml:"images"`
+
+	StructuredContent string `toml:"structured_content"` // "auto", "always" or "never"; empty is "auto"
 }
 
 //go:embed config.toml

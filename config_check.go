@@ -20,7 +20,21 @@ func (c Config) validate() error {
 	if err := settings.Check(&c); err != nil {
 		return err
 	}
-	return errors.Join(c.Policy.validate(), c.Router.validate(), c.Serve.validate(), c.Cluster.validate())
+	return errors.Join(
+		c.Policy.validate(),
+		c.Router.validate(),
+		c.Serve.validate(),
+		c.MCP.validate(),
+		c.Cluster.validate(),
+	)
+}
+
+func (c MCPConfig) validate() error {
+	switch c.StructuredContent {
+	case "", "auto", "always", "never":
+		return nil
+	}
+	return fmt.Errorf(`mcp.structured_content: %q is not "auto", "always" or "never"`, c.StructuredContent)
 }
 
 func (c ServeConfig) validate() error {

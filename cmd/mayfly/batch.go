@@ -1,19 +1,23 @@
 package main
 
 import (
+	"context"
 	"os"
 	"runtime"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
+	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/internal/front/batch"
 )
 
-func (a *app) batch() *cobra.Command {
-	var paths []string
-	var workers int
+const (
+	maxBatchWorkers  = 1024
+	progressInterval = 2 * time.Second
+)
+
+func (a *app) batchCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "batch [REQUESTS]",
 		Short: "Run many requests: JSON Lines in, JSON Lines out, in order",
@@ -28,45 +32,51 @@ the batch goes on. Blank lines are skipped. It exits 0 once every line has its a
 		Example: `  echo '{"code": "6 * 7"}' | mayfly batch
   mayfly batch --file sales.csv --workers 4 < questions.jsonl > answers.jsonl`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			config, err := a.config()
-			if err != nil {
-				return err
-			} else if workers < 1 || workers > 1024 {
-				return usagef("--workers must be from 1 to 1024")
-			}
-			b := batch.Batch{Workers: workers, Limits: config.Limits, Encode: jsonLine}
-			if b.Files, err = filesAt(paths, config.Limits.InputFiles); err != nil {
-				return err
-			}
-			requests := os.Stdin
-			if len(args) == 1 && args[0] != "-" {
-				if requests, err = os.Open(args[0]); err != nil {
-					return usagef("reading the requests: %w", err)
-				}
-				defer requests.Close()
-			}
-			if b.Sandbox, err = a.open(command.Context(), config); err != nil {
-				return err
-			}
-			defer b.Sandbox.Close()
-			if term.IsTerminal(int(os.Stderr.Fd())) && !term.IsTerminal(int(os.Stdout.Fd())) {
-				b.Progress = countAloud()
-			}
-			return b.Run(command.Context(), withoutBOM(requests), os.Stdout)
-		},
 	}
-	command.Flags().IntVarP(&workers, "workers", "w", runtime.GOMAXPROCS(0), "run `N` requests at a time")
+	workers := command.Flags().IntP("workers", "w", runtime.GOMAXPROCS(0), "run `N` requests at a time")
+	var paths []string
 	addFileFlag(command, &paths)
+
+	command.RunE = a.withConfig(func(ctx context.Context, config mayfly.Config, args []string) error {
+		if *workers < 1 || *workers > maxBatchWorkers {
+			return usagef("--workers must be from 1 to %d", maxBatchWorkers)
+		}
+		files, err := filesAt(paths, config.Limits.InputFiles)
+		if err != nil {
+			return err
+		}
+		source := "-"
+		if len(args) == 1 {
+			source = args[0]
+		}
+		requests, err := openInput(source)
+		if err != nil {
+			return usagef("reading the requests: %w", err)
+		}
+		defer requests.Close()
+
+		sandbox, err := a.openSandbox(ctx, config)
+		if err != nil {
+			return err
+		}
+		defer sandbox.Close()
+
+		b := batch.Batch{Sandbox: sandbox, Limits: config.Limits, Workers: *workers, Files: files, Encode: jsonLine}
+		if isTerminal(os.Stderr) && !isTerminal(os.Stdout) {
+			b.Progress = newProgressReport()
+		}
+		return b.Run(ctx, withoutBOM(requests), os.Stdout)
+	})
 	return command
 }
 
-func countAloud() func(answered int) {
+// newProgressReport returns a function that says, every so often, how many lines have been answered.
+func newProgressReport() func(answered int) {
 	began := time.Now()
-	last := began
+	lastReport := began
 	return func(answered int) {
-		if time.Since(last) > 2*time.Second {
-			last = time.Now()
+		if time.Since(lastReport) > progressInterval {
+			lastReport = time.Now()
 			say("%d answered, %.0f a second", answered, float64(answered)/time.Since(began).Seconds())
 		}
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -18,9 +19,13 @@ const holdBack = 250 * time.Millisecond
 type display struct {
 	mutex   sync.Mutex
 	held    []mayfly.Event
-	live    bool
-	midLine map[*os.File]bool
-	err     error
+	live    bool              // events are printed as they come
+	midLine map[*os.File]bool // whether a stream's last line has yet to end
+	err     error             // the first that printing had
+}
+
+func newDisplay() *display {
+	return &display{midLine: map[*os.File]bool{}}
 }
 
 func (d *display) show(event mayfly.Event) {
@@ -30,21 +35,25 @@ func (d *display) show(event mayfly.Event) {
 	case d.live:
 		d.print(event)
 	case event.Kind == mayfly.EventEscalated:
-		d.held, d.live = nil, true
+		d.held = nil
+		d.live = true
 	default:
-		if d.held = append(d.held, event); len(d.held) == 1 {
+		d.held = append(d.held, event)
+		if len(d.held) == 1 {
 			time.AfterFunc(holdBack, d.goLive)
 		}
 	}
 }
 
+// goLive prints what has been held back, and holds back no more.
 func (d *display) goLive() {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	for _, event := range d.held {
 		d.print(event)
 	}
-	d.held, d.live = nil, true
+	d.held = nil
+	d.live = true
 }
 
 func (d *display) print(event mayfly.Event) {
@@ -59,13 +68,9 @@ func (d *display) print(event mayfly.Event) {
 }
 
 func (d *display) write(to *os.File, text string) {
-	if d.midLine == nil {
-		d.midLine = map[*os.File]bool{}
-	}
 	d.midLine[to] = !strings.HasSuffix(text, "\n")
-	if _, err := to.WriteString(harmless(text)); d.err == nil {
-		d.err = err
-	}
+	_, err := to.WriteString(harmless(text))
+	d.err = cmp.Or(d.err, err)
 }
 
 // line writes text on lines of its own.
@@ -76,7 +81,8 @@ func (d *display) line(to *os.File, text string) {
 	d.write(to, strings.TrimSuffix(text, "\n")+"\n")
 }
 
-func (d *display) finish(result *mayfly.Result) {
+// finish prints what of the result was not streamed. It returns the first error of all the printing.
+func (d *display) finish(result *mayfly.Result) error {
 	for _, shown := range result.Displays {
 		if shown.MIME == "text/plain" {
 			d.line(os.Stdout, string(shown.Data))
@@ -101,4 +107,5 @@ func (d *display) finish(result *mayfly.Result) {
 	if len(result.Truncated) > 0 {
 		d.line(os.Stderr, "mayfly: cut at its limit: "+strings.Join(result.Truncated, ", "))
 	}
+	return d.err
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -15,195 +14,229 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
 
-// A finding is one line of the doctor's report.
-type finding struct {
-	Check  string `json:"check"`
-	State  string `json:"state"` // "ok", "warning" or "failed"
-	Detail string `json:"detail"`
-}
+const embeddedRuntime = "inside this program"
 
-type report struct {
-	json   bool
-	failed bool
-	err    error
-}
-
-func (r *report) add(f finding) {
-	var err error
-	if r.failed = r.failed || f.State == "failed"; r.json {
-		err = printJSON(os.Stdout, f)
-	} else {
-		_, err = fmt.Printf("%-8s%-10s%s\n", f.State, f.Check, oneLine(f.Detail))
-	}
-	r.err = cmp.Or(r.err, err)
-}
-
-// check reports the error if there is one, and whether there was none.
-func (r *report) check(name string, err error, detail string) bool {
-	if err != nil {
-		r.add(finding{name, "failed", err.Error()})
-	} else {
-		r.add(finding{name, "ok", detail})
-	}
-	return err == nil
-}
-
-func (a *app) doctor() *cobra.Command {
-	var r report
+func (a *app) doctorCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check that mayfly works here, and say what is missing",
-		Long:  "Checks the settings, the runtime, the store, and Docker or the cluster, and tries a run on each engine.\nIt builds nothing. It exits 4 if a check fails; what Docker lacks is a warning.",
-		Args:  cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			config, err := a.config()
-			if r.check("settings", err, cmp.Or(a.configPath, "the defaults")+" and the environment") {
-				r.examine(command.Context(), a, config)
-			}
-			if r.failed {
-				return exitError{exitUnavailable, r.err}
-			}
-			return r.err
-		},
+		Long: `Checks the settings, the runtime, the store, and Docker or the cluster, and tries a run on each engine.
+It builds nothing. It exits 4 if a check fails; what Docker lacks is a warning.`,
+		Args: cobra.NoArgs,
 	}
-	command.Flags().BoolVar(&r.json, "json", false, "print JSON Lines")
+	d := &doctor{app: a}
+	command.Flags().BoolVar(&d.json, "json", false, "print JSON Lines")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		d.examine(command.Context())
+		if d.failed {
+			return exitError{code: exitUnavailable, cause: d.err}
+		}
+		return d.err
+	}
 	return command
 }
 
-func (r *report) examine(ctx context.Context, a *app, config mayfly.Config) {
-	where := "inside this program"
-	dir, err := cpython.Dir(config.Runtime.Dir)
-	if !cpython.Base.Embedded() {
-		where = cpython.Base.Path(dir)
-	}
-	if err == nil || cpython.Base.Embedded() {
-		err = cpython.Base.Check(dir)
-	}
-	if errors.Is(err, mayfly.ErrNotSetUp) {
-		err = fmt.Errorf(`%w: run "mayfly setup"`, err)
-	}
-	if !r.check("runtime", err, where) {
+// A doctor makes the checks. Each of them reports what it finds, and returns whether its subject is sound.
+type doctor struct {
+	report
+	app    *app
+	config mayfly.Config
+}
+
+func (d *doctor) examine(ctx context.Context) {
+	if !d.checkSettings() {
 		return
 	}
-	hasData := r.examineData(dir)
-	config.GVisor.Pool, config.Audit.Enabled = 0, false
-	clustered := config.Cluster.NATSURL != ""
-	var options mayfly.Options
-	if clustered {
-		options, err = a.join(config)
-		if !r.examineCluster(ctx, a, config, options, err) {
-			return
-		}
+	dir, sound := d.checkRuntime()
+	if !sound {
+		return
 	}
-	dockerSound := !clustered && r.examineDocker(ctx, config)
-	sandbox, err := mayfly.NewWithOptions(ctx, config, options)
+	hasData := d.checkData(dir)
+
+	options, err := d.app.sandboxOptions(d.config)
 	if err != nil {
-		r.check("start", err, "")
+		d.fail("nats", err)
 		return
 	}
-	if !clustered {
-		r.check("store", nil, config.Store.Dir)
+	hasDocker := false
+	if !inCluster(d.config) {
+		hasDocker = d.checkDocker(ctx)
+	} else if !d.checkCluster(ctx, options.Workers) {
+		return
+	}
+
+	sandbox, err := mayfly.NewWithOptions(ctx, d.config, options)
+	if err != nil {
+		d.fail("start", err)
+		return
 	}
 	defer sandbox.Close()
-	offers := sandbox.Engines(ctx)
-	if len(offers) == 1 && dockerSound {
-		offers = append(offers, engines.Info{Name: mayfly.EngineGVisor}) // the trial will say what is wrong
+	if !inCluster(d.config) {
+		d.ok("store", d.config.Store.Dir)
 	}
-	for _, engine := range offers {
-		result, err := sandbox.Run(ctx, mayfly.Request{Code: "6 * 7", Engine: engine.Name})
-		if err == nil && result.Status == mayfly.StatusDenied {
-			r.add(finding{engine.Name, "warning", "not tried: " + result.Error.Message})
-			continue
-		} else if err == nil && (result.Value == nil || result.Value.Text != "42") {
-			err = fmt.Errorf("a trial run ended as %s: %+v", result.Status, result.Error)
-		}
-		r.check(engine.Name, err, fmt.Sprintf("Python %s, %d modules, %s", engine.Python, len(engine.Modules), engine.Isolation))
-	}
+
+	d.tryEngines(ctx, sandbox, hasDocker)
 	if hasData {
-		r.tryData(ctx, sandbox)
+		d.tryPandas(ctx, sandbox)
 	}
-	if !config.Policy.Screen {
-		r.add(finding{"screen", "warning", "policy.screen is off: the sandbox holds, but refusals come late and are harder to read"})
+	if !d.config.Policy.Screen {
+		d.warn("screen", "policy.screen is off: the sandbox holds, but refusals come late and are harder to read")
 	}
 }
 
-// examineCluster reports whether the store is there. mayfly works without workers.
-func (r *report) examineCluster(ctx context.Context, a *app, config mayfly.Config, options mayfly.Options, joining error) bool {
-	if joining != nil {
-		return r.check("nats", joining, "")
-	}
-	r.check("nats", nil, fmt.Sprintf("version %s at %s", a.conn.ConnectedServerVersion(), a.conn.ConnectedAddr()))
-	replicas, err := a.shared.Replicas(ctx)
-	if !r.check("store", err, fmt.Sprintf("%q in JetStream, replicas: %d", config.Cluster.Name, replicas)) {
+func (d *doctor) checkSettings() bool {
+	config, err := d.app.loadConfig()
+	if err != nil {
+		d.fail("settings", err)
 		return false
 	}
-	if err := options.Workers.Find(ctx); err != nil && config.Router.Forbid != mayfly.EngineGVisor {
-		r.add(finding{"workers", "warning", err.Error()})
+	d.ok("settings", cmp.Or(d.app.configPath, "the defaults")+" and the environment")
+
+	// The trial runs need no pool, and are nobody's to record.
+	config.GVisor.Pool = 0
+	config.Audit.Enabled = false
+	d.config = config
+	return true
+}
+
+// checkRuntime also returns the runtimes' folder.
+func (d *doctor) checkRuntime() (dir string, sound bool) {
+	dir, err := cpython.Dir(d.config.Runtime.Dir)
+	if err != nil && !cpython.Base.Embedded() {
+		d.fail("runtime", err)
+		return "", false
+	}
+	err = cpython.Base.Check(dir)
+	if errors.Is(err, mayfly.ErrNotSetUp) {
+		err = fmt.Errorf(`%w: run "mayfly setup"`, err)
+	}
+	if err != nil {
+		d.fail("runtime", err)
+		return "", false
+	}
+
+	if cpython.Base.Embedded() {
+		d.ok("runtime", embeddedRuntime)
+	} else {
+		d.ok("runtime", cpython.Base.Path(dir))
+	}
+	return dir, true
+}
+
+func (d *doctor) checkData(dir string) bool {
+	const remedy = `run "mayfly setup --data"`
+	if !cpython.Data.Present(dir) {
+		d.warn("data", "there is no data runtime, so numpy and pandas need Docker: "+remedy)
+		return false
+	}
+	if err := cpython.Data.Check(dir); err != nil {
+		d.fail("data", fmt.Errorf("%w: %s", err, remedy))
+		return false
+	}
+
+	if cpython.Data.Embedded() {
+		d.ok("data", embeddedRuntime)
+	} else {
+		d.ok("data", cpython.Data.Path(dir))
 	}
 	return true
 }
 
-// examineData reports whether there is a sound data runtime. mayfly works without one.
-func (r *report) examineData(dir string) bool {
-	const remedy = `run "mayfly setup --data"`
-	if !cpython.Data.Present(dir) {
-		r.add(finding{"data", "warning", "there is no data runtime, so numpy and pandas need Docker: " + remedy})
-		return false
-	}
-	where, err := cpython.Data.Path(dir), cpython.Data.Check(dir)
+// checkCluster only warns if there are no workers, since mayfly works without.
+func (d *doctor) checkCluster(ctx context.Context, workers engines.Remote) bool {
+	server := d.app.cluster.Server()
+	d.ok("nats", fmt.Sprintf("version %s at %s", server.Version, server.Address))
+
+	replicas, err := d.app.cluster.Replicas(ctx)
 	if err != nil {
-		err = fmt.Errorf("%w: %s", err, remedy)
-	} else if cpython.Data.Embedded() {
-		where = "inside this program"
-	}
-	return r.check("data", err, where)
-}
-
-func (r *report) tryData(ctx context.Context, sandbox *mayfly.Sandbox) {
-	const code = `import numpy, pandas; print(f"pandas {pandas.__version__} on numpy {numpy.__version__}, in wasm", end="")`
-	result, err := sandbox.Run(ctx, mayfly.Request{Code: code, Engine: mayfly.EngineWasm})
-	switch {
-	case err != nil:
-		r.check("pandas", err, "")
-	case result.Status == mayfly.StatusDenied:
-		r.add(finding{"pandas", "warning", "not tried: " + result.Error.Message})
-	case result.Status != mayfly.StatusSuccess:
-		r.check("pandas", fmt.Errorf("a trial run ended as %s: %+v", result.Status, result.Error), "")
-	default:
-		r.check("pandas", nil, result.Stdout)
-	}
-}
-
-// examineDocker only warns, since mayfly works without. It reports whether the engine ought to start.
-func (r *report) examineDocker(ctx context.Context, config mayfly.Config) bool {
-	warn := func(check string, err error) bool {
-		if err != nil {
-			r.add(finding{check, "warning", err.Error()})
-		}
-		return err != nil
-	}
-	if config.Router.Forbid == mayfly.EngineGVisor {
+		d.fail("store", err)
 		return false
 	}
-	daemon, err := docker.Connect(ctx, config.GVisor.Host)
-	if warn("docker", err) {
+	d.ok("store", fmt.Sprintf("%q in JetStream, replicas: %d", d.config.Cluster.Name, replicas))
+
+	if err := workers.Find(ctx); err != nil && d.config.Router.Forbid != mayfly.EngineGVisor {
+		d.warn("workers", err.Error())
+	}
+	return true
+}
+
+// checkDocker only warns, since mayfly works without. It returns whether the gvisor engine ought to start.
+func (d *doctor) checkDocker(ctx context.Context) bool {
+	if d.config.Router.Forbid == mayfly.EngineGVisor {
+		return false
+	}
+	daemon, err := docker.Connect(ctx, d.config.GVisor.Host)
+	if err != nil {
+		d.warn("docker", err.Error())
 		return false
 	}
 	defer daemon.Close()
-	r.check("docker", nil, fmt.Sprintf("version %s at %s", daemon.About.ServerVersion, daemon.DaemonHost()))
-	for _, lack := range daemon.Lacks() {
-		warn("docker", lack)
+	d.ok("docker", fmt.Sprintf("version %s at %s", daemon.About.ServerVersion, daemon.DaemonHost()))
+
+	missing := daemon.Lacks()
+	for _, err := range missing {
+		d.warn("docker", err.Error())
 	}
 	if !daemon.About.SwapLimit {
-		warn("docker", errors.New("the kernel does not account for swap, so a container may swap past its memory limit: boot with swapaccount=1"))
+		d.warn("docker", "the kernel does not account for swap, so a container may swap past its memory limit: "+
+			"boot with swapaccount=1")
 	}
-	if _, err = daemon.ImageID(ctx, config.GVisor.Image); !warn("image", err) {
-		r.check("image", nil, config.GVisor.Image)
-	}
-	if dir, err := daemon.WatchDir(); err != nil {
-		warn("egress", fmt.Errorf("attempts at the network will fail unseen, and ban nobody: %w", err))
+
+	_, imageErr := daemon.ImageID(ctx, d.config.GVisor.Image)
+	if imageErr != nil {
+		d.warn("image", imageErr.Error())
 	} else {
-		r.check("egress", nil, "watched through "+dir)
+		d.ok("image", d.config.GVisor.Image)
 	}
-	return err == nil && len(daemon.Lacks()) == 0
+
+	watched, err := daemon.WatchDir()
+	if err != nil {
+		d.warn("egress", "attempts at the network will fail unseen, and ban nobody: "+err.Error())
+	} else {
+		d.ok("egress", "watched through "+watched)
+	}
+	return imageErr == nil && len(missing) == 0
+}
+
+func (d *doctor) tryEngines(ctx context.Context, sandbox *mayfly.Sandbox, hasDocker bool) {
+	available := sandbox.Engines(ctx)
+	if hasDocker && len(available) == 1 {
+		available = append(available, engines.Info{Name: mayfly.EngineGVisor}) // the trial will say what is wrong
+	}
+	for _, engine := range available {
+		result := d.try(ctx, sandbox, engine.Name, mayfly.Request{Code: "6 * 7", Engine: engine.Name})
+		if result == nil {
+			continue
+		}
+		if result.Value == nil || result.Value.Text != "42" {
+			d.fail(engine.Name, fmt.Errorf("a trial run gave %+v for 6 * 7", result.Value))
+			continue
+		}
+		about := fmt.Sprintf("Python %s, %d modules, %s", engine.Python, len(engine.Modules), engine.Isolation)
+		d.ok(engine.Name, about)
+	}
+}
+
+func (d *doctor) tryPandas(ctx context.Context, sandbox *mayfly.Sandbox) {
+	const code = `import numpy, pandas
+print(f"pandas {pandas.__version__} on numpy {numpy.__version__}, in wasm", end="")`
+	if result := d.try(ctx, sandbox, "pandas", mayfly.Request{Code: code, Engine: mayfly.EngineWasm}); result != nil {
+		d.ok("pandas", result.Stdout)
+	}
+}
+
+// try returns the result of a run that succeeded. Of any other it reports what happened, and returns nil.
+func (d *doctor) try(ctx context.Context, sandbox *mayfly.Sandbox, check string, trial mayfly.Request) *mayfly.Result {
+	result, err := sandbox.Run(ctx, trial)
+	switch {
+	case err != nil:
+		d.fail(check, err)
+	case result.Status == mayfly.StatusDenied:
+		d.warn(check, "not tried: "+result.Error.Message)
+	case result.Status != mayfly.StatusSuccess:
+		d.fail(check, fmt.Errorf("a trial run ended as %s: %+v", result.Status, result.Error))
+	default:
+		return result
+	}
+	return nil
 }

@@ -1,9 +1,8 @@
 package main
 
 import (
-	"cmp"
+	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,40 +10,43 @@ import (
 	"github.com/mayfly-sandbox/mayfly"
 )
 
-func (a *app) explain() *cobra.Command {
-	var flags requestFlags
+func (a *app) explainCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "explain [SCRIPT | -c CODE | -]",
 		Short:   "Say whether a script would run, and where, without running it",
 		Long:    "Screens and routes the code, and runs none of it. It exits as run would before the code starts.",
 		Example: "  mayfly explain analyse.py --file helpers.py\n  mayfly explain -c 'import socket' --json",
-		RunE: func(command *cobra.Command, args []string) error {
-			config, err := flags.load(a, command, args)
-			if err != nil {
-				return err
-			}
-			sandbox, err := a.open(command.Context(), config)
-			if err != nil {
-				return err
-			}
-			defer sandbox.Close()
-			e, err := sandbox.Explain(command.Context(), flags.request)
-			if err != nil {
-				return err
-			}
-			if flags.json {
-				err = printJSON(os.Stdout, e)
-			} else {
-				_, err = fmt.Print(describeExplanation(e))
-			}
-			return cmp.Or(err, exitFor(mayfly.Status(e.Verdict)))
-		},
 	}
-	flags.addTo(command)
+	flags := newRequestFlags(command)
+	command.RunE = a.withConfig(func(ctx context.Context, config mayfly.Config, args []string) error {
+		request, err := flags.prepare(&config, args)
+		if err != nil {
+			return err
+		}
+		sandbox, err := a.openSandbox(ctx, config)
+		if err != nil {
+			return err
+		}
+		defer sandbox.Close()
+
+		explanation, err := sandbox.Explain(ctx, request)
+		if err != nil {
+			return err
+		}
+		if flags.json {
+			err = printJSON(explanation)
+		} else {
+			_, err = fmt.Print(explanationText(explanation))
+		}
+		if err != nil {
+			return err
+		}
+		return exitForStatus(mayfly.Status(explanation.Verdict))
+	})
 	return command
 }
 
-func describeExplanation(e *mayfly.Explanation) string {
+func explanationText(e *mayfly.Explanation) string {
 	var text strings.Builder
 	row := func(label, value string) {
 		if value != "" {

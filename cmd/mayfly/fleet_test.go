@@ -63,7 +63,7 @@ func newFleet(t *testing.T, natsServers int) *fleet {
 func ownRuntime(t *testing.T) string {
 	shared, own := testenv.Runtime(), t.TempDir()
 	for _, entry := range must(os.ReadDir(shared)) {
-		if entry.Name() != fileCache && entry.Name() != "staging" {
+		if entry.Name() != "cluster-files-1" && entry.Name() != "staging" {
 			must(0, os.Symlink(filepath.Join(shared, entry.Name()), filepath.Join(own, entry.Name())))
 		}
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,85 +11,137 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/mayfly-sandbox/mayfly/internal/state/keys"
-	"github.com/mayfly-sandbox/mayfly/store"
+	"github.com/mayfly-sandbox/mayfly"
 )
 
-func (a *app) keys() *cobra.Command {
-	create := a.addKey("create USER", "Make a key for a user, and print it, this once", false)
-	create.Example = "  mayfly keys create app --end-users --rate 50 --concurrency 8"
-	adopt := a.addKey("import USER", "Take an existing key from standard input, such as Dify's", true)
-	adopt.Example = `  echo "$CODE_EXECUTION_API_KEY" | mayfly keys import dify`
+// maxSecretInput is far more than a key, so that one which is too long is refused rather than cut.
+const maxSecretInput = 4096
 
-	list := &cobra.Command{Use: "list", Short: "List the keys, without their secrets", Args: cobra.NoArgs}
-	table := newListing(list, "ID USER END-USERS METRICS RATE CONCURRENCY CREATED REVOKED")
-	list.RunE = a.withStore(func(ctx context.Context, s store.Store, _ []string) error {
-		all, err := keys.List(ctx, s)
-		for _, k := range all {
-			err = cmp.Or(err, table.add(k, k.ID, k.User, k.EndUsers, k.Metrics, k.Rate, k.Concurrency, k.Created, k.Revoked))
-		}
-		return cmp.Or(err, table.finish())
-	})
-	return group("keys", "Make, list and revoke the keys of mayfly serve", create, adopt, list,
-		a.changeKey("revoke ID", "End a key, on running servers too", keys.Revoke),
-		a.changeKey("remove ID", "Forget a key; a server that starts with none needs none", keys.Remove))
+func (a *app) keysCommand() *cobra.Command {
+	const (
+		aboutRevoking = "End a key, on running servers too"
+		aboutRemoving = "Forget a key; a server that starts with none needs none"
+	)
+	return group("keys", "Make, list and revoke the keys of mayfly serve",
+		a.createKeyCommand(),
+		a.importKeyCommand(),
+		a.listKeysCommand(),
+		a.changeKeyCommand("revoke ID", aboutRevoking, (*mayfly.State).RevokeKey),
+		a.changeKeyCommand("remove ID", aboutRemoving, (*mayfly.State).RemoveKey),
+	)
 }
 
-func (a *app) addKey(use, short string, existing bool) *cobra.Command {
-	var key keys.Key
-	command := &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(1)}
+// keyFlags are what create and import share.
+type keyFlags struct {
+	key  mayfly.Key
+	json bool
+}
+
+func newKeyFlags(command *cobra.Command) *keyFlags {
+	f := &keyFlags{}
 	flags := command.Flags()
-	flags.BoolVar(&key.EndUsers, "end-users", false, "let requests name end users beneath USER, each with its own files and bans")
-	flags.BoolVar(&key.Metrics, "metrics", false, "let it read /metrics")
-	flags.Float64Var(&key.Rate, "rate", 0, "allow `N` requests a second (default no limit)")
-	flags.IntVar(&key.Concurrency, "concurrency", 0, "allow `N` requests at once (default no limit)")
-	asJSON := flags.Bool("json", false, "print one line of JSON")
-	command.RunE = a.withStore(func(ctx context.Context, s store.Store, args []string) (err error) {
-		secret := keys.NewSecret()
-		if existing {
-			if secret, err = readSecret(); err != nil {
-				return err
-			}
-		}
-		key.User = args[0]
-		if key, err = keys.Add(ctx, s, secret, key); errors.Is(err, keys.ErrInvalid) {
-			return exitError{exitUsage, err}
-		} else if err != nil {
+	flags.BoolVar(&f.key.EndUsers, "end-users", false,
+		"let requests name end users beneath USER, each with its own files and bans")
+	flags.BoolVar(&f.key.Metrics, "metrics", false, "let it read /metrics")
+	flags.Float64Var(&f.key.Rate, "rate", 0, "allow `N` requests a second (default no limit)")
+	flags.IntVar(&f.key.Concurrency, "concurrency", 0, "allow `N` requests at once (default no limit)")
+	flags.BoolVar(&f.json, "json", false, "print one line of JSON")
+	return f
+}
+
+// report tells of a new key. The secret is empty if it is not to be shown.
+func (f *keyFlags) report(key mayfly.Key, secret string) error {
+	if f.json {
+		return printJSON(struct {
+			mayfly.Key
+			Secret string `json:"key,omitempty"`
+		}{Key: key, Secret: secret})
+	}
+	say("added %s for %q", key.ID, key.User)
+	if secret == "" {
+		return nil
+	}
+	_, err := fmt.Println(secret)
+	return err
+}
+
+func (a *app) createKeyCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "create USER",
+		Short:   "Make a key for a user, and print it, this once",
+		Example: "  mayfly keys create app --end-users --rate 50 --concurrency 8",
+		Args:    cobra.ExactArgs(1),
+	}
+	flags := newKeyFlags(command)
+	command.RunE = a.withState(func(ctx context.Context, state *mayfly.State, args []string) error {
+		flags.key.User = args[0]
+		key, secret, err := state.CreateKey(ctx, flags.key)
+		if err != nil {
 			return err
-		} else if existing {
-			secret = ""
 		}
-		if *asJSON {
-			return printJSON(os.Stdout, struct {
-				keys.Key
-				Secret string `json:"key,omitempty"`
-			}{key, secret})
-		}
-		if say("added %s for %q", key.ID, key.User); !existing {
-			_, err = fmt.Println(secret)
-		}
-		return err
+		return flags.report(key, secret)
 	})
 	return command
 }
 
-// readSecret takes no argument, which other users of the machine could see.
-func readSecret() (string, error) {
-	if in := int(os.Stdin.Fd()); term.IsTerminal(in) {
-		say("type the key, and press Enter")
-		secret, err := term.ReadPassword(in)
-		return strings.TrimSpace(string(secret)), err
+func (a *app) importKeyCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "import USER",
+		Short:   "Take an existing key from standard input, such as Dify's",
+		Example: `  echo "$CODE_EXECUTION_API_KEY" | mayfly keys import dify`,
+		Args:    cobra.ExactArgs(1),
 	}
-	secret, err := io.ReadAll(io.LimitReader(withoutBOM(os.Stdin), 4096))
-	return strings.TrimSpace(string(secret)), err
+	flags := newKeyFlags(command)
+	command.RunE = a.withState(func(ctx context.Context, state *mayfly.State, args []string) error {
+		secret, err := readSecret()
+		if err != nil {
+			return err
+		}
+		flags.key.User = args[0]
+		key, err := state.ImportKey(ctx, flags.key, strings.TrimSpace(string(secret)))
+		if err != nil {
+			return err
+		}
+		return flags.report(key, "")
+	})
+	return command
 }
 
-func (a *app) changeKey(use, short string, change func(context.Context, store.Store, string) error) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(1), RunE: a.withStore(func(ctx context.Context, s store.Store, args []string) error {
-		err := change(ctx, s, args[0])
-		if errors.Is(err, keys.ErrNotFound) {
-			return exitError{exitFailed, fmt.Errorf(`%w: give an ID from "mayfly keys list"`, err)}
+// readSecret reads standard input, because other users of the machine could see an argument.
+func readSecret() ([]byte, error) {
+	if isTerminal(os.Stdin) {
+		say("type the key, and press Enter")
+		return term.ReadPassword(int(os.Stdin.Fd()))
+	}
+	return io.ReadAll(io.LimitReader(withoutBOM(os.Stdin), maxSecretInput))
+}
+
+func (a *app) listKeysCommand() *cobra.Command {
+	command := &cobra.Command{Use: "list", Short: "List the keys, without their secrets", Args: cobra.NoArgs}
+	list := newListing(command, "ID", "USER", "END-USERS", "METRICS", "RATE", "CONCURRENCY", "CREATED", "REVOKED")
+	command.RunE = a.withState(func(ctx context.Context, state *mayfly.State, _ []string) error {
+		keys, err := state.Keys(ctx)
+		if err != nil {
+			return err
+		}
+		for _, k := range keys {
+			list.add(k, k.ID, k.User, k.EndUsers, k.Metrics, k.Rate, k.Concurrency, k.Created, k.Revoked)
+		}
+		return list.finish()
+	})
+	return command
+}
+
+func (a *app) changeKeyCommand(
+	use, short string, change func(*mayfly.State, context.Context, string) error,
+) *cobra.Command {
+	command := &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(1)}
+	command.RunE = a.withState(func(ctx context.Context, state *mayfly.State, args []string) error {
+		err := change(state, ctx, args[0])
+		if errors.Is(err, mayfly.ErrNoKey) {
+			return exitError{code: exitFailed, cause: fmt.Errorf(`%w: give an ID from "mayfly keys list"`, err)}
 		}
 		return err
-	})}
+	})
+	return command
 }

@@ -9,14 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
 	"github.com/mayfly-sandbox/mayfly/internal/front/mcp"
 	"github.com/mayfly-sandbox/mayfly/internal/front/outdir"
-	"github.com/mayfly-sandbox/mayfly/internal/state/names"
 )
 
-func (a *app) mcp() *cobra.Command {
-	var dir, out, user, notebook string
-	var forgetful bool
+func (a *app) mcpCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "mcp",
 		Short: "Give an MCP client the tools run_python and describe_file",
@@ -29,52 +28,88 @@ Variables carry from call to call in a notebook of this client's own, which is d
 when it leaves.`,
 		Example: "  claude mcp add mayfly -- mayfly mcp --dir ~/data --out ~/data/results",
 		Args:    cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			config, err := a.config()
-			if err != nil {
-				return err
-			} else if err := names.Check("a user", user); err != nil {
-				return usagef("--user: %w", err)
-			}
-			var folder mcp.Folder
-			if dir != "" {
-				if folder.In, err = os.OpenRoot(dir); err != nil {
-					return usagef("--dir: %w", err)
-				}
-				defer folder.In.Close()
-			}
-			if out != "" {
-				if folder.OutPath, err = filepath.Abs(out); err != nil {
-					return err
-				} else if folder.Out, err = outdir.Open(folder.OutPath); err != nil {
-					return usagef("--out: %w", err)
-				}
-				defer folder.Out.Close()
-			}
-			ctx := command.Context()
-			sandbox, err := a.open(ctx, config)
-			if err != nil {
-				return err
-			}
-			defer sandbox.Close()
-			if notebook == "" && !forgetful {
-				notebook = "mcp-" + strings.ToLower(rand.Text())
-				defer sandbox.DeleteNotebook(context.WithoutCancel(ctx), user, notebook) //nolint:errcheck // there may be none, and it expires anyway
-			}
-			err = mcp.ServeStdio(ctx, mcp.Options{Config: config, Sandbox: sandbox, Lanes: lanes(config), Files: folder, Version: version()}, user, notebook)
-			if ctx.Err() != nil {
-				return nil // a signal is how clients end a server
-			}
-			return err
-		},
 	}
-	command.Flags().StringVar(&dir, "dir", "", "let the tools read the files in this `DIR`")
-	command.Flags().StringVarP(&out, "out", "o", "", "keep the files and figures that the code makes in this `DIR`")
-	command.Flags().StringVar(&user, "user", "local", "`NAME` of the user that the runs are for")
-	command.Flags().StringVar(&notebook, "notebook", "", "use the notebook of this `NAME`, and keep it")
-	command.Flags().BoolVar(&forgetful, "no-notebook", false, "carry nothing from one call to the next")
+	var f mcpFlags
+	flags := command.Flags()
+	flags.StringVar(&f.dir, "dir", "", "let the tools read the files in this `DIR`")
+	addOutFlag(command, &f.out)
+	flags.StringVar(&f.user, "user", "local", "`NAME` of the user that the runs are for")
+	flags.StringVar(&f.notebook, "notebook", "", "use the notebook of this `NAME`, and keep it")
+	flags.BoolVar(&f.noNotebook, "no-notebook", false, "carry nothing from one call to the next")
 	command.MarkFlagsMutuallyExclusive("notebook", "no-notebook")
 	_ = command.MarkFlagDirname("dir")
-	_ = command.MarkFlagDirname("out")
+
+	command.RunE = a.withConfig(func(ctx context.Context, config mayfly.Config, _ []string) error {
+		return a.serveMCP(ctx, config, f)
+	})
 	return command
+}
+
+type mcpFlags struct {
+	dir        string
+	out        string
+	user       string
+	notebook   string
+	noNotebook bool
+}
+
+func (a *app) serveMCP(ctx context.Context, config mayfly.Config, f mcpFlags) error {
+	err := mayfly.CheckUser(f.user)
+	if err != nil {
+		return usagef("--user: %w", err)
+	}
+	var folder mcp.Folder
+	if f.dir != "" {
+		folder.In, err = os.OpenRoot(f.dir)
+		if err != nil {
+			return usagef("--dir: %w", err)
+		}
+		defer folder.In.Close()
+	}
+	if f.out != "" {
+		folder.Out, err = openAbsolute(f.out)
+		if err != nil {
+			return usagef("--out: %w", err)
+		}
+		defer folder.Out.Close()
+	}
+
+	sandbox, err := a.openSandbox(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer sandbox.Close()
+
+	notebook := f.notebook
+	if notebook == "" && !f.noNotebook {
+		notebook = "mcp-" + strings.ToLower(rand.Text())
+		defer func() {
+			// There may be no notebook yet, and one that stays expires anyway.
+			_ = sandbox.DeleteNotebook(context.WithoutCancel(ctx), f.user, notebook)
+		}()
+	}
+
+	err = mcp.ServeStdio(ctx, mcp.Session{
+		Config:   config,
+		Sandbox:  sandbox,
+		Lanes:    admission.ForConfig(config),
+		Files:    folder,
+		Version:  version(),
+		Account:  f.user,
+		User:     f.user,
+		Notebook: notebook,
+	})
+	if ctx.Err() != nil {
+		return nil // a signal is how clients end a server
+	}
+	return err
+}
+
+// openAbsolute opens a folder whose files are then given by paths that hold wherever the client is.
+func openAbsolute(folder string) (*outdir.Dir, error) {
+	absolute, err := filepath.Abs(folder)
+	if err != nil {
+		return nil, err
+	}
+	return outdir.Open(absolute)
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"os"
 	"strconv"
 	"strings"
 
@@ -13,58 +12,82 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/settings"
 )
 
-func (a *app) notebooks() *cobra.Command {
-	var user string
-	command := func(use, short string, body func(context.Context, *mayfly.Sandbox, []string) error) *cobra.Command {
-		return &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(strings.Count(use, " ")), RunE: func(command *cobra.Command, args []string) error {
-			config, err := a.config()
-			if err != nil {
-				return err
-			}
-			sandbox, err := a.open(command.Context(), config)
-			if err != nil {
-				return err
-			}
-			defer sandbox.Close()
-			return body(command.Context(), sandbox, args)
-		}}
-	}
-	var all, one *listing
-	list := command("list", "List a user's notebooks", func(ctx context.Context, s *mayfly.Sandbox, _ []string) error {
-		notebooks, err := s.Notebooks(ctx, user)
-		for _, n := range notebooks {
-			err = cmp.Or(err, all.add(n, n.Name, n.Steps[len(n.Steps)-1].Step, settings.Size(n.Bytes), n.Expires))
-		}
-		return cmp.Or(err, all.finish())
-	})
-	show := command("show NAME", "Show a notebook's steps, variables and files", func(ctx context.Context, s *mayfly.Sandbox, args []string) error {
-		n, err := s.InspectNotebook(ctx, user, args[0])
+func (a *app) notebooksCommand() *cobra.Command {
+	command := group("notebooks", "List, inspect, roll back and delete notebooks")
+	user := command.PersistentFlags().String("user", "", "`NAME` of the user whose notebooks they are (default local)")
+	command.AddCommand(
+		a.listNotebooksCommand(user),
+		a.showNotebookCommand(user),
+		a.rollBackNotebookCommand(user),
+		a.deleteNotebookCommand(user),
+	)
+	return command
+}
+
+func (a *app) listNotebooksCommand(user *string) *cobra.Command {
+	command := &cobra.Command{Use: "list", Short: "List a user's notebooks", Args: cobra.ExactArgs(0)}
+	list := newListing(command, "NAME", "STEPS", "SIZE", "EXPIRES")
+	command.RunE = a.withSandbox(func(ctx context.Context, sandbox *mayfly.Sandbox, _ []string) error {
+		notebooks, err := sandbox.Notebooks(ctx, *user)
 		if err != nil {
 			return err
-		} else if one.json {
-			return printJSON(os.Stdout, n)
 		}
-		for _, step := range n.Steps {
-			err = cmp.Or(err, one.add(nil, "step", step.Step, string(step.Status)+", run "+step.Run))
+		for _, notebook := range notebooks {
+			latest := notebook.Steps[len(notebook.Steps)-1]
+			list.add(notebook, notebook.Name, latest.Step, settings.Size(notebook.Bytes), notebook.Expires)
 		}
-		for _, item := range n.Contents {
-			detail, _, _ := strings.Cut(cmp.Or(item.Detail, settings.Size(item.Bytes)), "\n")
-			err = cmp.Or(err, one.add(nil, item.Kind, item.Name, detail))
-		}
-		return cmp.Or(err, one.finish())
+		return list.finish()
 	})
-	all, one = newListing(list, "NAME STEPS SIZE EXPIRES"), newListing(show, "KIND NAME DETAIL")
-	rollback := command("rollback NAME STEP", "Go back to before a step, and forget it and later ones", func(ctx context.Context, s *mayfly.Sandbox, args []string) error {
+	return command
+}
+
+func (a *app) showNotebookCommand(user *string) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "show NAME",
+		Short: "Show a notebook's steps, variables and files",
+		Args:  cobra.ExactArgs(1),
+	}
+	list := newListing(command, "KIND", "NAME", "DETAIL")
+	command.RunE = a.withSandbox(func(ctx context.Context, sandbox *mayfly.Sandbox, args []string) error {
+		notebook, err := sandbox.InspectNotebook(ctx, *user, args[0])
+		if err != nil {
+			return err
+		}
+		if list.json {
+			return printJSON(notebook)
+		}
+		for _, step := range notebook.Steps {
+			list.add(step, "step", step.Step, string(step.Status)+", run "+step.Run)
+		}
+		for _, item := range notebook.Contents {
+			firstLine, _, _ := strings.Cut(cmp.Or(item.Detail, settings.Size(item.Bytes)), "\n")
+			list.add(item, item.Kind, item.Name, firstLine)
+		}
+		return list.finish()
+	})
+	return command
+}
+
+func (a *app) rollBackNotebookCommand(user *string) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "rollback NAME STEP",
+		Short: "Go back to before a step, and forget it and later ones",
+		Args:  cobra.ExactArgs(2),
+	}
+	command.RunE = a.withSandbox(func(ctx context.Context, sandbox *mayfly.Sandbox, args []string) error {
 		step, err := strconv.Atoi(args[1])
 		if err != nil {
 			return usagef("%q is not the number of a step", args[1])
 		}
-		return s.RollBackNotebook(ctx, user, args[0], step)
+		return sandbox.RollBackNotebook(ctx, *user, args[0], step)
 	})
-	remove := command("delete NAME", "Delete a notebook", func(ctx context.Context, s *mayfly.Sandbox, args []string) error {
-		return s.DeleteNotebook(ctx, user, args[0])
+	return command
+}
+
+func (a *app) deleteNotebookCommand(user *string) *cobra.Command {
+	command := &cobra.Command{Use: "delete NAME", Short: "Delete a notebook", Args: cobra.ExactArgs(1)}
+	command.RunE = a.withSandbox(func(ctx context.Context, sandbox *mayfly.Sandbox, args []string) error {
+		return sandbox.DeleteNotebook(ctx, *user, args[0])
 	})
-	notebooks := group("notebooks", "List, inspect, roll back and delete notebooks", list, show, rollback, remove)
-	notebooks.PersistentFlags().StringVar(&user, "user", "", "`NAME` of the user whose notebooks they are (default local)")
-	return notebooks
+	return command
 }

@@ -2,8 +2,10 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -11,9 +13,7 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/front/outdir"
 )
 
-func (a *app) run() *cobra.Command {
-	var flags requestFlags
-	var outPath string
+func (a *app) runCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run [SCRIPT | -c CODE | -]",
 		Short: "Run a script in a new sandbox",
@@ -25,68 +25,90 @@ the whole result is one line, and its stdout is exact.`,
 		Example: `  mayfly run -c '2 ** 100'
   mayfly run analyse.py --file sales.csv --out results
   echo 'print("hello")' | mayfly run - --json`,
-		RunE: func(command *cobra.Command, args []string) error {
-			config, err := flags.load(a, command, args)
-			if err != nil {
-				return err
-			}
-			request := flags.request
-			var out *outdir.Dir
-			if outPath != "" {
-				if out, err = outdir.Open(outPath); err != nil {
-					return usagef("--out: %w", err)
-				}
-				defer out.Close()
-			}
-			sandbox, err := a.open(command.Context(), config)
-			if err != nil {
-				return err
-			}
-			defer sandbox.Close()
-
-			var screen display
-			if request.StdinReader = os.Stdin; !flags.json {
-				request.Stream = screen.show
-			}
-			result, err := sandbox.Run(command.Context(), request)
-			if screen.goLive(); err != nil {
-				return err
-			}
-			if flags.json {
-				screen.err = printJSON(os.Stdout, result)
-			} else {
-				screen.finish(result)
-			}
-			return cmp.Or(keep(result, out, append(args, a.configPath), request.Files, flags.json), screen.err, exitFor(result.Status))
-		},
 	}
-	flags.addTo(command)
-	command.Flags().StringVarP(&outPath, "out", "o", "", "keep the files and figures that the code makes in this `DIR`")
-	_ = command.MarkFlagDirname("out")
+	flags := newRequestFlags(command)
+	var outPath string
+	addOutFlag(command, &outPath)
+
+	command.RunE = a.withConfig(func(ctx context.Context, config mayfly.Config, args []string) error {
+		request, err := flags.prepare(&config, args)
+		if err != nil {
+			return err
+		}
+		request.StdinReader = os.Stdin
+
+		saver := saver{quiet: flags.json, spared: slices.Concat(args, []string{a.configPath})}
+		for _, input := range request.Files {
+			saver.spared = append(saver.spared, input.Path)
+		}
+		if outPath != "" {
+			saver.out, err = outdir.Open(outPath)
+			if err != nil {
+				return usagef("--out: %w", err)
+			}
+			defer saver.out.Close()
+		}
+
+		sandbox, err := a.openSandbox(ctx, config)
+		if err != nil {
+			return err
+		}
+		defer sandbox.Close()
+		return runAndShow(ctx, sandbox, request, saver, flags.json)
+	})
 	return command
 }
 
-// keep saves what the run made, or says how to.
-func keep(result *mayfly.Result, out *outdir.Dir, spared []string, inputs []mayfly.File, quiet bool) error {
-	files := outdir.Files(result)
-	if out == nil {
-		if len(files) > 0 && !quiet {
-			others := ""
-			if len(files) > 1 {
-				others = fmt.Sprintf(" and %d more", len(files)-1)
-			}
-			say("the code made %s%s: use --out DIR to keep what it makes", oneLine(files[0].Name), others)
-		}
+func runAndShow(ctx context.Context, sandbox *mayfly.Sandbox, request mayfly.Request, saver saver, asJSON bool) error {
+	screen := newDisplay()
+	if !asJSON {
+		request.Stream = screen.show
+	}
+	result, err := sandbox.Run(ctx, request)
+	screen.goLive()
+	if err != nil {
+		return err
+	}
+
+	var printErr error
+	if asJSON {
+		printErr = printJSON(result)
+	} else {
+		printErr = screen.finish(result)
+	}
+	saveErr := saver.save(outdir.Files(result))
+	return cmp.Or(saveErr, printErr, exitForStatus(result.Status))
+}
+
+// A saver keeps the files that a run made, or says how to.
+type saver struct {
+	out    *outdir.Dir // nil without --out
+	spared []string    // the paths that no file may replace
+	quiet  bool
+}
+
+func (s saver) save(files []mayfly.ResultFile) error {
+	if len(files) == 0 {
 		return nil
 	}
-	for _, input := range inputs {
-		spared = append(spared, input.Path)
-	}
-	saved, err := out.Save(files, spared)
-	for _, path := range saved {
-		if !quiet {
-			say("wrote %s", oneLine(path))
+	if s.out == nil {
+		made := oneLine(files[0].Name)
+		if len(files) > 1 {
+			made += fmt.Sprintf(" and %d more", len(files)-1)
 		}
+		s.say("the code made %s: use --out DIR to keep what it makes", made)
+		return nil
+	}
+
+	saved, err := s.out.Save(files, s.spared)
+	for _, path := range saved {
+		s.say("wrote %s", oneLine(path))
 	}
 	return err
+}
+
+func (s saver) say(format string, args ...any) {
+	if !s.quiet {
+		say(format, args...)
+	}
 }

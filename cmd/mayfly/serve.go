@@ -3,17 +3,16 @@ package main
 import (
 	"cmp"
 	"context"
+	"net"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/cmd/mayfly/internal/telemetry"
-	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
-	"github.com/mayfly-sandbox/mayfly/internal/front/api"
-	"github.com/mayfly-sandbox/mayfly/store"
+	"github.com/mayfly-sandbox/mayfly/httpapi"
 )
 
-func (a *app) serve() *cobra.Command {
+func (a *app) serveCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the HTTP API, MCP, and the routes of SandboxFusion and Dify",
@@ -27,50 +26,56 @@ cluster.nats_url set, it is one of any number that can each take any request.`,
 		Args:    cobra.NoArgs,
 	}
 	listen := command.Flags().String("listen", "", "the `ADDRESS` to listen on, such as :8080 (default serve.listen)")
-	command.PreRun = func(*cobra.Command, []string) { a.patient = true }
-	command.RunE = a.withStore(func(ctx context.Context, s store.Store, _ []string) error {
-		config, err := a.config()
-		if err != nil {
-			return err
-		}
+	command.RunE = a.withConfig(func(ctx context.Context, config mayfly.Config, _ []string) error {
 		config.Serve.Listen = cmp.Or(*listen, config.Serve.Listen)
-		listener, err := api.Listen(ctx, config, s)
-		if err != nil {
-			return exitError{exitUsage, err}
-		}
-		defer listener.Close()
-		reader, metrics, err := telemetry.Prometheus()
-		if err != nil {
-			return err
-		}
-		sandbox, err := a.open(ctx, config, reader)
-		if err != nil {
-			return err
-		}
-		defer sandbox.Close()
-		if a.shared != nil {
-			s = a.shared.Recent()
-			go a.shared.Tend(ctx)
-		}
-		scheme := "http"
-		if config.Serve.TLSCert != "" {
-			scheme = "https"
-		}
-		say("listening on %s://%s", scheme, listener.Addr())
-		defer context.AfterFunc(ctx, func() { say("finishing the requests in progress") })()
-		return api.Serve(ctx, listener, api.Options{Config: config, Sandbox: sandbox, Store: s, Lanes: lanes(config), Metrics: metrics, Version: version()})
+		a.staysUp = true
+		return a.serve(ctx, config)
 	})
 	return command
 }
 
-func lanes(config mayfly.Config) *admission.Lanes {
-	c, l := config.Serve, config.Limits
-	var remote int64
-	if config.Cluster.NATSURL != "" { // what a result can take
-		remote = l.WrittenBytes + l.DisplayBytes + 4*l.Output + 2*l.Value
+func (a *app) serve(ctx context.Context, config mayfly.Config) error {
+	// The address comes first, so that a mistake in it is not told only after a runtime has been built.
+	listener, err := a.listen(ctx, config)
+	if err != nil {
+		return err
 	}
-	return admission.New(admission.Options{
-		Workers: c.Workers, ContainerWorkers: c.ContainerWorkers, Memory: c.Memory, Queue: c.Queue, QueueTimeout: c.QueueTimeout,
-		RunMemory: l.Memory, RemoteMemory: remote, WasmOnly: config.Router.Forbid == mayfly.EngineGVisor,
-	})
+	defer listener.Close()
+
+	reader, metrics, err := telemetry.Prometheus()
+	if err != nil {
+		return err
+	}
+	sandbox, err := a.openSandbox(ctx, config, reader)
+	if err != nil {
+		return err
+	}
+	defer sandbox.Close()
+	if a.cluster != nil {
+		go func() {
+			_ = a.cluster.Maintain(ctx) // it fails only to open the store, which is open
+		}()
+	}
+
+	scheme := "http"
+	if config.Serve.TLSCert != "" {
+		scheme = "https"
+	}
+	say("listening on %s://%s", scheme, listener.Addr())
+	stop := context.AfterFunc(ctx, func() { say("finishing the requests in progress") })
+	defer stop()
+	return httpapi.Serve(ctx, listener, sandbox, httpapi.Options{Metrics: metrics, Version: version()})
+}
+
+func (a *app) listen(ctx context.Context, config mayfly.Config) (net.Listener, error) {
+	s, err := a.openStore(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	listener, err := httpapi.Listen(ctx, config, mayfly.NewState(s, config))
+	if err != nil {
+		return nil, usageError(err)
+	}
+	return listener, nil
 }

@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"unicode"
+
+	"golang.org/x/term"
 )
 
 // say tells the person something of mayfly's own.
@@ -17,12 +18,16 @@ func say(format string, args ...any) {
 
 // harmless spells out each character that a terminal would take as a command.
 func harmless(text string) string {
-	return spellOut(text, `\x%02x`, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' && r != '\r' })
+	return spellOut(text, `\x%02x`, func(r rune) bool {
+		return unicode.IsControl(r) && r != '\n' && r != '\t' && r != '\r'
+	})
 }
 
 // oneLine is harmless for a name, which must not pass for more than one line.
 func oneLine(text string) string {
-	return spellOut(text, `\u%04x`, func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) })
+	return spellOut(text, `\u%04x`, func(r rune) bool {
+		return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
+	})
 }
 
 func spellOut(text, format string, wanted func(rune) bool) string {
@@ -55,10 +60,14 @@ func jsonLine(value any) ([]byte, error) {
 	return line.Bytes(), nil
 }
 
-func printJSON(w io.Writer, value any) error {
+// printJSON writes one line to standard output.
+func printJSON(value any) error {
 	line, err := jsonLine(value)
-	if err == nil {
-		_, err = w.Write(line)
+	if err != nil {
+		return err
 	}
+	_, err = os.Stdout.Write(line)
 	return err
 }
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -16,34 +16,31 @@ import (
 var release string
 
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); release == "" && ok && info.Main.Version != "" {
-		return info.Main.Version
-	} else if release == "" {
-		return "(devel)"
+	if release != "" {
+		return release
 	}
-	return release
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
 }
 
-func (a *app) version() *cobra.Command {
-	var notices bool
-	command := &cobra.Command{
-		Use:   "version",
-		Short: "Print the version",
-		Args:  cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			if notices {
-				return a.printNotices()
-			}
-			_, err := fmt.Printf("mayfly %s (runtime %s, %s, %s/%s)\n", version(), cpython.Base.Recipe(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
-			return err
-		},
+func (a *app) versionCommand() *cobra.Command {
+	command := &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs}
+	notices := command.Flags().Bool("notices", false, "print the licences of what is in the Python runtime")
+	command.RunE = func(*cobra.Command, []string) error {
+		if *notices {
+			return a.printNotices()
+		}
+		_, err := fmt.Printf("mayfly %s (runtime %s, %s, %s/%s)\n",
+			version(), cpython.Base.Recipe(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+		return err
 	}
-	command.Flags().BoolVar(&notices, "notices", false, "print the licences of what is in the Python runtime")
 	return command
 }
 
 func (a *app) printNotices() error {
-	config, err := a.config()
+	config, err := a.loadConfig()
 	if err != nil {
 		return err
 	}
@@ -61,8 +58,9 @@ func (a *app) printNotices() error {
 	}
 	defer archive.Close()
 	text, err := fs.ReadFile(archive, "NOTICES")
-	if err == nil {
-		_, err = os.Stdout.Write(text)
+	if err != nil {
+		return err
 	}
+	_, err = os.Stdout.Write(text)
 	return err
 }

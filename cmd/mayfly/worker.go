@@ -3,25 +3,19 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net"
 	"net/http"
-	"os"
-	"runtime"
-	"time"
 
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/cluster"
 	"github.com/mayfly-sandbox/mayfly/cmd/mayfly/internal/telemetry"
-	"github.com/mayfly-sandbox/mayfly/internal/cluster/remote"
-	"github.com/mayfly-sandbox/mayfly/internal/container/docker"
-	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
 
-func (a *app) worker() *cobra.Command {
+func (a *app) workerCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "worker",
 		Short: "Offer this machine's gvisor engine to a cluster",
@@ -34,78 +28,89 @@ SIGTERM lets the runs in progress finish. Its settings are under [worker] and [g
 		Args:    cobra.NoArgs,
 	}
 	slots := command.Flags().Uint16("slots", 0, "take `N` runs at once (default worker.slots)")
-	listen := command.Flags().String("listen", "", "serve /healthz, /readyz and /metrics on this `ADDRESS` (default worker.listen)")
-	command.RunE = func(command *cobra.Command, _ []string) error {
-		config, err := a.config()
-		if err != nil {
-			return err
-		}
-		config.Worker.Slots = cmp.Or(int(*slots), config.Worker.Slots, runtime.GOMAXPROCS(0))
-		config.Worker.Listen, a.patient = cmp.Or(*listen, config.Worker.Listen), true
-		return a.work(command.Context(), config)
-	}
+	listen := command.Flags().String("listen", "",
+		"serve /healthz, /readyz and /metrics on this `ADDRESS` (default worker.listen)")
+	command.RunE = a.withConfig(func(ctx context.Context, config mayfly.Config, _ []string) error {
+		config.Worker.Slots = cmp.Or(int(*slots), config.Worker.Slots)
+		config.Worker.Listen = cmp.Or(*listen, config.Worker.Listen)
+		a.staysUp = true
+		return a.work(ctx, config)
+	})
 	return command
 }
 
 func (a *app) work(ctx context.Context, config mayfly.Config) error {
-	if err := a.dial(config); err != nil {
+	if err := a.joinCluster(config); err != nil {
 		return err
 	}
 	reader, metrics, err := telemetry.Prometheus()
 	if err != nil {
 		return err
-	} else if err := a.startTelemetry(ctx, reader); err != nil {
-		return err
 	}
-	w := &remote.Worker{Conn: a.conn, Slots: config.Worker.Slots, DrainTimeout: config.Serve.DrainTimeout}
-	if w.Dir, err = cpython.Dir(config.Runtime.Dir); err != nil {
-		return err
-	} else if err := os.MkdirAll(w.Dir, 0o755); err != nil {
-		return fmt.Errorf("runtime.dir: %w", err)
-	}
-	if config.Worker.Listen != "" {
-		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", config.Worker.Listen)
-		if err != nil {
-			return usagef("worker.listen: %w", err)
-		}
-		web := &http.Server{Handler: probes(w, metrics), ReadTimeout: config.Serve.ClientTimeout, WriteTimeout: config.Serve.ClientTimeout}
-		defer web.Close()
-		go web.Serve(listener) //nolint:errcheck // it ends when it is closed
-	}
-	if w.Engine, err = mayfly.NewContainerEngine(ctx, config); err != nil {
-		return err
-	}
-	defer w.Engine.Close()
-	daemon, err := docker.Connect(ctx, config.GVisor.Host)
+	a.startTelemetry(ctx, reader)
+	worker, err := a.cluster.NewWorker()
 	if err != nil {
 		return err
 	}
-	defer daemon.Close()
-	w.Check = func(ctx context.Context) error {
-		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-		defer cancel()
-		_, err := daemon.ImageID(ctx, config.GVisor.Image)
+
+	if config.Worker.Listen != "" {
+		reportLoad(worker)
+		server, err := serveProbes(ctx, config, probes(worker, metrics))
+		if err != nil {
+			return err
+		}
+		defer server.Close()
+	}
+
+	containers, err := cluster.StartContainers(ctx, config)
+	if err != nil {
 		return err
 	}
-	say("offering %d slots to the cluster %q", w.Slots, config.Cluster.Name)
-	defer context.AfterFunc(ctx, func() { say("finishing the runs in progress") })()
-	return w.Serve(ctx)
+	defer containers.Close()
+
+	say("offering %d slots to the cluster %q", worker.Slots(), config.Cluster.Name)
+	stop := context.AfterFunc(ctx, func() { say("finishing the runs in progress") })
+	defer stop()
+	return worker.Serve(ctx, containers.Engine, containers.Check)
 }
 
-func probes(w *remote.Worker, metrics http.Handler) http.Handler {
+func reportLoad(worker *cluster.Worker) {
+	observe := func(_ context.Context, observer metric.Float64Observer) error {
+		observer.Observe(float64(worker.Busy()) / float64(worker.Slots()))
+		return nil
+	}
 	// An instrument works even when it comes with an error.
-	_, _ = otel.Meter("mayfly").Float64ObservableGauge("mayfly.worker.load", metric.WithDescription("The share of a worker's slots that are in use"),
-		metric.WithFloat64Callback(func(_ context.Context, o metric.Float64Observer) error {
-			o.Observe(float64(w.Busy()) / float64(w.Slots))
-			return nil
-		}))
+	_, _ = otel.Meter("mayfly").Float64ObservableGauge("mayfly.worker.load",
+		metric.WithDescription("The share of a worker's slots that are in use"),
+		metric.WithFloat64Callback(observe),
+	)
+}
+
+func probes(worker *cluster.Worker, metrics http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", metrics)
 	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
-	mux.HandleFunc("GET /readyz", func(reply http.ResponseWriter, _ *http.Request) {
-		if err := w.Ready(); err != nil {
-			http.Error(reply, err.Error(), http.StatusServiceUnavailable)
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if err := worker.Ready(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		}
 	})
 	return mux
+}
+
+// serveProbes serves worker.listen in the background, until the server is closed.
+func serveProbes(ctx context.Context, config mayfly.Config, handler http.Handler) (*http.Server, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", config.Worker.Listen)
+	if err != nil {
+		return nil, usagef("worker.listen: %w", err)
+	}
+	server := &http.Server{
+		Handler:      handler,
+		ReadTimeout:  config.Serve.ClientTimeout,
+		WriteTimeout: config.Serve.ClientTimeout,
+	}
+	go func() {
+		_ = server.Serve(listener) // if it fails, so do the probes
+	}()
+	return server, nil
 }

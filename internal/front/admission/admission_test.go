@@ -11,71 +11,164 @@ import (
 	"github.com/mayfly-sandbox/mayfly"
 )
 
-// play starts a run of a second for each "account/user" in turn, and returns the order
-// in which they got through and those that were refused.
-func play(t *testing.T, o Options, claims string) (served, refused string) {
+func noWork(mayfly.Slot) (int, error) { return 0, nil }
+
+// play starts a run of a second for each "account/user" in turn. It returns the order in which they got through, and
+// those that were refused.
+func play(t *testing.T, options Options, claims string) (served, refused string) {
 	synctest.Test(t, func(t *testing.T) {
-		lanes, order, refusals := New(o), make(chan string, 99), make(chan string, 99)
+		lanes := New(options)
+		order := make(chan string, 99)
+		refusals := make(chan string, 99)
 		for name := range strings.FieldsSeq(claims) {
+			work := func(mayfly.Slot) (int, error) {
+				order <- name
+				time.Sleep(time.Second)
+				return 0, nil
+			}
 			go func() {
-				_, err := Do(t.Context(), lanes, Claim{Account: name[:1], User: name}, func(mayfly.Slot) (int, error) {
-					order <- name
-					time.Sleep(time.Second)
-					return 0, nil
-				})
-				if errors.Is(err, ErrBusy) {
+				_, err := Do(t.Context(), lanes, Claim{Account: name[:1], User: name}, work)
+				if errors.Is(err, mayfly.ErrBusy) {
 					refusals <- name
 				}
 			}()
 			time.Sleep(time.Millisecond)
 		}
 		time.Sleep(time.Hour)
-		for len(order) > 0 {
-			served += " " + <-order
-		}
-		for len(refusals) > 0 {
-			refused += " " + <-refusals
-		}
+		served = joinAll(order)
+		refused = joinAll(refusals)
+
 		g := lanes.wasm
 		g.mutex.Lock()
 		defer g.mutex.Unlock()
-		if len(g.shares)+g.running+int(g.held) != 0 {
+		if len(g.shares) != 0 || g.running != 0 || g.memoryHeld != 0 {
 			t.Errorf("something is still held: %+v", g)
 		}
 	})
-	return strings.TrimSpace(served), strings.TrimSpace(refused)
+	return served, refused
+}
+
+func joinAll(names chan string) string {
+	var all []string
+	for len(names) > 0 {
+		all = append(all, <-names)
+	}
+	return strings.Join(all, " ")
+}
+
+func oneWorker(queue int, timeout time.Duration) Options {
+	return Options{Workers: 1, Memory: 100, RunMemory: 10, Queue: queue, QueueTimeout: timeout}
 }
 
 func TestTheQueue(t *testing.T) {
-	one := func(queue int, patience time.Duration) Options {
-		return Options{Workers: 1, Memory: 100, RunMemory: 10, Queue: queue, QueueTimeout: patience}
-	}
-	for name, c := range map[string]struct {
+	cases := map[string]struct {
 		options                 Options
 		claims, served, refused string
 	}{
-		"accounts take turns":            {one(9, time.Minute), "a a a b b c", "a b c a b a", ""},
-		"end users gain no turns":        {one(9, time.Minute), "a/1 a/2 a/3 b b", "a/1 b a/2 b a/3", ""},
-		"end users take turns":           {one(9, time.Minute), "a/1 a/1 a/1 a/2", "a/1 a/2 a/1 a/1", ""},
-		"the greediest loses its place":  {one(2, time.Minute), "a a a b a", "a b a", "a a"},
-		"waiting has an end":             {one(9, 1500*time.Millisecond), "a a a", "a a", "a"},
-		"memory bounds the runs":         {Options{Workers: 9, Memory: 40, RunMemory: 10, QueueTimeout: time.Minute}, "a b c", "a b", "c"},
-		"a run past the budget is alone": {Options{Workers: 9, Memory: 40, RunMemory: 99, QueueTimeout: time.Minute}, "a b", "a", "b"},
-	} {
-		if served, refused := play(t, c.options, c.claims); served != c.served || refused != c.refused {
+		"accounts take turns": {
+			options: oneWorker(9, time.Minute),
+			claims:  "a a a b b c",
+			served:  "a b c a b a",
+		},
+		"end users gain no turns": {
+			options: oneWorker(9, time.Minute),
+			claims:  "a/1 a/2 a/3 b b",
+			served:  "a/1 b a/2 b a/3",
+		},
+		"end users take turns": {
+			options: oneWorker(9, time.Minute),
+			claims:  "a/1 a/1 a/1 a/2",
+			served:  "a/1 a/2 a/1 a/1",
+		},
+		"the greediest loses its place": {
+			options: oneWorker(2, time.Minute),
+			claims:  "a a a b a",
+			served:  "a b a",
+			refused: "a a",
+		},
+		"waiting has an end": {
+			options: oneWorker(9, 1500*time.Millisecond),
+			claims:  "a a a",
+			served:  "a a",
+			refused: "a",
+		},
+		"memory bounds the runs": {
+			options: Options{Workers: 9, Memory: 40, RunMemory: 10, QueueTimeout: time.Minute},
+			claims:  "a b c",
+			served:  "a b",
+			refused: "c",
+		},
+		"a run past the budget is alone": {
+			options: Options{Workers: 9, Memory: 40, RunMemory: 99, QueueTimeout: time.Minute},
+			claims:  "a b",
+			served:  "a",
+			refused: "b",
+		},
+	}
+	for name, c := range cases {
+		served, refused := play(t, c.options, c.claims)
+		if served != c.served || refused != c.refused {
 			t.Errorf("%s: served %q and refused %q", name, served, refused)
 		}
 	}
 }
 
 func TestAWaiterThatLeavesFreesItsPlace(t *testing.T) {
-	lanes := New(Options{Workers: 1, Queue: 1, QueueTimeout: time.Minute})
+	lanes := New(oneWorker(1, time.Minute))
 	gone, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, err := Do(t.Context(), lanes, Claim{}, func(mayfly.Slot) (int, error) {
-		return Do(gone, lanes, Claim{}, func(mayfly.Slot) (int, error) { return 0, nil })
+		return Do(gone, lanes, Claim{}, noWork)
 	})
-	if wasm, _ := lanes.Load(); !errors.Is(err, context.Canceled) || wasm != (Load{}) {
+	wasm, _ := lanes.Load()
+	if !errors.Is(err, context.Canceled) || wasm != (Load{}) {
 		t.Error(err, wasm)
 	}
+}
+
+func TestASlotHoldsAtMostOneWorker(t *testing.T) {
+	lanes := New(oneWorker(0, time.Minute))
+	expect := func(when string, inWasm, inContainers int) {
+		t.Helper()
+		if wasm, container := lanes.Load(); wasm.Running != inWasm || container.Running != inContainers {
+			t.Errorf("%s: %+v in wasm and %+v in containers", when, wasm, container)
+		}
+	}
+	_, err := Do(t.Context(), lanes, Claim{}, func(slot mayfly.Slot) (int, error) {
+		again := slot.Acquire(t.Context(), mayfly.EngineWasm)
+		expect("acquired twice", 1, 0)
+
+		slot.Release()
+		slot.Release()
+		expect("released twice", 0, 0)
+		_, other := Do(t.Context(), lanes, Claim{}, noWork)
+
+		back := slot.Acquire(t.Context(), mayfly.EngineWasm)
+		moved := slot.Acquire(t.Context(), mayfly.EngineGVisor)
+		expect("moved", 0, 1)
+		return 0, errors.Join(again, other, back, moved)
+	})
+	if err != nil {
+		t.Error(err)
+	}
+	expect("finished", 0, 0)
+}
+
+func TestADeadlineShortensTheWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		lanes := New(oneWorker(9, 30*time.Second))
+		began := time.Now()
+		claim := Claim{Deadline: began.Add(18 * time.Second)}
+		_, err := Do(t.Context(), lanes, Claim{}, func(mayfly.Slot) (int, error) {
+			return Do(t.Context(), lanes, claim, noWork)
+		})
+		if waited := time.Since(began); !errors.Is(err, mayfly.ErrBusy) || waited != 18*time.Second {
+			t.Errorf("after %v: %v", waited, err)
+		}
+
+		time.Sleep(time.Minute)
+		if _, err := Do(t.Context(), lanes, claim, noWork); err != nil {
+			t.Errorf("a free worker was refused to a run past its deadline: %v", err)
+		}
+	})
 }

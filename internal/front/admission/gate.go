@@ -7,137 +7,194 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/mayfly-sandbox/mayfly"
 )
 
-// A gate lets so many runs through at once, within a budget of memory.
+// A gate lets so many runs through at once, within a budget of memory, and keeps the others in a queue.
 type gate struct {
-	workers, queue int
-	memory         int64
-	patience       time.Duration
+	workers      int
+	memory       int64
+	queueLength  int
+	queueTimeout time.Duration
 
-	mutex   sync.Mutex
-	running int
-	held    int64
-	waiting []*place // oldest first
-	shares  map[party]*share
-	turn    uint64
+	mutex      sync.Mutex
+	running    int
+	memoryHeld int64
+	waiting    []*waiter // oldest first
+	shares     map[party]*share
+	turn       uint64 // counts the runs that have got through
 }
 
 // A party is an account, or a user within one.
-type party struct{ account, user string }
+type party struct {
+	account string
+	user    string
+	isUser  bool
+}
 
 // A share is what a party has of a gate. It exists while the party runs or waits.
 type share struct {
-	party
-	running, waiting int
-	served           uint64 // the turn at which it last got through
+	party    party
+	running  int
+	waiting  int
+	lastTurn uint64
 }
 
-type place struct {
-	account, user *share
-	memory        int64
-	verdict       chan error
+// A waiter is a run in the queue.
+type waiter struct {
+	account *share
+	user    *share
+	memory  int64
+	verdict chan error // gets nil when the run may go through
 }
 
-func (g *gate) share(p party) *share {
+// enter waits for a turn, and returns the function that gives it up.
+func (g *gate) enter(ctx context.Context, claim Claim) (leave func(), err error) {
+	w := g.join(claim)
+
+	timeout := g.queueTimeout
+	bound := "serve.queue_timeout"
+	if !claim.Deadline.IsZero() && time.Until(claim.Deadline) < timeout {
+		timeout = max(0, time.Until(claim.Deadline).Round(time.Millisecond))
+		bound = "as long as this client can wait"
+	}
+	timer := time.NewTimer(timeout)
+	defer timer.Stop()
+
+	select {
+	case err = <-w.verdict:
+	case <-ctx.Done():
+		err = g.giveUp(w, ctx.Err())
+	case <-timer.C:
+		err = g.giveUp(w, fmt.Errorf("%w: no worker came free in %v (%s)", mayfly.ErrBusy, timeout, bound))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return sync.OnceFunc(func() { g.leave(w) }), nil
+}
+
+// join adds a run to the queue. It may have its verdict at once.
+func (g *gate) join(claim Claim) *waiter {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+
+	w := &waiter{
+		account: g.shareOf(party{account: claim.Account}),
+		user:    g.shareOf(party{account: claim.Account, user: claim.User, isUser: true}),
+		memory:  min(claim.Memory, g.memory), // a run that could never fit goes through alone
+		verdict: make(chan error, 1),
+	}
+	g.countWaiting(w, +1)
+	g.waiting = append(g.waiting, w)
+
+	g.dispatch()
+	if len(g.waiting) > g.queueLength {
+		g.shed()
+	}
+	return w
+}
+
+func (g *gate) leave(w *waiter) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.countRunning(w, -1)
+	g.dispatch()
+}
+
+// giveUp returns the cause, unless a verdict came first.
+func (g *gate) giveUp(w *waiter, cause error) error {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if slices.Contains(g.waiting, w) {
+		g.settle(w, cause)
+		g.dispatch()
+	}
+	return <-w.verdict
+}
+
+// dispatch lets through as many runs as fit. Small runs do not pass a large one whose turn it is, or it might wait
+// for ever.
+func (g *gate) dispatch() {
+	for len(g.waiting) > 0 && g.running < g.workers {
+		next := slices.MinFunc(g.waiting, byServiceHad)
+		if g.memoryHeld+next.memory > g.memory {
+			return
+		}
+		g.turn++
+		next.account.lastTurn = g.turn
+		next.user.lastTurn = g.turn
+		g.countRunning(next, +1)
+		g.settle(next, nil)
+	}
+}
+
+// byServiceHad puts first whoever has fewest runs in progress, and then whoever was served longest ago.
+func byServiceHad(a, b *waiter) int {
+	return cmp.Or(
+		cmp.Compare(a.account.running, b.account.running),
+		cmp.Compare(a.account.lastTurn, b.account.lastTurn),
+		cmp.Compare(a.user.running, b.user.running),
+		cmp.Compare(a.user.lastTurn, b.user.lastTurn),
+	)
+}
+
+// shed refuses the newest run of whoever has most waiting, so that no one can fill the queue against the others.
+func (g *gate) shed() {
+	loser := g.waiting[0]
+	for _, w := range g.waiting {
+		if byRunsWaiting(w, loser) >= 0 {
+			loser = w
+		}
+	}
+	g.settle(loser, fmt.Errorf("%w: its queue of %d is full (serve.queue)", mayfly.ErrBusy, g.queueLength))
+	g.dispatch()
+}
+
+func byRunsWaiting(a, b *waiter) int {
+	return cmp.Or(cmp.Compare(a.account.waiting, b.account.waiting), cmp.Compare(a.user.waiting, b.user.waiting))
+}
+
+// settle takes a run out of the queue, and gives it its verdict.
+func (g *gate) settle(w *waiter, verdict error) {
+	i := slices.Index(g.waiting, w)
+	g.waiting = slices.Delete(g.waiting, i, i+1)
+	g.countWaiting(w, -1)
+	w.verdict <- verdict
+}
+
+func (g *gate) shareOf(p party) *share {
 	if g.shares[p] == nil {
 		g.shares[p] = &share{party: p}
 	}
 	return g.shares[p]
 }
 
-func (g *gate) count(p *place, running, waiting int) {
-	g.running, g.held = g.running+running, g.held+int64(running)*p.memory
-	for _, s := range []*share{p.account, p.user} {
-		if s.running, s.waiting = s.running+running, s.waiting+waiting; s.running+s.waiting == 0 {
+func (g *gate) countWaiting(w *waiter, change int) {
+	w.account.waiting += change
+	w.user.waiting += change
+	g.forgetIdleShares(w)
+}
+
+func (g *gate) countRunning(w *waiter, change int) {
+	g.running += change
+	g.memoryHeld += int64(change) * w.memory
+	w.account.running += change
+	w.user.running += change
+	g.forgetIdleShares(w)
+}
+
+func (g *gate) forgetIdleShares(w *waiter) {
+	for _, s := range []*share{w.account, w.user} {
+		if s.running == 0 && s.waiting == 0 {
 			delete(g.shares, s.party)
 		}
 	}
 }
 
-// enter waits for a turn, and returns the function that gives it up.
-func (g *gate) enter(ctx context.Context, c Claim) (leave func(), err error) {
-	// A run that could never fit goes through alone.
-	p := &place{memory: min(c.Memory, g.memory), verdict: make(chan error, 1)}
-	g.mutex.Lock()
-	p.account, p.user = g.share(party{account: c.Account}), g.share(party{c.Account, "/" + c.User})
-	g.count(p, 0, 1)
-	g.waiting = append(g.waiting, p)
-	if g.dispatch(); len(g.waiting) > g.queue {
-		g.shed()
-	}
-	g.mutex.Unlock()
-
-	timer := time.NewTimer(g.patience)
-	defer timer.Stop()
-	select {
-	case err = <-p.verdict:
-	case <-ctx.Done():
-		err = g.giveUp(p, ctx.Err())
-	case <-timer.C:
-		err = g.giveUp(p, fmt.Errorf("%w: no worker came free in %v (serve.queue_timeout)", ErrBusy, g.patience))
-	}
-	if err != nil {
-		return nil, err
-	}
-	return sync.OnceFunc(func() {
-		g.mutex.Lock()
-		defer g.mutex.Unlock()
-		g.count(p, -1, 0)
-		g.dispatch()
-	}), nil
-}
-
-// giveUp returns the cause, unless a verdict came first.
-func (g *gate) giveUp(p *place, cause error) error {
-	g.mutex.Lock()
-	defer g.mutex.Unlock()
-	if slices.Contains(g.waiting, p) {
-		g.settle(p, 0, cause)
-		g.dispatch()
-	}
-	return <-p.verdict
-}
-
-func (g *gate) settle(p *place, running int, verdict error) {
-	i := slices.Index(g.waiting, p)
-	g.waiting = slices.Delete(g.waiting, i, i+1)
-	g.count(p, running, -1)
-	p.verdict <- verdict
-}
-
-// dispatch serves first whoever has least. Small runs do not pass a large one whose
-// turn it is, or it might wait for ever.
-func (g *gate) dispatch() {
-	for len(g.waiting) > 0 && g.running < g.workers {
-		next := slices.MinFunc(g.waiting, func(a, b *place) int {
-			return cmp.Or(cmp.Compare(a.account.running, b.account.running), cmp.Compare(a.account.served, b.account.served),
-				cmp.Compare(a.user.running, b.user.running), cmp.Compare(a.user.served, b.user.served))
-		})
-		if g.held+next.memory > g.memory {
-			return
-		}
-		g.turn++
-		next.account.served, next.user.served = g.turn, g.turn
-		g.settle(next, 1, nil)
-	}
-}
-
-// shed refuses the newest run of whoever has most waiting, so that no one can fill the
-// queue against the others.
-func (g *gate) shed() {
-	last := g.waiting[0]
-	for _, p := range g.waiting {
-		if cmp.Or(cmp.Compare(p.account.waiting, last.account.waiting), cmp.Compare(p.user.waiting, last.user.waiting)) >= 0 {
-			last = p
-		}
-	}
-	g.settle(last, 0, fmt.Errorf("%w: its queue of %d is full (serve.queue)", ErrBusy, g.queue))
-	g.dispatch()
-}
-
 func (g *gate) load() Load {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	return Load{g.running, len(g.waiting)}
+	return Load{Running: g.running, Waiting: len(g.waiting)}
 }

@@ -5,46 +5,45 @@ import (
 	"strconv"
 
 	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/front/web"
 )
 
 type notebookList struct {
 	Notebooks []mayfly.Notebook `json:"notebooks"`
 }
 
-// forOwner answers with what do returns, or with no content if that is nil.
-func forOwner(do func(x *exchange, user, notebook string) (any, error)) func(*exchange) error {
-	return func(x *exchange) error {
-		user, err := x.owner()
-		if err != nil {
-			return err
-		}
-		reply, err := do(x, user, x.request.PathValue("name"))
-		if err == nil && reply == nil {
-			x.WriteHeader(http.StatusNoContent)
-		} else if err == nil {
-			err = x.reply(http.StatusOK, reply)
-		}
+func listNotebooks(x *web.Exchange, user string) error {
+	notebooks, err := x.Site.Sandbox.Notebooks(x.Context(), user)
+	if err != nil {
 		return err
 	}
+	return x.Reply(http.StatusOK, notebookList{Notebooks: notebooks})
 }
 
-func (s *server) listNotebooks(x *exchange, user, _ string) (any, error) {
-	all, err := s.Sandbox.Notebooks(x.ctx, user)
-	return notebookList{all}, err
-}
-
-func (s *server) getNotebook(x *exchange, user, name string) (any, error) {
-	return s.Sandbox.InspectNotebook(x.ctx, user, name)
-}
-
-func (s *server) deleteNotebook(x *exchange, user, name string) (any, error) {
-	return nil, s.Sandbox.DeleteNotebook(x.ctx, user, name)
-}
-
-func (s *server) rollBackNotebook(x *exchange, user, name string) (any, error) {
-	step, err := strconv.Atoi(x.request.URL.Query().Get("before"))
+func getNotebook(x *web.Exchange, user string) error {
+	notebook, err := x.Site.Sandbox.InspectNotebook(x.Context(), user, x.Request.PathValue("name"))
 	if err != nil {
-		return nil, refusal(http.StatusBadRequest, "say which step to go back before, as in ?before=3")
+		return err
 	}
-	return nil, s.Sandbox.RollBackNotebook(x.ctx, user, name, step)
+	return x.Reply(http.StatusOK, notebook)
+}
+
+func rollBackNotebook(x *web.Exchange, user string) error {
+	step, err := strconv.Atoi(x.Request.URL.Query().Get("before"))
+	if err != nil {
+		return web.Refusal(http.StatusBadRequest, "say which step to go back before, as in ?before=3")
+	}
+	if err := x.Site.Sandbox.RollBackNotebook(x.Context(), user, x.Request.PathValue("name"), step); err != nil {
+		return err
+	}
+	x.WriteHeader(http.StatusNoContent)
+	return nil
+}
+
+func deleteNotebook(x *web.Exchange, user string) error {
+	if err := x.Site.Sandbox.DeleteNotebook(x.Context(), user, x.Request.PathValue("name")); err != nil {
+		return err
+	}
+	x.WriteHeader(http.StatusNoContent)
+	return nil
 }

@@ -4,97 +4,168 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
-	"reflect"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
-	"github.com/danielgtaylor/huma/v2"
-
-	"github.com/mayfly-sandbox/mayfly/internal/wire"
+	"github.com/mayfly-sandbox/mayfly/internal/front/web"
 )
 
-var queryParameters = map[string]string{
-	"name":    "The name under which code finds the file. A form can give it instead",
-	"user":    "The end user, beneath the key's user, whose files or notebooks these are",
-	"before":  "The number of the first step to forget",
-	"options": "A JSON object of the keywords of mayfly.read_csv, to override its guesses",
+// An object is a part of the OpenAPI document, with the field names that the specification gives it.
+type object = map[string]any
+
+// A parameter is a name in a query.
+type parameter struct {
+	name        string
+	description string
+	kind        string // its JSON type
+	required    bool
+	example     string
 }
 
-const aboutEvents = `With "Accept: text/event-stream": events named stdout, stderr and escalated, whose data is {"text": ...}, ` +
-	`and last one named result or error. After escalated, discard what came before.`
-
-func (s *server) describeAPI(x *exchange) error {
-	document, err := s.document()
-	if err != nil {
-		return err
+var (
+	nameParameter = parameter{
+		name:        "name",
+		description: "The name under which code finds the file. A form can give it instead",
+		kind:        "string",
+		required:    true,
+		example:     "sales.csv",
 	}
-	return x.reply(http.StatusOK, json.RawMessage(document))
+	userParameter = parameter{
+		name:        "user",
+		description: "The end user, beneath the key's user, whose files or notebooks these are",
+		kind:        "string",
+	}
+	beforeParameter = parameter{
+		name:        "before",
+		description: "The number of the first step to forget",
+		kind:        "integer",
+		required:    true,
+	}
+	optionsParameter = parameter{
+		name:        "options",
+		description: "A JSON object of the keywords of mayfly.read_csv, to override its guesses",
+		kind:        "string",
+	}
+)
+
+const aboutEvents = `With "Accept: text/event-stream": events named stdout, stderr and escalated, whose data is ` +
+	`{"text": ...}, and last one named result or error. After escalated, discard what came before.`
+
+// serveDocument returns the handler of /openapi.json, which makes the document when it is first asked for.
+func serveDocument(operations []operation, version string) func(*web.Exchange) error {
+	encoded := sync.OnceValues(func() (json.RawMessage, error) {
+		return json.Marshal(document(operations, version))
+	})
+	return func(x *web.Exchange) error {
+		text, err := encoded()
+		if err != nil {
+			return err
+		}
+		return x.Reply(http.StatusOK, text)
+	}
 }
 
-// openAPI describes the routes, and the types that they decode and encode.
-func (s *server) openAPI() ([]byte, error) {
-	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
-	api := &huma.OpenAPI{
-		OpenAPI: "3.1.0",
-		Info:    &huma.Info{Title: "mayfly", Version: s.Version, Description: "Runs Python that nobody trusts. Ignore fields that you do not know."},
-		Components: &huma.Components{Schemas: schemas, SecuritySchemes: map[string]*huma.SecurityScheme{
-			"key": {Type: "http", Scheme: "bearer", Description: `From "mayfly keys create". A server with no keys needs none.`},
-		}},
-	}
-	for _, r := range s.routes() {
-		if r.name != "" {
-			api.AddOperation(r.operation(schemas))
+// document describes the operations, and the types that they decode and encode.
+func document(operations []operation, version string) object {
+	types := newSchemas()
+	paths := map[string]object{}
+	for _, o := range operations {
+		if paths[o.path] == nil {
+			paths[o.path] = object{}
 		}
+		paths[o.path][strings.ToLower(o.method)] = o.describe(types)
 	}
-	for name, schema := range schemas.Map() {
-		if schemas.TypeFromRef("#/components/schemas/"+name).PkgPath() != reflect.TypeFor[wire.Request]().PkgPath() {
-			schema.AdditionalProperties = nil // a reply may gain fields
-		}
+
+	key := object{
+		"type":        "http",
+		"scheme":      "bearer",
+		"description": `From "mayfly keys create". A server with no keys needs none.`,
 	}
-	return json.Marshal(api)
+	return object{
+		"openapi": "3.1.0",
+		"info": object{
+			"title":       "mayfly",
+			"version":     version,
+			"description": "Runs Python that nobody trusts. Ignore fields that you do not know.",
+		},
+		"paths":      paths,
+		"components": object{"schemas": types.byName, "securitySchemes": object{"key": key}},
+	}
 }
 
-func (r route) operation(schemas huma.Registry) *huma.Operation {
-	content := func(body any) map[string]*huma.MediaType {
-		if kind, raw := body.(mediaType); raw {
-			return map[string]*huma.MediaType{string(kind): {Schema: &huma.Schema{Type: "string", Format: "binary"}}}
-		} else if body == nil {
-			return nil
+func (o operation) describe(types *schemas) object {
+	described := object{"operationId": o.id, "summary": o.summary, "responses": o.responses(types)}
+	if parameters := o.parameters(); len(parameters) > 0 {
+		described["parameters"] = parameters
+	}
+	if o.takes != nil {
+		body := object{"content": content(types, o.takes)}
+		if o.takes != anyBytes { // an empty file is a file too
+			body["required"] = true
 		}
-		return map[string]*huma.MediaType{"application/json": {Schema: schemas.Schema(reflect.TypeOf(body), true, "")}}
+		described["requestBody"] = body
 	}
-	status := cmp.Or(r.status, http.StatusOK)
-	success := &huma.Response{Description: http.StatusText(status), Content: content(r.gives)}
-	if r.streams {
-		success.Content[eventStream] = &huma.MediaType{Schema: &huma.Schema{Description: aboutEvents}}
+	if !o.open {
+		described["security"] = []object{{"key": []string{}}}
 	}
-	o := &huma.Operation{Method: r.method, Path: r.path, OperationID: r.name, Summary: r.summary, Responses: map[string]*huma.Response{strconv.Itoa(status): success}}
-	if r.takes != nil {
-		o.RequestBody = &huma.RequestBody{Required: r.takes != anyBytes, Content: content(r.takes)}
+	return described
+}
+
+var pathWildcard = regexp.MustCompile(`\{(\w+)\}`)
+
+func (o operation) parameters() []object {
+	var all []object
+	for _, match := range pathWildcard.FindAllStringSubmatch(o.path, -1) {
+		all = append(all, object{"name": match[1], "in": "path", "required": true, "schema": object{"type": "string"}})
 	}
-	if !r.open {
-		o.Security = []map[string][]string{{"key": {}}}
-	}
-	for _, name := range []string{"id", "name"} {
-		if strings.Contains(r.path, "{"+name+"}") {
-			o.Parameters = append(o.Parameters, &huma.Param{Name: name, In: "path", Required: true, Schema: &huma.Schema{Type: "string"}})
+	for _, p := range o.query {
+		described := object{
+			"name":        p.name,
+			"in":          "query",
+			"description": p.description,
+			"schema":      object{"type": p.kind},
 		}
-	}
-	for _, name := range r.query {
-		parameter := &huma.Param{Name: name, In: "query", Description: queryParameters[name], Schema: &huma.Schema{Type: "string"}}
-		if parameter.Required = name == "name"; parameter.Required {
-			parameter.Example = "sales.csv"
-		} else if name == "before" {
-			parameter.Required, parameter.Schema.Type = true, "integer"
+		if p.required {
+			described["required"] = true
 		}
-		o.Parameters = append(o.Parameters, parameter)
-	}
-	for status, kind := range problemTypes {
-		response := &huma.Response{Description: kind, Content: content(failure{})}
-		if refusal(status, "").overload() {
-			response.Headers = map[string]*huma.Param{"Retry-After": {Description: "Seconds to wait. Nothing was done", Schema: &huma.Schema{Type: "integer"}}}
+		if p.example != "" {
+			described["example"] = p.example
 		}
-		o.Responses[strconv.Itoa(status)] = response
+		all = append(all, described)
 	}
-	return o
+	return all
+}
+
+func (o operation) responses(types *schemas) object {
+	status := cmp.Or(o.status, http.StatusOK)
+	success := object{"description": http.StatusText(status)}
+	if o.gives != nil {
+		forms := content(types, o.gives)
+		if o.streams {
+			forms[eventStream] = object{"schema": object{"description": aboutEvents}}
+		}
+		success["content"] = forms
+	}
+	responses := object{strconv.Itoa(status): success}
+
+	retryAfter := object{"description": "Seconds to wait. Nothing was done", "schema": object{"type": "integer"}}
+	for status, name := range web.ProblemTypes {
+		failure := object{"description": name, "content": content(types, web.Failure{})}
+		if web.Retryable(status) {
+			failure["headers"] = object{"Retry-After": retryAfter}
+		}
+		responses[strconv.Itoa(status)] = failure
+	}
+	return responses
+}
+
+// content describes a body, given a value of its Go type or its mediaType.
+func content(types *schemas, body any) object {
+	if kind, raw := body.(mediaType); raw {
+		schema := object{"type": "string", "format": "binary", "contentMediaType": string(anyBytes)}
+		return object{string(kind): object{"schema": schema}}
+	}
+	return object{"application/json": object{"schema": types.of(body)}}
 }

@@ -1,29 +1,36 @@
+// Package api is mayfly's own HTTP API: runs, files, notebooks and probes, and the OpenAPI document that describes
+// them.
 package api
 
 import (
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/state/uploads"
+	"github.com/mayfly-sandbox/mayfly/internal/front/web"
 	"github.com/mayfly-sandbox/mayfly/internal/wire"
 )
 
-// A route is both served and documented from this one description.
-type route struct {
-	method, path string
-	handle       func(*exchange) error
-	open         bool                      // it needs no key
-	guest        string                    // the user of a request with no key
-	refuse       func(*exchange, *problem) // nil is the shape of our own API
+// Options are what the routes need besides their site.
+type Options struct {
+	Version string       // for the OpenAPI document
+	Metrics http.Handler // nil if there is no /metrics
+}
 
-	// A route with no name follows someone else's protocol, and is not in the document.
-	name, summary string
-	query         []string // keys of queryParameters
-	takes, gives  any      // a value of the body's type, or a mediaType
-	status        int      // 0 is 200
-	streams       bool
+// An operation is both served and documented from this one description, so that the two cannot drift apart.
+type operation struct {
+	id      string
+	summary string
+	method  string
+	path    string
+	handle  func(*web.Exchange) error
+	open    bool // it needs no key
+
+	query   []parameter
+	takes   any  // a value of the body's type, a mediaType, or nil if there is no body
+	gives   any  // the same, for the reply
+	status  int  // of success; 0 is 200
+	streams bool // the reply can also be server-sent events
 }
 
 // A mediaType stands for a body that is not JSON.
@@ -31,75 +38,189 @@ type mediaType string
 
 const anyBytes mediaType = "application/octet-stream"
 
-func (s *server) routes() []route {
-	user := []string{"user"}
-	return []route{
-		{method: "POST", path: "/v1/run", handle: s.run, name: "run", takes: wire.Request{}, gives: mayfly.Result{}, streams: true,
-			summary: "Run code in a new sandbox. Whatever the code does, the status is 200"},
-		{method: "POST", path: "/v1/explain", handle: s.explain, name: "explain", takes: wire.Request{}, gives: mayfly.Explanation{},
-			summary: "Say whether code would run, and where, without running it"},
-		{method: "GET", path: "/v1/engines", handle: s.engines, name: "listEngines", gives: engineList{},
-			summary: "List the available engines, with their modules and the limits"},
-
-		{method: "POST", path: "/v1/files", handle: s.upload, name: "uploadFile", query: []string{"name", "user"}, takes: anyBytes,
-			gives: uploads.Upload{}, status: http.StatusCreated, summary: "Store the body, or a form's part named file, for runs to use by its id"},
-		{method: "GET", path: "/v1/files", handle: s.listFiles, name: "listFiles", query: user, gives: fileList{},
-			summary: "List the user's files, oldest first"},
-		{method: "GET", path: "/v1/files/{id}", handle: s.getFile, name: "getFile", query: user, gives: uploads.Upload{},
-			summary: "Get a file's name, size and expiry"},
-		{method: "GET", path: "/v1/files/{id}/content", handle: s.download, name: "downloadFile", query: user, gives: anyBytes,
-			summary: "Download a file"},
-		{method: "GET", path: "/v1/files/{id}/describe", handle: s.describeFile, name: "describeFile", query: []string{"user", "options"},
-			gives: mayfly.Description{}, summary: "Say what is in a CSV file"},
-		{method: "DELETE", path: "/v1/files/{id}", handle: s.deleteFile, name: "deleteFile", query: user, status: http.StatusNoContent,
-			summary: "Delete a file"},
-
-		{method: "GET", path: "/v1/notebooks", handle: forOwner(s.listNotebooks), name: "listNotebooks", query: user, gives: notebookList{},
-			summary: "List the user's notebooks"},
-		{method: "GET", path: "/v1/notebooks/{name}", handle: forOwner(s.getNotebook), name: "getNotebook", query: user, gives: mayfly.Notebook{},
-			summary: "Get a notebook's steps, variables and files"},
-		{method: "POST", path: "/v1/notebooks/{name}/rollback", handle: forOwner(s.rollBackNotebook), name: "rollBackNotebook",
-			query: []string{"before", "user"}, status: http.StatusNoContent, summary: "Go back to before a step, and forget it and later ones"},
-		{method: "DELETE", path: "/v1/notebooks/{name}", handle: forOwner(s.deleteNotebook), name: "deleteNotebook", query: user,
-			status: http.StatusNoContent, summary: "Delete a notebook"},
-
-		{method: "GET", path: "/healthz", handle: s.alive, open: true, name: "health", gives: health{}, summary: "Say that the process is alive"},
-		{method: "GET", path: "/readyz", handle: s.ready, open: true, name: "readiness", gives: health{}, summary: "Say whether runs can be taken"},
-		{method: "GET", path: "/metrics", handle: s.metrics, name: "metrics", gives: mediaType("text/plain"), summary: "Get the metrics, for Prometheus"},
-		{method: "GET", path: "/openapi.json", handle: s.describeAPI, open: true},
-
-		{method: "POST", path: "/mcp", handle: s.serveMCP},
-
-		{method: "POST", path: "/run_code", handle: s.fusionRun, guest: s.Config.Serve.SandboxFusionUser, refuse: fusionRefuse},
-		{method: "GET", path: "/v1/ping", handle: says("pong"), open: true},
-
-		{method: "POST", path: "/v1/sandbox/run", handle: s.difyRun, refuse: difyRefuse},
-		{method: "GET", path: "/v1/sandbox/dependencies", handle: s.difyDependencies, refuse: difyRefuse},
-		{method: "GET", path: "/health", handle: says("ok"), open: true},
+// Routes returns the routes of the API.
+func Routes(options Options) []web.Route {
+	all := operations(options)
+	routes := []web.Route{
+		{Method: "GET", Path: "/openapi.json", Handle: serveDocument(all, options.Version), Open: true},
 	}
+	for _, o := range all {
+		routes = append(routes, web.Route{Method: o.method, Path: o.path, Handle: o.handle, Open: o.open})
+	}
+	return routes
 }
 
-func says(text string) func(*exchange) error {
-	return func(x *exchange) error { return x.reply(http.StatusOK, text) }
+func operations(options Options) []operation {
+	all := slices.Concat(runOperations, fileOperations, notebookOperations, probeOperations)
+	if options.Metrics == nil {
+		return all
+	}
+	return append(all, operation{
+		id:      "metrics",
+		summary: "Get the metrics, for Prometheus",
+		method:  "GET",
+		path:    "/metrics",
+		handle:  serveMetrics(options.Metrics),
+		gives:   mediaType("text/plain"),
+	})
 }
 
-// register also answers wrong paths and methods, which the mux would do in plain text.
-func (s *server) register() {
-	methods := map[string][]string{}
-	for _, r := range s.routes() {
-		s.mux.Handle(r.method+" "+r.path, s.handler(r))
-		methods[r.path] = append(methods[r.path], r.method)
-	}
-	for path, allowed := range methods {
-		if slices.Contains(allowed, "GET") {
-			allowed = append(allowed, "HEAD")
+var runOperations = []operation{
+	{
+		id:      "run",
+		summary: "Run code in a new sandbox. Whatever the code does, the status is 200",
+		method:  "POST",
+		path:    "/v1/run",
+		handle:  run,
+		takes:   wire.Request{},
+		gives:   mayfly.Result{},
+		streams: true,
+	},
+	{
+		id:      "explain",
+		summary: "Say whether code would run, and where, without running it",
+		method:  "POST",
+		path:    "/v1/explain",
+		handle:  explain,
+		takes:   wire.Request{},
+		gives:   mayfly.Explanation{},
+	},
+	{
+		id:      "listEngines",
+		summary: "List the available engines, with their modules and the limits",
+		method:  "GET",
+		path:    "/v1/engines",
+		handle:  listEngines,
+		gives:   engineList{},
+	},
+}
+
+var fileOperations = []operation{
+	{
+		id:      "uploadFile",
+		summary: "Store the body, or a form's part named file, for runs to use by its id",
+		method:  "POST",
+		path:    "/v1/files",
+		handle:  forUser(uploadFile),
+		query:   []parameter{nameParameter, userParameter},
+		takes:   anyBytes,
+		gives:   mayfly.Upload{},
+		status:  http.StatusCreated,
+	},
+	{
+		id:      "listFiles",
+		summary: "List the user's files, oldest first",
+		method:  "GET",
+		path:    "/v1/files",
+		handle:  forUser(listFiles),
+		query:   []parameter{userParameter},
+		gives:   fileList{},
+	},
+	{
+		id:      "getFile",
+		summary: "Get a file's name, size and expiry",
+		method:  "GET",
+		path:    "/v1/files/{id}",
+		handle:  forUser(getFile),
+		query:   []parameter{userParameter},
+		gives:   mayfly.Upload{},
+	},
+	{
+		id:      "downloadFile",
+		summary: "Download a file",
+		method:  "GET",
+		path:    "/v1/files/{id}/content",
+		handle:  forUser(downloadFile),
+		query:   []parameter{userParameter},
+		gives:   anyBytes,
+	},
+	{
+		id:      "describeFile",
+		summary: "Say what is in a CSV file",
+		method:  "GET",
+		path:    "/v1/files/{id}/describe",
+		handle:  forUser(describeFile),
+		query:   []parameter{userParameter, optionsParameter},
+		gives:   mayfly.Description{},
+	},
+	{
+		id:      "deleteFile",
+		summary: "Delete a file",
+		method:  "DELETE",
+		path:    "/v1/files/{id}",
+		handle:  forUser(deleteFile),
+		query:   []parameter{userParameter},
+		status:  http.StatusNoContent,
+	},
+}
+
+var notebookOperations = []operation{
+	{
+		id:      "listNotebooks",
+		summary: "List the user's notebooks",
+		method:  "GET",
+		path:    "/v1/notebooks",
+		handle:  forUser(listNotebooks),
+		query:   []parameter{userParameter},
+		gives:   notebookList{},
+	},
+	{
+		id:      "getNotebook",
+		summary: "Get a notebook's steps, variables and files",
+		method:  "GET",
+		path:    "/v1/notebooks/{name}",
+		handle:  forUser(getNotebook),
+		query:   []parameter{userParameter},
+		gives:   mayfly.Notebook{},
+	},
+	{
+		id:      "rollBackNotebook",
+		summary: "Go back to before a step, and forget it and later ones",
+		method:  "POST",
+		path:    "/v1/notebooks/{name}/rollback",
+		handle:  forUser(rollBackNotebook),
+		query:   []parameter{beforeParameter, userParameter},
+		status:  http.StatusNoContent,
+	},
+	{
+		id:      "deleteNotebook",
+		summary: "Delete a notebook",
+		method:  "DELETE",
+		path:    "/v1/notebooks/{name}",
+		handle:  forUser(deleteNotebook),
+		query:   []parameter{userParameter},
+		status:  http.StatusNoContent,
+	},
+}
+
+var probeOperations = []operation{
+	{
+		id:      "health",
+		summary: "Say that the process is alive",
+		method:  "GET",
+		path:    "/healthz",
+		handle:  alive,
+		open:    true,
+		gives:   health{},
+	},
+	{
+		id:      "readiness",
+		summary: "Say whether runs can be taken",
+		method:  "GET",
+		path:    "/readyz",
+		handle:  ready,
+		open:    true,
+		gives:   health{},
+	},
+}
+
+// forUser gives a handler the user whose files or notebooks the request means.
+func forUser(handle func(x *web.Exchange, user string) error) func(*web.Exchange) error {
+	return func(x *web.Exchange) error {
+		user, err := x.QueryUser()
+		if err != nil {
+			return err
 		}
-		s.mux.Handle(path, s.handler(route{path: path, open: true, handle: func(x *exchange) error {
-			x.Header().Set("Allow", strings.Join(allowed, ", "))
-			return refusal(http.StatusMethodNotAllowed, "%s takes %s", path, strings.Join(allowed, ", "))
-		}}))
+		return handle(x, user)
 	}
-	s.mux.Handle("/", s.handler(route{open: true, handle: func(x *exchange) error {
-		return refusal(http.StatusNotFound, "there is no route %.100q: see /openapi.json", x.request.URL.Path)
-	}}))
 }

@@ -1,25 +1,24 @@
 // Package batch answers JSON Lines of requests, several at a time and in order.
+//
+// One goroutine reads the lines, workers run them, and the caller's goroutine writes the answers.
 package batch
 
 import (
 	"bufio"
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"path"
-	"slices"
-
-	"golang.org/x/sync/semaphore"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/settings"
 )
 
-// ahead is how many lines for each worker may be done or waiting behind a slow one.
-const ahead = 16
+const (
+	// linesAhead is how many lines for each worker may be done or waiting behind a slow one.
+	linesAhead = 16
+
+	bufferBytes = 64 << 10
+)
 
 // A Batch is how to answer.
 type Batch struct {
@@ -31,85 +30,94 @@ type Batch struct {
 	Progress func(answered int)        // may be nil
 }
 
+// A task is one line.
 type task struct {
-	number      int
-	request     mayfly.Request
-	weight      int64
-	answer      chan any
-	after, done chan struct{} // for a step of a notebook: the one before it, and itself
+	number  int
+	request mayfly.Request
+	bytes   int64
+	answer  chan any
+
+	// For a step of a notebook, these are closed when the step before it is done, and when it is itself.
+	previous chan struct{}
+	done     chan struct{}
 }
 
-// Run returns once every line has its answer. A Read that is blocked when it fails is
-// left to finish.
+// Run returns once every line has its answer. A Read that is blocked when it fails is left to finish.
 func (b Batch) Run(ctx context.Context, in io.Reader, out io.Writer) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	// The longest request that is within the limits, unless it is mostly escapes.
-	longest := 2*(b.Limits.Code+b.Limits.Stdin) + b.Limits.InputBytes/3*4 + 1<<20
-	r := reader{
-		Batch: b, longest: longest, held: semaphore.NewWeighted(longest),
-		lastSteps: map[[2]string]chan struct{}{},
-		inOrder:   make(chan *task, ahead*b.Workers), work: make(chan *task, ahead*b.Workers),
-	}
+
+	r := newReader(b, in)
 	for range b.Workers {
-		go func() {
-			for t := range r.work {
-				if t.after != nil {
-					<-t.after
-				}
-				if t.answer <- b.answer(ctx, t); t.done != nil {
-					close(t.done)
-				}
-				t.request = mayfly.Request{}
-				r.held.Release(t.weight)
-			}
-		}()
+		go b.work(ctx, r)
 	}
-	var readErr error
+	readErr := make(chan error, 1)
 	go func() {
-		defer close(r.inOrder)
-		defer close(r.work)
-		readErr = r.read(ctx, bufio.NewReaderSize(in, 64<<10))
+		readErr <- r.readAll(ctx)
 	}()
-	if err := b.write(ctx, r.inOrder, bufio.NewWriterSize(out, 64<<10)); err != nil {
+
+	buffered := bufio.NewWriterSize(out, bufferBytes)
+	if err := b.write(ctx, r.inOrder, buffered); err != nil {
+		_ = buffered.Flush() // the first error says more
 		return err
 	}
-	return readErr
+	if err := buffered.Flush(); err != nil {
+		return err
+	}
+	return <-readErr
+}
+
+func (b Batch) work(ctx context.Context, r *reader) {
+	for t := range r.toRun {
+		if t.previous != nil {
+			<-t.previous
+		}
+		t.answer <- b.answer(ctx, t)
+		if t.done != nil {
+			close(t.done)
+		}
+		t.request = mayfly.Request{} // its answer may wait long to be written
+		r.pendingBytes.Release(t.bytes)
+	}
 }
 
 func (b Batch) answer(ctx context.Context, t *task) any {
 	result, err := b.Sandbox.Run(ctx, t.request)
 	if err != nil {
-		return refusal(t.number, err)
+		return refusalOf(t.number, err)
 	}
 	return result
 }
 
-func refusal(line int, err error) any {
-	status, kind := mayfly.Status("invalid"), "InvalidRequest"
-	if !errors.Is(err, mayfly.ErrInvalidRequest) {
-		status, kind = mayfly.StatusUnavailable, "HostFault"
+// A refusal is the answer to a line that has no result.
+type refusal struct {
+	Status mayfly.Status `json:"status"`
+	Error  mayfly.Error  `json:"error"`
+}
+
+func refusalOf(line int, err error) refusal {
+	message := fmt.Sprintf("line %d: %v", line, err)
+	if errors.Is(err, mayfly.ErrInvalidRequest) {
+		return refusal{Status: "invalid", Error: mayfly.Error{Type: "InvalidRequest", Message: message}}
 	}
-	return struct {
-		Status mayfly.Status `json:"status"`
-		Error  mayfly.Error  `json:"error"`
-	}{status, mayfly.Error{Type: kind, Message: fmt.Sprintf("line %d: %v", line, err)}}
+	return refusal{Status: mayfly.StatusUnavailable, Error: mayfly.Error{Type: "HostFault", Message: message}}
 }
 
 func (b Batch) write(ctx context.Context, inOrder <-chan *task, out *bufio.Writer) error {
 	for answered := 1; ; answered++ {
-		t, err := await(ctx, inOrder, out)
+		t, err := receive(ctx, inOrder, out)
 		if err != nil || t == nil {
-			return errors.Join(err, out.Flush())
+			return err
 		}
-		answer, err := await(ctx, t.answer, out)
+		answer, err := receive(ctx, t.answer, out)
 		if err != nil {
-			return errors.Join(err, out.Flush())
+			return err
 		}
 		line, err := b.Encode(answer)
 		if err != nil {
 			return err
-		} else if _, err := out.Write(line); err != nil {
+		}
+		if _, err := out.Write(line); err != nil {
 			return err
 		}
 		if b.Progress != nil {
@@ -118,8 +126,9 @@ func (b Batch) write(ctx context.Context, inOrder <-chan *task, out *bufio.Write
 	}
 }
 
-// await flushes before it waits: the next line may depend on the last answer.
-func await[T any](ctx context.Context, from <-chan T, out *bufio.Writer) (value T, err error) {
+// receive flushes before it waits, because whoever writes the next line may first want the last answer.
+func receive[T any](ctx context.Context, from <-chan T, out *bufio.Writer) (T, error) {
+	var value T
 	if len(from) == 0 {
 		if err := out.Flush(); err != nil {
 			return value, err
@@ -130,77 +139,4 @@ func await[T any](ctx context.Context, from <-chan T, out *bufio.Writer) (value 
 	case <-ctx.Done():
 	}
 	return value, ctx.Err()
-}
-
-type reader struct {
-	Batch
-	longest       int64
-	held          *semaphore.Weighted // bytes of lines that have yet to run
-	inOrder, work chan *task
-	lastSteps     map[[2]string]chan struct{} // by user and notebook
-}
-
-func (r reader) read(ctx context.Context, in *bufio.Reader) error {
-	for number := 1; ; number++ {
-		line, whole, err := r.line(in)
-		if err != nil && !errors.Is(err, io.EOF) {
-			return fmt.Errorf("reading line %d: %w", number, err)
-		}
-		if !whole || len(bytes.TrimSpace(line)) > 0 {
-			if err := r.queue(ctx, number, line, whole); err != nil {
-				return err
-			}
-		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-	}
-}
-
-// line keeps nothing of a line that is too long.
-func (r reader) line(in *bufio.Reader) (line []byte, whole bool, err error) {
-	for whole, err = true, bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
-		var part []byte
-		part, err = in.ReadSlice('\n')
-		if whole = whole && int64(len(line)+len(part)) <= r.longest; whole {
-			line = append(line, part...)
-		} else {
-			line = nil
-		}
-	}
-	return line, whole, err
-}
-
-func (r reader) queue(ctx context.Context, number int, line []byte, whole bool) (err error) {
-	t := &task{number: number, weight: int64(len(line)), answer: make(chan any, 1)}
-	select {
-	case r.inOrder <- t:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	if !whole {
-		t.answer <- refusal(number, fmt.Errorf("%w: it is longer than %s", mayfly.ErrInvalidRequest, settings.Size(r.longest)))
-		return nil
-	}
-	if t.request, err = mayfly.DecodeLocalRequest(line); err != nil {
-		t.answer <- refusal(number, err)
-		return nil
-	}
-	own := t.request.Files
-	for _, common := range r.Files {
-		if !slices.ContainsFunc(own, func(f mayfly.File) bool {
-			return f.Name == common.Name || f.Name == "" && path.Base(f.Path) == common.Name
-		}) {
-			t.request.Files = append(t.request.Files, common)
-		}
-	}
-	if err := r.held.Acquire(ctx, t.weight); err != nil {
-		return err
-	}
-	if notebook := [2]string{cmp.Or(t.request.User, "local"), t.request.Notebook}; notebook[1] != "" {
-		t.after, t.done = r.lastSteps[notebook], make(chan struct{})
-		r.lastSteps[notebook] = t.done
-	}
-	r.work <- t
-	return nil
 }

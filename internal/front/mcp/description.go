@@ -6,70 +6,155 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
+	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/internal/settings"
 )
 
-// maxListed is how many files a description or a reply names.
-const maxListed = 30
+const (
+	// maxDescription is the most bytes in a tool's description. Claude Code cuts one at 2 KB.
+	maxDescription = 2000
+
+	// The lists in a description share what its sentences leave. The files get the rest.
+	maxModuleList = 350
+	maxDenyList   = 120
+
+	// maxListed is how many files a description or a reply names.
+	maxListed = 30
+)
 
 const aboutTables = `For CSV files, "import mayfly" is the quickest way: mayfly.read_csv("a.csv") gives a table, and ` +
-	`mayfly.sql("SELECT region, sum(amount) FROM 'a.csv' GROUP BY region") runs SQLite's SQL on it. Call describe_file first to learn the columns.`
+	`mayfly.sql("SELECT region, sum(amount) FROM 'a.csv' GROUP BY region") runs SQLite's SQL on it. ` +
+	`Call describe_file first to learn the columns.`
 
-// description tells a model what it needs for its first try to work.
-func (t tools) description(ctx context.Context, caller Caller) string {
-	policy, limits := t.Config.Policy, t.Config.Limits
-	allowed := func(module string) bool {
-		return !slices.Contains(policy.Deny, module) && (len(policy.AllowOnly) == 0 || slices.Contains(policy.AllowOnly, module))
-	}
-	version, packages := "3", []string{}
-	for _, offer := range t.Sandbox.Engines(ctx) {
-		if offer.Name != t.Config.Router.Forbid {
-			version, packages = offer.Python, append(packages, offer.Packages...)
-		}
-	}
-	slices.Sort(packages)
-	packages = slices.DeleteFunc(slices.Compact(packages), func(name string) bool { return !allowed(name) })
+var (
+	// assumedPackages are those that a model takes for granted, unless it is told otherwise.
+	assumedPackages = []string{"numpy", "pandas", "matplotlib"}
 
-	var text strings.Builder
-	say := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
-	say("Runs Python %s in a new sandbox, and returns what it printed and the value of its last expression.", version)
-	say("%s", t.aboutCarrying(caller))
-	if len(policy.AllowOnly) > 0 {
-		say("Only these modules may be imported: %s.", strings.Join(policy.AllowOnly, ", "))
-	} else {
-		say("Modules: %s.", strings.Join(append([]string{"the standard library"}, packages...), ", "))
-	}
-	if missing := slices.DeleteFunc([]string{"numpy", "pandas", "matplotlib"}, func(name string) bool { return slices.Contains(packages, name) }); len(missing) > 0 {
-		say("Not available: %s.", strings.Join(missing, ", "))
-	}
-	if say("There is no network, and nothing can be installed."); policy.Screen {
-		say("Code that uses %s is refused.", strings.Join(append([]string{"sockets", "subprocesses", "ctypes"}, policy.Deny...), ", "))
-	}
-	if allowed("mayfly") {
-		say("%s", aboutTables)
-	}
-	if slices.Contains(packages, "matplotlib") && t.Config.MCP.Images > 0 {
-		say("matplotlib figures come back as images.")
-	}
-	say("Limits: %v, %s of memory, %s of written files. A reply keeps about %s of text, so print summaries, not whole tables.",
-		limits.Timeout, settings.Size(limits.Memory), settings.Size(limits.WrittenBytes), settings.Size(t.Config.MCP.ReplyBytes))
-	say("The working folder is /mnt/data. %s", t.Files.about())
-	if entries, err := t.Files.list(ctx, caller); err == nil && len(entries) > 0 {
-		say("Open these files by name: %s.", listed(entries))
-	}
-	return strings.TrimSpace(text.String())
+	// popularPackages come first, so that they are named even if the list is cut.
+	popularPackages = slices.Concat(assumedPackages, []string{"scipy", "seaborn", "sklearn", "statsmodels"})
+)
+
+// A setting is all that the description of run_python depends on.
+type setting struct {
+	config     mayfly.Config
+	python     string
+	packages   []string
+	notebook   bool
+	aboutFiles string
+	files      []entry
 }
 
-// listed quotes the names, which anyone may have chosen.
-func listed(entries []entry) string {
-	var names []string
-	for _, e := range entries[:min(len(entries), maxListed)] {
-		names = append(names, fmt.Sprintf("%.200q (%s)", e.name, humanize.IBytes(uint64(e.size))))
+// description tells a model what it needs for its first try to work.
+func (s *Session) description(ctx context.Context) string {
+	current := setting{config: s.Config, python: "3", notebook: s.Notebook != "", aboutFiles: s.Files.about()}
+	for _, engine := range s.Sandbox.Engines(ctx) {
+		if engine.Name != s.Config.Router.Forbid {
+			current.python = engine.Python
+			current.packages = append(current.packages, engine.Packages...)
+		}
 	}
-	if len(entries) > maxListed {
-		names = append(names, fmt.Sprintf("and %d more", len(entries)-maxListed))
+	current.files, _ = s.Files.list(ctx) // the tool is of use even if no files can be named
+	return current.describe()
+}
+
+func (s setting) describe() string {
+	const opening = "Runs Python %s in a new sandbox, and returns what it printed and the value of its last expression."
+	packages := s.allowedPackages()
+	lines := []string{fmt.Sprintf(opening, s.python), s.aboutCarrying()}
+	lines = append(lines, s.aboutModules(packages)...)
+	lines = append(lines, "There is no network, and nothing can be installed.")
+	if s.config.Policy.Screen {
+		refused := slices.Concat([]string{"sockets", "subprocesses", "ctypes"}, s.config.Policy.Deny)
+		list := joinWithin(refused, len(refused), maxDenyList)
+		lines = append(lines, fmt.Sprintf("Code that uses %s is refused.", list))
 	}
-	return strings.Join(names, ", ")
+	if s.allows("mayfly") {
+		lines = append(lines, aboutTables)
+	}
+	if slices.Contains(packages, "matplotlib") && s.config.MCP.Images > 0 {
+		lines = append(lines, "matplotlib figures come back as images.")
+	}
+	lines = append(lines, s.aboutLimits(), "The working folder is /mnt/data. "+s.aboutFiles)
+
+	description := strings.Join(lines, "\n")
+	if len(s.files) == 0 {
+		return description
+	}
+	description += "\nOpen these files by name: "
+	return description + listFiles(s.files, maxDescription-len(description)-len(".")) + "."
+}
+
+func (s setting) allows(module string) bool {
+	policy := s.config.Policy
+	if slices.Contains(policy.Deny, module) {
+		return false
+	}
+	return len(policy.AllowOnly) == 0 || slices.Contains(policy.AllowOnly, module)
+}
+
+// allowedPackages returns the popular ones, and then the others in order.
+func (s setting) allowedPackages() []string {
+	var allowed []string
+	for _, name := range slices.Concat(popularPackages, slices.Sorted(slices.Values(s.packages))) {
+		if slices.Contains(s.packages, name) && s.allows(name) && !slices.Contains(allowed, name) {
+			allowed = append(allowed, name)
+		}
+	}
+	return allowed
+}
+
+func (s setting) aboutModules(packages []string) []string {
+	format := "Modules: %s."
+	modules := slices.Concat([]string{"the standard library"}, packages)
+	if only := s.config.Policy.AllowOnly; len(only) > 0 {
+		format = "Only these modules may be imported: %s."
+		modules = only
+	}
+	lines := []string{fmt.Sprintf(format, joinWithin(modules, len(modules), maxModuleList))}
+
+	missing := slices.DeleteFunc(slices.Clone(assumedPackages), func(name string) bool {
+		return slices.Contains(packages, name)
+	})
+	if len(missing) > 0 {
+		lines = append(lines, fmt.Sprintf("Not available: %s.", strings.Join(missing, ", ")))
+	}
+	return lines
+}
+
+func (s setting) aboutCarrying() string {
+	if !s.notebook {
+		return "No variable or import carries over from one call to the next, so send a whole program each time."
+	}
+	const data = "that are data (numbers, text, containers, dates, arrays, data frames, fitted models)"
+	carried := "Variables " + data
+	if s.config.Notebooks.Definitions {
+		carried = "Functions and classes and their instances, variables " + data
+	}
+	return carried + ", imports and files carry over from one call to the next, as in a notebook. " +
+		"Open files, connections, generators, figures, random seeds and changes to modules do not, " +
+		"and a reply names what was left behind. reset_notebook starts afresh."
+}
+
+func (s setting) aboutLimits() string {
+	const format = "Limits: %v, %s of memory, %s of written files. " +
+		"A reply keeps about %s of text, so print summaries, not whole tables."
+	limits := s.config.Limits
+	return fmt.Sprintf(format, limits.Timeout,
+		settings.Size(limits.Memory), settings.Size(limits.WrittenBytes), settings.Size(s.config.MCP.ReplyBytes))
+}
+
+// joinWithin lists as many of the names as fit in size bytes, and says how many of the total it has left out.
+func joinWithin(names []string, total, size int) string {
+	if all := strings.Join(names, ", "); len(names) == total && len(all) <= size {
+		return all
+	}
+	size -= len(fmt.Sprintf("and %d more", total))
+	var list strings.Builder
+	for _, name := range names {
+		if list.Len()+len(name)+len(", ") <= size {
+			list.WriteString(name + ", ")
+			total--
+		}
+	}
+	return fmt.Sprintf("%sand %d more", list.String(), total)
 }

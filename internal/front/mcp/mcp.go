@@ -1,140 +1,140 @@
-// Package mcp offers the sandbox to a model as tools of the Model Context Protocol.
+// Package mcp offers the sandbox to a model as tools of the Model Context Protocol, over standard input and output
+// ([ServeStdio]) or over HTTP ([Routes]).
 package mcp
 
 import (
 	"context"
 	"errors"
-	"net/http"
-	"slices"
-	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
+	"github.com/mayfly-sandbox/mayfly/internal/front/web"
 )
 
-// Options are what the tools stand on.
-type Options struct {
+// A Session is the tools as one caller has them.
+type Session struct {
 	Config  mayfly.Config
 	Sandbox *mayfly.Sandbox
 	Lanes   *admission.Lanes
 	Files   Files
 	Version string
+
+	Account  string // whose share of the queue the calls draw on
+	User     string
+	Notebook string // empty if nothing carries from call to call
+
+	// problemOf, if set, turns an error into one that the caller may see.
+	problemOf func(error) *web.Problem
+
+	// host is the client's name, if an earlier request over HTTP gave it.
+	host string
 }
 
-// A Caller is who uses the tools.
-type Caller struct {
-	Account, User string
-	Notebook      string // empty if nothing carries from call to call
-	// Explain, if set, makes an error fit for the caller to see.
-	Explain func(error) error
-
-	present context.Context
+// ServeStdio serves one client, until it closes standard input or the context ends.
+func ServeStdio(ctx context.Context, session Session) error {
+	return session.newServer(ctx).Run(ctx, &sdk.StdioTransport{})
 }
 
-type callerKey struct{}
-
-// WithCaller says whose calls these are. They end when the context does.
-func WithCaller(ctx context.Context, c Caller) context.Context {
-	c.present = ctx
-	return context.WithValue(ctx, callerKey{}, c)
-}
-
-// ServeStdio serves one client, until it closes standard input.
-func ServeStdio(ctx context.Context, o Options, user, notebook string) error {
-	return newServer(o).Run(WithCaller(ctx, Caller{Account: user, User: user, Notebook: notebook}), &sdk.StdioTransport{})
-}
-
-// Handler serves streamable HTTP. It keeps nothing between requests, so that any server
-// can take any. Each must come [WithCaller], with its origin and size already checked.
-func Handler(o Options) http.Handler {
-	server := newServer(o)
-	return sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
-		Stateless: true, JSONResponse: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: -1,
-	})
-}
-
-type tools struct{ Options }
-
-func newServer(o Options) *sdk.Server {
-	t := tools{o}
-	server := sdk.NewServer(&sdk.Implementation{Name: "mayfly", Version: o.Version}, &sdk.ServerOptions{
+// newServer returns a server whose calls end when the caller's context does.
+func (s *Session) newServer(caller context.Context) *sdk.Server {
+	server := sdk.NewServer(&sdk.Implementation{Name: "mayfly", Version: s.Version}, &sdk.ServerOptions{
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
-		// The description names the caller's files.
-		SetCacheable: func(_ context.Context, _ sdk.Request, c *sdk.Cacheable) { c.CacheScope = "private" },
+		SetCacheable: func(_ context.Context, _ sdk.Request, cacheable *sdk.Cacheable) {
+			cacheable.CacheScope = "private" // a description names the caller's files
+		},
 	})
-	sdk.AddTool(server, &sdk.Tool{
-		Name: "run_python", Title: "Run Python", Annotations: &sdk.ToolAnnotations{OpenWorldHint: new(false), DestructiveHint: new(false)},
-	}, t.runPython)
-	sdk.AddTool(server, &sdk.Tool{
-		Name: "describe_file", Title: "Describe a CSV file", Description: aboutDescribing,
-		Annotations: &sdk.ToolAnnotations{OpenWorldHint: new(false), ReadOnlyHint: true},
-	}, t.describeFile)
-	sdk.AddTool(server, &sdk.Tool{
-		Name: "reset_notebook", Title: "Start afresh", Description: "Forgets the variables, imports and files of earlier calls to run_python.",
-		Annotations: &sdk.ToolAnnotations{OpenWorldHint: new(false), IdempotentHint: true},
-	}, t.resetNotebook)
-	server.AddReceivingMiddleware(t.middleware)
+	server.AddTool(runPythonTool, s.handler(s.runPython))
+	server.AddTool(describeFileTool, s.handler(s.describeFile))
+	server.AddTool(resetNotebookTool, s.handler(s.resetNotebook))
+	server.AddReceivingMiddleware(endWith(caller), s.recovering, s.tailorTools)
 	return server
 }
 
-// middleware ends a call when its caller goes, which the SDK does not do for every
-// version of the protocol, and describes run_python as things stand when it is asked.
-func (t tools) middleware(next sdk.MethodHandler) sdk.MethodHandler {
-	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
-		caller, ok := ctx.Value(callerKey{}).(Caller)
-		if !ok {
-			return nil, errors.New("the request has no caller")
+// A toolFunc answers a call. It always gives structured content if it has any, whoever is asking.
+type toolFunc func(context.Context, arguments) (*sdk.CallToolResult, error)
+
+// handler gives a tool's error to the model as the tool's reply, so that the model can act on it.
+func (s *Session) handler(tool toolFunc) sdk.ToolHandler {
+	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		result, err := tool(ctx, arguments(request.Params.Arguments))
+		if err != nil {
+			result = &sdk.CallToolResult{}
+			result.SetError(s.forCaller(err))
 		}
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(caller.present, cancel)()
-		result, err := next(ctx, method, request)
-		if list, ok := result.(*sdk.ListToolsResult); ok && err == nil {
-			list.Tools = slices.DeleteFunc(slices.Clone(list.Tools), func(tool *sdk.Tool) bool { return tool.Name == "reset_notebook" && caller.Notebook == "" })
-			for i, tool := range list.Tools {
-				if described := *tool; tool.Name == "run_python" {
-					described.Description = t.description(ctx, caller)
-					list.Tools[i] = &described
-				}
-			}
+		if s.contentOnly(request.ClientInfo()) {
+			result.StructuredContent = nil
+		}
+		return result, nil
+	}
+}
+
+// endWith ends a call when its caller goes, which the SDK does not do for every version of the protocol.
+func endWith(caller context.Context) sdk.Middleware {
+	return func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+			ctx, cancel := context.WithCancel(ctx)
+			defer cancel()
+			stop := context.AfterFunc(caller, cancel)
+			defer stop()
+			return next(ctx, method, request)
+		}
+	}
+}
+
+// recovering turns a panic into an error. The SDK answers in goroutines of its own, where a panic would end the
+// process.
+func (s *Session) recovering(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, request sdk.Request) (result sdk.Result, err error) {
+		panicked := web.Recovering(func() error {
+			result, err = next(ctx, method, request)
+			return nil
+		})
+		if panicked != nil {
+			return nil, s.forCaller(panicked)
 		}
 		return result, err
 	}
 }
 
-func (c Caller) explain(err error) error {
-	if _, theirs := errors.AsType[fileError](err); theirs || c.Explain == nil {
+// tailorTools lists the tools as things stand when the client asks, and in the form that suits that client.
+func (s *Session) tailorTools(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+		result, err := next(ctx, method, request)
+		listing, isListing := request.(*sdk.ListToolsRequest)
+		if err != nil || !isListing {
+			return result, err
+		}
+
+		runPython := *runPythonTool
+		runPython.Description = s.description(ctx)
+		if s.contentOnly(listing.ClientInfo()) {
+			runPython.OutputSchema = nil // a schema would make structured content compulsory
+		}
+		tools := []*sdk.Tool{describeFileTool, resetNotebookTool, &runPython}
+		if s.Notebook == "" {
+			tools = []*sdk.Tool{describeFileTool, &runPython}
+		}
+		result.(*sdk.ListToolsResult).Tools = tools
+		return result, nil
+	}
+}
+
+// A callerError is about the caller's own arguments or files, so the caller may see it as it is.
+type callerError struct{ error }
+
+func (s *Session) forCaller(err error) error {
+	if _, ok := errors.AsType[callerError](err); ok || s.problemOf == nil {
 		return err
 	}
-	return c.Explain(err)
+	return s.problemOf(err)
 }
 
-type runArguments struct {
-	Code      string   `json:"code" jsonschema:"The Python to run"`
-	Files     []string `json:"files,omitempty" jsonschema:"Files, folders or patterns such as *.csv to put in /mnt/data, besides those that the code names"`
-	Stdin     string   `json:"stdin,omitempty" jsonschema:"The code's standard input"`
-	TimeoutMS uint32   `json:"timeout_ms,omitempty" jsonschema:"A time limit lower than the usual one"`
+func (s *Session) claim() admission.Claim {
+	return admission.Claim{Account: s.Account, User: s.User}
 }
 
-func (t tools) runPython(ctx context.Context, _ *sdk.CallToolRequest, a runArguments) (*sdk.CallToolResult, *runReply, error) {
-	caller := ctx.Value(callerKey{}).(Caller)
-	result, err := admission.Do(ctx, t.Lanes, admission.Claim{Account: caller.Account, User: caller.User}, func(slot mayfly.Slot) (*mayfly.Result, error) {
-		files, release, err := t.inputs(ctx, caller, a.Code, a.Files)
-		if err != nil {
-			return nil, err
-		}
-		defer release()
-		return t.Sandbox.Run(ctx, mayfly.Request{
-			Slot: slot, Code: a.Code, Stdin: a.Stdin, Files: files, User: caller.User, Notebook: caller.Notebook,
-			Timeout: time.Duration(a.TimeoutMS) * time.Millisecond,
-		})
-	})
-	if err != nil {
-		return nil, nil, caller.explain(err)
-	}
-	content, reply := t.reply(ctx, caller, result)
-	// The SDK would give an error no structured content.
-	return &sdk.CallToolResult{Content: content, StructuredContent: reply, IsError: result.Error != nil}, reply, nil
+func textResult(text string) *sdk.CallToolResult {
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -14,13 +13,10 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/front/outdir"
 )
 
-// maxImage is within what the models' APIs take, once it is in base64.
-const maxImage = 3 << 20
-
-// A runReply is a result, cut to the size of a model's context.
+// A runReply is a result, cut to the size of a model's context. It is run_python's structured content.
 type runReply struct {
 	ID        string        `json:"id"`
-	Status    string        `json:"status" jsonschema:"success, failed, denied, timeout, out_of_memory, process_limit or unavailable"`
+	Status    string        `json:"status" jsonschema:"success, or else such as failed, denied or timeout"`
 	Engine    string        `json:"engine"`
 	Stdout    string        `json:"stdout"`
 	Stderr    string        `json:"stderr"`
@@ -29,13 +25,13 @@ type runReply struct {
 	Error     *mayfly.Error `json:"error,omitempty"`
 	Files     []replyFile   `json:"files,omitempty" jsonschema:"What the code wrote in /mnt/data"`
 	Truncated []string      `json:"truncated,omitempty" jsonschema:"The fields that lost a part"`
-	Revived   []string      `json:"revived,omitempty" jsonschema:"The functions and classes of earlier calls that were defined again"`
+	Revived   []string      `json:"revived,omitempty" jsonschema:"Earlier definitions that were made again"`
 	Note      string        `json:"note,omitempty"`
 }
 
 type replyValue struct {
 	Text string `json:"text"`
-	JSON any    `json:"json,omitempty"`
+	JSON any    `json:"json,omitempty" jsonschema:"Its JSON form, if it has one"`
 }
 
 type replyFile struct {
@@ -44,104 +40,111 @@ type replyFile struct {
 	SavedAs string `json:"saved_as,omitempty" jsonschema:"Its path, or its id as an upload"`
 }
 
-func (t tools) reply(ctx context.Context, caller Caller, result *mayfly.Result) ([]sdk.Content, *runReply) {
+// reply keeps the files that a run made, and returns what the model is told of the run.
+func (s *Session) reply(ctx context.Context, result *mayfly.Result) *sdk.CallToolResult {
 	r := &runReply{
-		ID: result.ID, Status: string(result.Status), Engine: result.Engine, Stdout: result.Stdout, Stderr: result.Stderr,
-		Error: result.Error, Truncated: result.Truncated,
+		ID:        result.ID,
+		Status:    string(result.Status),
+		Engine:    result.Engine,
+		Stdout:    result.Stdout,
+		Stderr:    result.Stderr,
+		Displayed: displayedText(result),
+		Error:     result.Error,
+		Truncated: result.Truncated,
+		Note:      leftBehind(result.Notebook),
 	}
-	if result.Notebook != nil {
-		r.Revived = result.Notebook.Revived[:min(len(result.Notebook.Revived), maxListed)]
+	if step := result.Notebook; step != nil {
+		r.Revived = step.Revived[:min(len(step.Revived), maxListed)]
 	}
-	budget := int(t.Config.MCP.ReplyBytes)
-	for _, display := range result.Displays {
-		if display.MIME == "text/plain" || display.MIME == "text/markdown" {
-			r.Displayed += string(display.Data) + "\n"
-		}
-	}
+
 	made := outdir.Files(result)
-	saved, err := t.Files.keep(ctx, caller, result.ID, made)
-	if r.Note = leftBehind(result.Notebook); err != nil {
-		r.Note += caller.explain(err).Error()
+	savedAs, err := s.Files.keep(ctx, result.ID, made)
+	if err != nil {
+		r.Note += s.forCaller(err).Error()
 	}
-	for i, file := range made {
-		cost := len(file.Name) + len(saved[i])
-		if i == maxListed || budget-cost < int(t.Config.MCP.ReplyBytes)/2 {
-			r.Truncated = append(r.Truncated, "files")
-			break
-		}
-		r.Files, budget = append(r.Files, replyFile{file.Name, file.Size, saved[i]}), budget-cost
-	}
-	parts := []part{{"stdout", &r.Stdout}, {"stderr", &r.Stderr}, {"displays", &r.Displayed}, {"note", &r.Note}}
-	if v := result.Value; v != nil {
-		if r.Value = (&replyValue{Text: v.Text}); len(v.JSON) > budget/4 {
-			r.Truncated = append(r.Truncated, "value")
-		} else if v.JSON != nil {
-			r.Value.JSON, budget = v.JSON, budget-len(v.JSON)
-		}
-		parts = append(parts, part{"value", &r.Value.Text})
-	}
-	if e := r.Error; e != nil {
-		parts = append(parts, part{"error", &e.Type}, part{"error", &e.Message}, part{"error", &e.Traceback})
-	}
-	images, all := t.images(result)
-	if r.Truncated = append(r.Truncated, fit(parts, budget)...); !all {
+
+	bytesLeft := int(s.Config.MCP.ReplyBytes)
+	bytesLeft -= r.addFiles(made, savedAs, bytesLeft/2)
+	bytesLeft -= r.addValue(result.Value, bytesLeft/4)
+	r.Truncated = append(r.Truncated, fit(r.texts(), bytesLeft)...)
+
+	images, all := imagesOf(result, s.Config.MCP.Images)
+	if !all {
 		r.Truncated = append(r.Truncated, "images")
 	}
 	slices.Sort(r.Truncated)
 	r.Truncated = slices.Compact(r.Truncated)
-	return append([]sdk.Content{&sdk.TextContent{Text: r.String()}}, images...), r
+
+	reply := textResult(r.String())
+	reply.Content = append(reply.Content, images...)
+	reply.StructuredContent = r
+	reply.IsError = result.Error != nil
+	return reply
 }
 
-// images returns the figures that were shown or, if none were, those that were saved.
-// It goes by their bytes: a model's API refuses a whole conversation over a false type.
-func (t tools) images(result *mayfly.Result) (images []sdk.Content, all bool) {
-	all = true
-	add := func(data []byte) {
-		if kind := http.DetectContentType(data); kind != "image/png" && kind != "image/jpeg" {
-			return
-		} else if len(data) > maxImage || len(images) == t.Config.MCP.Images {
-			all = false
-		} else {
-			images = append(images, &sdk.ImageContent{MIMEType: kind, Data: data})
-		}
-	}
+func displayedText(result *mayfly.Result) string {
+	var lines strings.Builder
 	for _, display := range result.Displays {
-		add(display.Data)
-	}
-	if len(images) == 0 {
-		for _, file := range result.Files {
-			add(file.Data)
+		if display.MIME == "text/plain" || display.MIME == "text/markdown" {
+			lines.Write(display.Data)
+			lines.WriteString("\n")
 		}
 	}
-	return images, all
+	return lines.String()
 }
 
-type part struct {
-	name string
-	text *string
-}
-
-// fit shares the budget out evenly, with what short parts leave going to long ones.
-func fit(parts []part, budget int) (cut []string) {
-	slices.SortStableFunc(parts, func(a, b part) int { return cmp.Compare(len(*a.text), len(*b.text)) })
-	for i, p := range parts {
-		share := budget / (len(parts) - i)
-		if budget -= min(share, len(*p.text)); len(*p.text) > share {
-			*p.text, cut = shorten(*p.text, share), append(cut, p.name)
+// addFiles names as many files as fit in size bytes, and returns how many bytes they took.
+func (r *runReply) addFiles(files []mayfly.ResultFile, savedAs []string, size int) (used int) {
+	for i, file := range files {
+		cost := len(file.Name) + len(savedAs[i])
+		if i == maxListed || used+cost > size {
+			r.Truncated = append(r.Truncated, "files")
+			break
 		}
+		r.Files = append(r.Files, replyFile{Name: file.Name, Size: file.Size, SavedAs: savedAs[i]})
+		used += cost
 	}
-	return cut
+	return used
 }
 
-func shorten(text string, size int) string {
-	if len(text) <= size {
-		return text
+// addValue adds the value, with its JSON if that fits in size bytes. It returns how many bytes the JSON took.
+func (r *runReply) addValue(value *mayfly.Value, size int) (used int) {
+	if value == nil {
+		return 0
 	}
-	head, tail := strings.ToValidUTF8(text[:size/2], ""), strings.ToValidUTF8(text[len(text)-size/2:], "")
-	return fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", head, len(text)-len(head)-len(tail), tail)
+	r.Value = &replyValue{Text: value.Text}
+	if len(value.JSON) > size {
+		r.Truncated = append(r.Truncated, "value")
+		return 0
+	}
+	if value.JSON != nil {
+		r.Value.JSON = value.JSON
+	}
+	return len(value.JSON)
 }
 
-// String is for the clients that show a model only text.
+// texts returns the parts of the reply that can be shortened.
+func (r *runReply) texts() []part {
+	parts := []part{
+		{name: "stdout", text: &r.Stdout},
+		{name: "stderr", text: &r.Stderr},
+		{name: "displays", text: &r.Displayed},
+		{name: "note", text: &r.Note},
+	}
+	if r.Value != nil {
+		parts = append(parts, part{name: "value", text: &r.Value.Text})
+	}
+	if r.Error != nil {
+		parts = append(parts,
+			part{name: "error", text: &r.Error.Type},
+			part{name: "error", text: &r.Error.Message},
+			part{name: "error", text: &r.Error.Traceback},
+		)
+	}
+	return parts
+}
+
+// String returns the reply as text, which is all that some hosts show the model.
 func (r *runReply) String() string {
 	var sections []string
 	add := func(label, text string) {
@@ -156,7 +159,8 @@ func (r *runReply) String() string {
 		add("[value]\n", r.Value.Text)
 	}
 	if e := r.Error; e != nil {
-		if add("[traceback]\n", e.Traceback); !strings.Contains(e.Traceback, e.Message) || e.Traceback == "" {
+		add("[traceback]\n", e.Traceback)
+		if e.Traceback == "" || !strings.Contains(e.Traceback, e.Message) {
 			add("["+r.Status+"] ", e.Type+": "+e.Message)
 		}
 	}
@@ -166,6 +170,9 @@ func (r *runReply) String() string {
 			line += fmt.Sprintf(", saved as %q", file.SavedAs)
 		}
 		add("[file] ", line)
+	}
+	if len(r.Files) > 0 {
+		add("[id] ", r.ID) // on a server, it is part of the names by which later calls open the files
 	}
 	add("[note] ", r.Note)
 	add("[cut to fit] ", strings.Join(r.Truncated, ", "))

@@ -18,32 +18,36 @@ func FuzzSave(f *testing.F) {
 	f.Fuzz(func(t *testing.T, names string) {
 		top := t.TempDir()
 		folder := filepath.Join(top, "1", "2", "3", "out")
-		input, outside := filepath.Join(folder, "input.csv"), filepath.Join(folder, "..", "outside")
+		input := filepath.Join(folder, "input.csv")
+		outside := filepath.Join(folder, "..", "outside")
 		dir, err := Open(folder)
-		if err := errors.Join(err, os.WriteFile(input, nil, 0o600), os.WriteFile(outside, nil, 0o600),
-			os.Symlink("..", filepath.Join(folder, "up")), os.Symlink(outside, filepath.Join(folder, "link"))); err != nil {
+		if err != nil {
 			t.Fatal(err)
 		}
 		defer dir.Close()
-		var files []mayfly.ResultFile
-		for name := range strings.SplitSeq(names, "\n") {
-			if strings.HasPrefix(name, "/") {
-				name = folder + "/../" + name
-			}
-			if strings.Count(name, "..")+strings.Count(name, "up") <= 3 { // so that even a failure stays in the test's own folder
-				files = append(files, mayfly.ResultFile{Name: name, Data: []byte("made")})
-			}
+		err = errors.Join(
+			os.WriteFile(input, nil, 0o600),
+			os.WriteFile(outside, nil, 0o600),
+			os.Symlink("..", filepath.Join(folder, "up")),
+			os.Symlink(outside, filepath.Join(folder, "link")),
+		)
+		if err != nil {
+			t.Fatal(err)
 		}
-		_, _ = dir.Save(files, []string{input})
+
+		_, _ = dir.Save(filesNamed(names, folder), []string{input})
+
 		err = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
-			switch content, _ := os.ReadFile(path); {
+			inside := strings.HasPrefix(path, folder+"/")
+			above := strings.HasPrefix(folder+"/", path+"/")
+			switch {
 			case path == input || path == outside:
-				if len(content) > 0 {
+				if content, _ := os.ReadFile(path); len(content) > 0 {
 					t.Errorf("%s was written", path)
 				}
-			case strings.HasPrefix(path, folder+"/") && entry.IsDir():
+			case inside && entry.IsDir():
 				return fs.SkipDir
-			case !strings.HasPrefix(folder+"/", path+"/") && !strings.HasPrefix(path, folder+"/"):
+			case !inside && !above:
 				t.Errorf("%s was made", path)
 			}
 			return err
@@ -52,4 +56,18 @@ func FuzzSave(f *testing.F) {
 			t.Fatal(err)
 		}
 	})
+}
+
+// filesNamed returns a file for each line. Even if Save fails to confine them, all stay in the test's own folder.
+func filesNamed(lines, folder string) []mayfly.ResultFile {
+	var files []mayfly.ResultFile
+	for name := range strings.SplitSeq(lines, "\n") {
+		if strings.HasPrefix(name, "/") {
+			name = folder + "/../" + name
+		}
+		if levelsUp := strings.Count(name, "..") + strings.Count(name, "up"); levelsUp <= 3 {
+			files = append(files, mayfly.ResultFile{Name: name, Data: []byte("made")})
+		}
+	}
+	return files
 }

@@ -14,7 +14,8 @@ import (
 // beside the process's own figures.
 func Prometheus() (metric.Reader, http.Handler, error) {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(collectors.NewGoCollector())
+	registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	reader, err := exporter.New(exporter.WithRegisterer(registry), exporter.WithoutScopeInfo())
 	return reader, promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), err
 }

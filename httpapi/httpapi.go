@@ -1,0 +1,123 @@
+// Package httpapi is what "mayfly serve" serves, for a Go program to serve itself: mayfly's HTTP API with its OpenAPI
+// document, MCP at /mcp, and the routes of SandboxFusion and dify-sandbox.
+//
+// [New] returns an [http.Handler] to mount in a server of your own. [Listen] and [Serve] run a whole server, as the
+// command does. Either way, the sandbox's [serve], [uploads] and [mcp] settings apply, and clients send the keys that
+// [mayfly.State.CreateKey] makes.
+package httpapi
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
+	"github.com/mayfly-sandbox/mayfly/internal/front/api"
+	"github.com/mayfly-sandbox/mayfly/internal/front/dify"
+	"github.com/mayfly-sandbox/mayfly/internal/front/mcp"
+	"github.com/mayfly-sandbox/mayfly/internal/front/sandboxfusion"
+	"github.com/mayfly-sandbox/mayfly/internal/front/web"
+)
+
+// Options adjust a [Handler]. With the zero value, every request but a probe needs a key.
+type Options struct {
+	// Loopback promises that only this machine can reach the handler. It then needs no key until one has been made,
+	// and answers only to the name localhost or a loopback address. [Serve] sets it from its listener.
+	Loopback bool
+
+	// Metrics, if set, answers /metrics for the keys that may read them. The handler records its figures with
+	// OpenTelemetry's global meter provider.
+	Metrics http.Handler
+
+	// Version is what the OpenAPI document and MCP give as the server's.
+	Version string
+}
+
+// A Handler answers all the routes. It has the queue in which runs wait for a worker, so use one for each sandbox.
+//
+// To mount it beneath a path, use [http.StripPrefix]. Middleware that wraps the [http.ResponseWriter] needs an Unwrap
+// method, as [http.ResponseController] describes, or else events are not flushed and slow clients are not cut off.
+type Handler struct {
+	site   *web.Site
+	routes http.Handler
+
+	stopBackground context.CancelFunc
+	background     sync.WaitGroup
+}
+
+// New returns a handler, which the caller closes before the sandbox. In the background it starts the sandbox's pool
+// of containers, and removes uploads as they expire.
+func New(sandbox *mayfly.Sandbox, options Options) *Handler {
+	config := sandbox.Config()
+	site := web.NewSite(web.Options{
+		Config:   config,
+		Sandbox:  sandbox,
+		State:    sandbox.State(),
+		Lanes:    admission.ForConfig(config),
+		Logger:   sandbox.Logger(),
+		Loopback: options.Loopback,
+	})
+	return newHandler(site, options)
+}
+
+func newHandler(site *web.Site, options Options) *Handler {
+	ctx, stop := context.WithCancel(context.Background())
+	h := &Handler{site: site, routes: site.Handler(allRoutes(site.Config, options)), stopBackground: stop}
+	h.background.Go(func() {
+		site.Sandbox.Engines(ctx) // looking for Docker is what fills the pool
+	})
+	h.background.Go(func() {
+		h.sweepUploads(ctx)
+	})
+	return h
+}
+
+// allRoutes lists the ways in. A new one is one more line here.
+func allRoutes(config mayfly.Config, options Options) []web.Route {
+	version := cmp.Or(options.Version, "(devel)")
+	return slices.Concat(
+		api.Routes(api.Options{Version: version, Metrics: options.Metrics}),
+		mcp.Routes(version),
+		sandboxfusion.Routes(config.Serve),
+		dify.Routes(),
+	)
+}
+
+// ServeHTTP answers one request. A run ends when its request's context does.
+func (h *Handler) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	h.routes.ServeHTTP(w, request)
+}
+
+// Drain makes /readyz and all new work get 503, so that a load balancer turns elsewhere. Requests in progress go on.
+// Call it before [http.Server.Shutdown].
+func (h *Handler) Drain() {
+	h.site.Drain()
+}
+
+// Close drains the handler and stops its work in the background. It does not wait for requests, and leaves the
+// sandbox open.
+func (h *Handler) Close() error {
+	h.Drain()
+	h.stopBackground()
+	h.background.Wait()
+	return h.site.Close()
+}
+
+// sweepUploads frees the space of expired uploads until the context ends.
+func (h *Handler) sweepUploads(ctx context.Context) {
+	interval := min(time.Minute, max(h.site.Config.Uploads.Retention, time.Second))
+	for {
+		if err := h.site.State.SweepUploads(ctx); err != nil && ctx.Err() == nil {
+			h.site.Logger.Warn("expired uploads were not removed", "cause", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(interval):
+		}
+	}
+}

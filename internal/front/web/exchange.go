@@ -1,0 +1,80 @@
+package web
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"go.opentelemetry.io/otel/propagation"
+
+	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
+)
+
+// An Exchange is a request and its reply. As an [io.Reader] it is the request's body, and as an
+// [http.ResponseWriter] the reply. Neither waits long for a slow client.
+type Exchange struct {
+	Site    *Site
+	Request *http.Request // read its body through the exchange
+	Key     mayfly.Key    // it has no ID if the request came with no key
+
+	ctx     context.Context
+	writer  http.ResponseWriter
+	control *http.ResponseController
+	anyUser bool // the server has no keys, so the request says who it is for
+
+	status      int // 0 until the header is sent
+	reading     pace
+	writing     pace
+	bodyPending bool  // some of the body has yet to be read
+	bodyBytes   int64 // what the body takes of the site's buffers
+}
+
+func (s *Site) newExchange(w http.ResponseWriter, request *http.Request) *Exchange {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	control := http.NewResponseController(w)
+	timeout := s.Config.Serve.ClientTimeout
+	return &Exchange{
+		Site:        s,
+		Request:     request,
+		ctx:         propagation.TraceContext{}.Extract(request.Context(), propagation.HeaderCarrier(request.Header)),
+		writer:      w,
+		control:     control,
+		reading:     pace{timeout: timeout, setDeadline: control.SetReadDeadline},
+		writing:     pace{timeout: timeout, setDeadline: control.SetWriteDeadline},
+		bodyPending: request.ContentLength != 0,
+	}
+}
+
+// Context returns the request's context, within the client's trace if it sent one.
+func (x *Exchange) Context() context.Context { return x.ctx }
+
+// Claim returns a user's claim on the workers.
+func (x *Exchange) Claim(user string) admission.Claim {
+	return admission.Claim{Account: x.Account(user), User: user}
+}
+
+// Run runs a request when its turn comes.
+func (x *Exchange) Run(request mayfly.Request) (*mayfly.Result, error) {
+	return x.RunBefore(time.Time{}, request)
+}
+
+// RunBefore is [Exchange.Run] for a client that soon gives up. The run waits for no worker past the deadline.
+func (x *Exchange) RunBefore(deadline time.Time, request mayfly.Request) (*mayfly.Result, error) {
+	claim := x.Claim(request.User)
+	claim.Memory = request.Memory
+	claim.Deadline = deadline
+	return admission.Do(x.ctx, x.Site.Lanes, claim, func(slot mayfly.Slot) (*mayfly.Result, error) {
+		request.Slot = slot
+		return x.Site.Sandbox.Run(x.ctx, request)
+	})
+}
+
+// finish is the last thing done for every request.
+func (x *Exchange) finish() {
+	if x.bodyPending {
+		x.linger()
+	}
+	// The HTTP server has yet to flush the reply, and must not wait for ever either.
+	_ = x.control.SetWriteDeadline(time.Now().Add(x.Site.Config.Serve.ClientTimeout))
+}

@@ -1,0 +1,58 @@
+package web
+
+import (
+	"context"
+
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+
+	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
+)
+
+// meters are the server's metrics. They name no user, and no path but those of the routes.
+type meters struct {
+	requests metric.Int64Counter
+	gauges   metric.Registration // nil if the meter refused them
+}
+
+func newMeters(lanes *admission.Lanes) *meters {
+	meter := otel.Meter("mayfly")
+
+	// An instrument works even when it comes with an error.
+	requests, _ := meter.Int64Counter("mayfly.http.requests", metric.WithDescription("Requests, by route and status"))
+	busy, _ := meter.Int64ObservableGauge("mayfly.workers.busy", metric.WithDescription("Runs in progress"))
+	queue, _ := meter.Int64ObservableGauge("mayfly.queue.length", metric.WithDescription("Runs that wait for a worker"))
+
+	observeLane := func(observer metric.Observer, engine string, load admission.Load) {
+		attributes := metric.WithAttributes(attribute.String("mayfly.engine", engine))
+		observer.ObserveInt64(busy, int64(load.Running), attributes)
+		observer.ObserveInt64(queue, int64(load.Waiting), attributes)
+	}
+	observe := func(_ context.Context, observer metric.Observer) error {
+		wasm, container := lanes.Load()
+		observeLane(observer, mayfly.EngineWasm, wasm)
+		observeLane(observer, mayfly.EngineGVisor, container)
+		return nil
+	}
+	gauges, err := meter.RegisterCallback(observe, busy, queue)
+	if err != nil {
+		otel.Handle(err)
+	}
+	return &meters{requests: requests, gauges: gauges}
+}
+
+func (m *meters) answered(ctx context.Context, route string, status int) {
+	m.requests.Add(ctx, 1, metric.WithAttributes(
+		attribute.String("http.route", route),
+		attribute.Int("http.response.status_code", status),
+	))
+}
+
+func (m *meters) close() error {
+	if m.gauges == nil {
+		return nil
+	}
+	return m.gauges.Unregister()
+}

@@ -1,0 +1,102 @@
+package web
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// A Route is a method and a path, and what answers them.
+type Route struct {
+	Method string
+	Path   string // a pattern of [http.ServeMux]
+
+	// Handle answers a request that has been let in. If it returns an error before it has begun its reply, the
+	// client is sent the error as a [Problem].
+	Handle func(*Exchange) error
+
+	// Open routes need no key, and are answered while the server drains. They are for probes.
+	Open bool
+
+	// KeylessUser, if set, is the user of a request that has no key, on a server that has keys.
+	KeylessUser string
+
+	// Refuse, if set, sends a problem in the form of another service's protocol.
+	Refuse func(*Exchange, *Problem)
+}
+
+// Says returns a handler that always replies with the text, as a JSON string.
+func Says(text string) func(*Exchange) error {
+	return func(x *Exchange) error {
+		return x.Reply(http.StatusOK, text)
+	}
+}
+
+// Handler serves the routes. It also answers wrong paths and methods in JSON, which the mux would do in plain text.
+func (s *Site) Handler(routes []Route) http.Handler {
+	mux := http.NewServeMux()
+	methods := map[string][]string{}
+	for _, route := range routes {
+		mux.Handle(route.Method+" "+route.Path, s.handlerFor(route))
+		methods[route.Path] = append(methods[route.Path], route.Method)
+	}
+	for path, allowed := range methods {
+		mux.Handle(path, s.handlerFor(wrongMethod(path, allowed)))
+	}
+	mux.Handle("/", s.handlerFor(Route{Open: true, Handle: wrongPath}))
+	return mux
+}
+
+func wrongMethod(path string, allowed []string) Route {
+	if slices.Contains(allowed, http.MethodGet) {
+		allowed = append(allowed, http.MethodHead)
+	}
+	list := strings.Join(allowed, ", ")
+	refuse := func(x *Exchange) error {
+		x.Header().Set("Allow", list)
+		return Refusal(http.StatusMethodNotAllowed, "%s takes %s", path, list)
+	}
+	return Route{Path: path, Open: true, Handle: refuse}
+}
+
+func wrongPath(x *Exchange) error {
+	return Refusal(http.StatusNotFound, "there is no route %.100q: see /openapi.json", x.Request.URL.Path)
+}
+
+func (s *Site) handlerFor(route Route) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		x := s.newExchange(w, request)
+		s.answer(x, route)
+		x.finish()
+	})
+}
+
+func (s *Site) answer(x *Exchange, route Route) {
+	defer x.releaseBody()
+	err := Recovering(func() error {
+		return s.dispatch(x, route)
+	})
+	if err != nil && !x.Replied() {
+		x.refuse(route, x.Problem(err))
+	}
+	s.meters.answered(x.Context(), route.Path, x.status)
+}
+
+// dispatch calls the route's handler, unless the request may not be made now, or not by this client.
+func (s *Site) dispatch(x *Exchange, route Route) error {
+	if err := s.identify(x, route); err != nil {
+		return err
+	}
+	if route.Open {
+		return route.Handle(x)
+	}
+	if s.draining.Load() {
+		return errDraining
+	}
+	release, err := s.allowances.take(x.Key)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return route.Handle(x)
+}

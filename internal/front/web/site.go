@@ -1,0 +1,85 @@
+// Package web is what the ways in over HTTP share. It decides who may ask and when, bounds what a slow or greedy
+// client can cost, and turns errors into statuses. What code may do is for the sandbox alone to decide.
+//
+// A way in is a list of [Route] values, whose handlers each get an [Exchange]. Package httpapi puts them together.
+package web
+
+import (
+	"context"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
+)
+
+// Options are what a [Site] depends on.
+type Options struct {
+	Config  mayfly.Config
+	Sandbox *mayfly.Sandbox
+	State   *mayfly.State // on the sandbox's store
+	Lanes   *admission.Lanes
+	Logger  *slog.Logger
+
+	// Loopback says that only this machine can connect, so that no key is needed until one has been made.
+	Loopback bool
+}
+
+// A Site is the state that all routes of one server share. It is safe for concurrent use.
+type Site struct {
+	Options
+
+	allowances *allowances
+	buffers    *buffers
+	meters     *meters
+
+	hasKeys   atomic.Bool
+	noKeysAt  atomic.Pointer[time.Time] // when the store was last seen to have no keys
+	draining  atomic.Bool
+	outageLog rate.Sometimes // keeps an outage of the store from being logged once for each request
+}
+
+// NewSite returns a site, which the caller closes.
+func NewSite(options Options) *Site {
+	return &Site{
+		Options:    options,
+		allowances: newAllowances(),
+		buffers:    newBuffers(options.Config.Serve),
+		meters:     newMeters(options.Lanes),
+		outageLog:  rate.Sometimes{Interval: time.Second},
+	}
+}
+
+// Drain makes the site refuse new requests, other than probes. Those in progress go on.
+func (s *Site) Drain() { s.draining.Store(true) }
+
+// Close stops the reporting of the site's metrics.
+func (s *Site) Close() error { return s.meters.close() }
+
+// Ready returns nil if runs can be taken. It does not ask after Docker, since most code runs without it.
+func (s *Site) Ready(ctx context.Context) error {
+	if s.draining.Load() {
+		return errDraining
+	}
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	if err := s.State.Ping(ctx); err != nil {
+		return s.storeIsAway(err)
+	}
+	return nil
+}
+
+// Engines returns the available engines, without one on which no code may run.
+func (s *Site) Engines(ctx context.Context) []engines.Info {
+	allowed := []engines.Info{}
+	for _, engine := range s.Sandbox.Engines(ctx) {
+		if engine.Name != s.Config.Router.Forbid {
+			allowed = append(allowed, engine)
+		}
+	}
+	return allowed
+}
