@@ -48,14 +48,21 @@ gvisor-if-possible: build
 	@if scripts/gvisor.sh possible; then $(MAKE) --no-print-directory -o build gvisor-up; \
 	else echo "*** SKIPPED: all that needs the gvisor engine ***"; test -z "$(CI)"; fi
 
-test: gvisor-if-possible $(PYTHON_DIR)/command ## Run the tests; as root on Linux, against a private Docker too
+# The examples in the docs run with this Python.
+export TESTED_PYTHON := $(PYTHON_DIR)
+
+test: gvisor-if-possible $(PYTHON_DIR)/docs/done ## Run the tests; as root on Linux, against a private Docker too
 	@$(if $(RACE),,echo "SKIPPED: the race detector, since there is no C compiler")
 	go test $(RACE) $(SHARE_CODE) -timeout 30m ./...
 	scripts/clients.sh $(PYTHON_DIR)
 	@$(MAKE) --no-print-directory -o build compat
 
+.PHONY: test-docs
+test-docs: gvisor-if-possible $(PYTHON_DIR)/docs/done ## Run only the examples in the docs, and check their links
+	go test -timeout 30m ./docs/doctest
+
 test-data: data gvisor-if-possible ## Run the tests that need the data runtime
-	go test $(SHARE_CODE) -tags data -count=1 -run '^TestData' .
+	go test $(SHARE_CODE) -tags data -count=1 -run '^TestData' . ./docs/doctest
 	@$(MAKE) --no-print-directory compat-tests COMPAT_TAGS=compat,data COMPAT_FLAGS='-run ^TestData'
 
 compat: build $(APIDIFF) ## Check that the released Go API, settings, commands, routes and stores still work
@@ -142,6 +149,11 @@ $(PYTHON_DIR)/suites/done: conformance/requirements.txt | $(PYTHON_DIR)/command
 $(PYTHON_DIR)/compat/done: clients/python/tests/requirements.txt | $(PYTHON_DIR)/command
 	rm -rf $(@D)
 	$(PYTHON_DIR)/bin/pip install --quiet --target $(@D) --constraint $< httpx
+	touch $@
+
+$(PYTHON_DIR)/docs/done: clients/python/tests/requirements.txt | $(PYTHON_DIR)/command
+	rm -rf $(@D)
+	$(PYTHON_DIR)/bin/pip install --quiet --target $(@D) --constraint $< anthropic httpx
 	touch $@
 
 $(PYTHON_DIR)/peers/done: bench/requirements.txt | $(PYTHON_DIR)/command
