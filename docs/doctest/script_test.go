@@ -1,6 +1,7 @@
 package doctest
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -63,12 +64,9 @@ func (b block) isNotRun() bool {
 
 // add appends a block's steps. The output is that of the next block, if that is one of output.
 func (s *script) add(b block, output *string) error {
-	exit := 0
-	if text := b.attributes["exit"]; text != "" {
-		var err error
-		if exit, err = strconv.Atoi(text); err != nil {
-			return err
-		}
+	exit, err := strconv.Atoi(cmp.Or(b.attributes["exit"], "0"))
+	if err != nil {
+		return err
 	}
 
 	switch {

@@ -106,6 +106,7 @@ func (term *terminal) follow(s step) {
 	var got string
 	exit := 0
 	if server, inBackground := strings.CutSuffix(command, " &"); inBackground {
+		shown += "…\n" // it may have gone on to say more
 		got = term.start(server, shown)
 	} else {
 		got, exit = term.run(command)
