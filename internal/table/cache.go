@@ -9,57 +9,95 @@ import (
 )
 
 // A Key says whose table it is, and what it was read from.
-type Key struct{ User, Content, Options string }
+type Key struct {
+	User    string
+	Content string // a hash of the file
+	Options string
+}
 
-// A Cache keeps the tables most lately used, within a budget. It is safe for concurrent use.
+// A Cache keeps the tables that were most recently used, up to a total size. It is safe for concurrent use.
 type Cache struct {
 	mutex   sync.Mutex
 	limit   int64
 	size    int64
 	tables  *simplelru.LRU[Key, *Table]
-	reading map[Key]chan struct{}
+	reading map[Key]chan struct{} // each channel is closed when its table has been read
 }
 
-// NewCache returns a cache of so many bytes.
+// NewCache returns a cache that holds up to limit bytes.
 func NewCache(limit int64) *Cache {
 	c := &Cache{limit: limit, reading: map[Key]chan struct{}{}}
-	c.tables, _ = simplelru.NewLRU(math.MaxInt, func(key Key, t *Table) { c.size -= weight(key, t) }) // it fails only for a size below 1
+	evicted := func(key Key, t *Table) { c.size -= entrySize(key, t) }
+	c.tables, _ = simplelru.NewLRU(math.MaxInt, evicted) // It fails only for a size below 1.
 	return c
 }
 
-func weight(key Key, t *Table) int64 { return t.Size() + int64(len(key.Options)) + 4096 }
+func entrySize(key Key, t *Table) int64 {
+	const overhead = 4096
+	return t.Size() + int64(len(key.Options)) + overhead
+}
 
-// Get calls read unless it has the table, or is about to. Either way the table's size
-// comes out of the budget. Read says whether its table may be kept.
-func (c *Cache) Get(ctx context.Context, key Key, budget *Budget, read func() (_ *Table, keep bool, _ error)) (*Table, error) {
-	c.mutex.Lock()
-	for c.reading[key] != nil {
-		other := c.reading[key]
-		c.mutex.Unlock()
+// Get returns a table from the cache, or else from read, which also says whether its table may be kept. Callers that
+// want the same table at once share one reading. A table from the cache is charged to the budget, as read does for
+// a fresh one.
+func (c *Cache) Get(
+	ctx context.Context, key Key, budget *Budget, read func() (t *Table, keep bool, err error),
+) (*Table, error) {
+	for {
+		cached, otherReader := c.findOrClaim(key)
+		if cached != nil {
+			return cached, budget.Take(cached.Size())
+		}
+		if otherReader == nil {
+			break
+		}
 		select {
-		case <-other:
+		case <-otherReader:
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
-		c.mutex.Lock()
 	}
-	if t, ok := c.tables.Get(key); ok {
-		c.mutex.Unlock()
-		return t, budget.Take(t.Size())
-	}
-	done := make(chan struct{})
-	c.reading[key] = done
-	c.mutex.Unlock()
+	defer c.releaseClaim(key)
 
-	t, keep, err := read()
+	fresh, keep, err := read()
+	if err == nil && keep {
+		c.add(key, fresh)
+	}
+	return fresh, err
+}
+
+// findOrClaim returns the table, or a channel to wait on if another caller is reading it. If it returns neither, the
+// caller is to read the table and then release its claim.
+func (c *Cache) findOrClaim(key Key) (cached *Table, otherReader <-chan struct{}) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	delete(c.reading, key)
-	if close(done); err == nil && keep && weight(key, t) <= c.limit {
-		c.size += weight(key, t)
-		for c.tables.Add(key, t); c.size > c.limit; {
-			c.tables.RemoveOldest()
-		}
+	if t, ok := c.tables.Get(key); ok {
+		return t, nil
 	}
-	return t, err
+	if finished, ok := c.reading[key]; ok {
+		return nil, finished
+	}
+	c.reading[key] = make(chan struct{})
+	return nil, nil
+}
+
+func (c *Cache) releaseClaim(key Key) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	close(c.reading[key])
+	delete(c.reading, key)
+}
+
+func (c *Cache) add(key Key, t *Table) {
+	size := entrySize(key, t)
+	if size > c.limit {
+		return
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.tables.Add(key, t)
+	c.size += size
+	for c.size > c.limit {
+		c.tables.RemoveOldest()
+	}
 }

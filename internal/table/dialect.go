@@ -6,169 +6,120 @@ import (
 	"strings"
 )
 
-const sampleRows = 200
+const usualDelimiters = ",;\t|"
 
-// A row is a record from the start of a file.
-type row struct {
-	cells      []string
-	start, end int // offsets in the text
-	empty      bool
-	stray      bool
-	quoted     int
-}
+var (
+	// excelHint matches a first line such as "sep=;", by which a file tells Excel its delimiter.
+	excelHint = regexp.MustCompile(`^"?[Ss][Ee][Pp]=([^\r\n])"?[,;\t]*(\r\n|\r|\n|$)`)
+	// singleQuotedCell matches a whole cell in single quotes.
+	singleQuotedCell = regexp.MustCompile(`(?m)(^|[,;\t|]) ?'[^'\r\n]*' ?([,;\t|\r]|$)`)
+)
 
-// sampleOf returns the first rows, besides so many that are to be skipped.
-func sampleOf(head []byte, final bool, s *syntax, skip int) (rows []row) {
-	scan := scanner{syntax: s, data: head, final: final}
-	for start, filled := 0, 0; filled < sampleRows && scan.next(); start = scan.at {
-		if skip > 0 {
-			skip--
-			continue
-		}
-		r := row{start: start, end: scan.at, empty: scan.empty(), stray: scan.stray, quoted: scan.quoted}
-		if !r.empty {
-			filled++
-			for _, cell := range scan.cells {
-				r.cells = append(r.cells, string(cell))
-			}
-		} else if len(rows) > 100*sampleRows {
-			rows[len(rows)-1].end = r.end
-			continue
-		}
-		rows = append(rows, r)
+// guessSyntax reads the head in each way that the options leave open, and returns the one that fits best.
+func (r *reader) guessSyntax(h head) *syntax {
+	var hinted []byte
+	if hint := excelHint.FindSubmatch(h.text); hint != nil && len(hint[1]) == 1 {
+		hinted = hint[1]
+		h.text = h.text[len(hint[0]):]
 	}
-	return rows
-}
 
-// usualWidth is the commonest, or of those the first.
-func usualWidth(rows []row) (width int, share float64) {
-	counts, total := map[int]int{}, 0
-	for _, r := range rows {
-		if !r.empty && !isComment(r) {
-			counts[len(r.cells)]++
-			total++
+	var best *syntax
+	bestScore := -1.0
+	for _, candidate := range r.options.candidateSyntaxes(h.text, hinted) {
+		rows := r.sample(h, candidate)
+		score := fit(rows, candidate.delimiter)
+		switch {
+		case candidate.delimiter == ',' && isOneColumnOfNumbers(rows):
+			score = 0
+		case best != nil && bytes.IndexByte(h.text, candidate.delimiter) < 0:
+			score *= 0.95 // A delimiter that does not occur must not win a tie.
 		}
-	}
-	for _, r := range rows {
-		if n := len(r.cells); counts[n] > counts[width] || counts[n] == counts[width] && width <= 1 {
-			width = max(n, min(width, 1))
-		}
-	}
-	return max(width, 1), float64(counts[width]) / float64(max(total, 1))
-}
-
-func isComment(r row) bool { return len(r.cells) > 0 && strings.HasPrefix(r.cells[0], "# ") }
-
-// fit scores a way of reading: rows of one width, whose cells look like whole values.
-func fit(rows []row, s *syntax) float64 {
-	width, share := usualWidth(rows)
-	var cells, whole, wide, all float64
-	for _, r := range rows {
-		if r.empty {
-			continue
-		} else if all++; len(r.cells) > 1 {
-			wide++
-		}
-		for _, cell := range r.cells {
-			cells++
-			whole += wholeness(cell, r.quoted > 0)
-		}
-		if r.stray {
-			whole--
-		}
-	}
-	if width == 1 {
-		share = 0.55 * share * share // anything can be read as one column
-	} else {
-		share = 0.7*share + 0.3*wide/all
-	}
-	return share * (0.05 + max(whole, 0)/max(cells, 1)) * map[byte]float64{',': 1, ';': 1.02, '\t': 1.04, '|': 1.01, ' ': 0.5}[s.delimiter]
-}
-
-// wholeness is 1 for what looks like a value, and less for a piece of one or several.
-func wholeness(cell string, quoted bool) float64 {
-	if cell == "" || kindOf(cell) != Text {
-		return 1
-	}
-	first, last := cell[0], cell[len(cell)-1]
-	switch {
-	case !quoted && (first == '"' || last == '"' && !isDigit(cell[max(len(cell)-2, 0)])), strings.Contains(cell, `\"`):
-		return 0.1
-	case first == '\'' && (last == '\'' || strings.Count(cell, "'") == 1), last == '\'' && strings.Count(cell, "'") == 1:
-		return 0.5
-	case quoted:
-		return 0.9
-	case strings.Contains(cell, "\t"):
-		return 0.2
-	case strings.Count(cell, ",") > strings.Count(cell, ", "), strings.Count(cell, ";") > strings.Count(cell, "; "), strings.Contains(cell, "|"):
-		return 0.4
-	}
-	return 0.85
-}
-
-var excelHint = regexp.MustCompile(`^"?[Ss][Ee][Pp]=([^\r\n])"?[,;\t]*(\r\n|\r|\n|$)`)
-
-// findSyntax tries each that the options leave open.
-func findSyntax(head []byte, final bool, o *Options) (best *syntax) {
-	delimiters, quotes, escapes := []byte(",;\t|"), []int{'"'}, []int{-1}
-	if hint := excelHint.FindSubmatch(head); hint != nil && len(hint[1]) == 1 {
-		delimiters, head = hint[1], head[len(hint[0]):]
-	} else if isSpaced(head) {
-		delimiters = append(delimiters, ' ')
-	}
-	if bytes.IndexByte(head, '\'') >= 0 && singleQuoted.Match(head[:min(len(head), headSize)]) {
-		quotes = append(quotes, '\'')
-	}
-	if bytes.Contains(head, []byte(`\"`)) {
-		escapes = append(escapes, '\\')
-	}
-	if o.Delimiter != "" {
-		delimiters = []byte(o.Delimiter)
-	}
-	quotes, escapes = unless(o.Quote, quotes), unless(o.Escape, escapes)
-	bestFit := -1.0
-	for _, delimiter := range delimiters {
-		if best != nil && bytes.IndexByte(head, delimiter) < 0 && delimiter != '\t' { // one column needs one try
-			continue
-		}
-		for _, quote := range quotes {
-			for _, escape := range escapes {
-				if escape == quote {
-					escape = -1
-				}
-				s := newSyntax(delimiter, quote, escape, o.Trim == nil || *o.Trim)
-				rows := sampleOf(head, final, s, value(o.SkipRows))
-				score := fit(rows, s)
-				if delimiter == ',' && isOneColumnOfNumbers(rows) {
-					score = 0
-				} else if bytes.IndexByte(head, delimiter) < 0 && best != nil {
-					score *= 0.95
-				}
-				if score > bestFit {
-					best, bestFit = s, score
-				}
-			}
+		if score > bestScore {
+			best = candidate
+			bestScore = score
 		}
 	}
 	return best
 }
 
-var singleQuoted = regexp.MustCompile(`(?m)(^|[,;\t|]) ?'[^'\r\n]*' ?([,;\t|\r]|$)`)
+// candidateSyntaxes returns at least one syntax, and the most usual first.
+func (o *Options) candidateSyntaxes(text, hinted []byte) []*syntax {
+	quotes := []int{'"'}
+	if bytes.IndexByte(text, '\'') >= 0 && singleQuotedCell.Match(firstN(text, headSize)) {
+		quotes = append(quotes, '\'')
+	}
+	escapes := []int{noCharacter}
+	if bytes.Contains(text, []byte(`\"`)) {
+		escapes = append(escapes, '\\')
+	}
+	trim := o.Trim == nil || *o.Trim
 
-// isSpaced is true if the first line has spaces between three words or more, and no other delimiter.
-func isSpaced(head []byte) bool {
-	first, rest, _ := bytes.Cut(head, []byte("\n"))
-	return bytes.Count(first, []byte(" ")) >= 2 && !bytes.ContainsAny(first, ",;\t|") && !bytes.Contains(first, []byte("  ")) && len(rest) > 0
+	var candidates []*syntax
+	for _, delimiter := range o.candidateDelimiters(text, hinted) {
+		for _, quote := range optionOr(o.Quote, quotes) {
+			for _, escape := range optionOr(o.Escape, escapes) {
+				if escape == quote { // That is doubling, which the scanner always undoes.
+					escape = noCharacter
+				}
+				candidates = append(candidates, newSyntax(delimiter, quote, escape, trim))
+			}
+		}
+	}
+	return candidates
 }
 
-// isOneColumnOfNumbers is true of one name above numbers that have a decimal comma.
+func (o *Options) candidateDelimiters(text, hinted []byte) []byte {
+	if o.Delimiter != "" {
+		return []byte(o.Delimiter)
+	}
+	if hinted != nil {
+		return hinted
+	}
+	var delimiters []byte
+	for _, delimiter := range []byte(usualDelimiters) {
+		// The comma is the default. The tab is always tried too, to see how the text fits as a single column.
+		if delimiter == ',' || delimiter == '\t' || bytes.IndexByte(text, delimiter) >= 0 {
+			delimiters = append(delimiters, delimiter)
+		}
+	}
+	if mayBeSpaceSeparated(text) {
+		delimiters = append(delimiters, ' ')
+	}
+	return delimiters
+}
+
+// optionOr returns the character that an option gives, or the guesses if it is not set.
+func optionOr(option *string, guesses []int) []int {
+	switch {
+	case option == nil:
+		return guesses
+	case *option == "":
+		return []int{noCharacter}
+	default:
+		return []int{int((*option)[0])}
+	}
+}
+
+// mayBeSpaceSeparated is true if the first line has single spaces between three words or more, and no other delimiter.
+func mayBeSpaceSeparated(text []byte) bool {
+	firstLine, rest, _ := bytes.Cut(text, []byte("\n"))
+	return len(rest) > 0 &&
+		bytes.Count(firstLine, []byte(" ")) >= 2 &&
+		!bytes.Contains(firstLine, []byte("  ")) &&
+		!bytes.ContainsAny(firstLine, usualDelimiters)
+}
+
+// isOneColumnOfNumbers is true of one name above numbers that were split at their decimal commas.
 func isOneColumnOfNumbers(rows []row) bool {
 	if len(rows) < 2 || len(rows[0].cells) != 1 {
 		return false
 	}
 	split := false
 	for _, r := range rows[1:] {
-		if _, ok := parseNumber(strings.Join(r.cells, ","), ',', false); !ok && !r.empty || r.quoted > 0 {
+		if r.quotedCells > 0 {
+			return false
+		}
+		if !r.empty && !isNumber(strings.Join(r.cells, ","), ',', guessed) {
 			return false
 		}
 		split = split || len(r.cells) > 1
@@ -176,18 +127,108 @@ func isOneColumnOfNumbers(rows []row) bool {
 	return split
 }
 
-func unless(option *string, guesses []int) []int {
-	if option == nil {
-		return guesses
-	} else if *option == "" {
-		return []int{-1}
+// delimiterWeights break near ties. The rarer a character is in ordinary text, the more it says when it fits.
+var delimiterWeights = map[byte]float64{',': 1, ';': 1.02, '\t': 1.04, '|': 1.01, ' ': 0.5}
+
+// fit scores a way of reading. It is best when the rows have one width and their cells look like whole values.
+func fit(rows []row, delimiter byte) float64 {
+	var filledRows, splitRows, cells, wholeCells float64
+	for _, r := range rows {
+		if r.empty {
+			continue
+		}
+		filledRows++
+		if len(r.cells) > 1 {
+			splitRows++
+		}
+		for _, cell := range r.cells {
+			cells++
+			wholeCells += wholeness(cell, r.quotedCells > 0)
+		}
+		if r.strayQuote {
+			wholeCells--
+		}
 	}
-	return []int{int((*option)[0])}
+
+	width, share := usualWidth(rows)
+	regularity := 0.55 * share * share // Anything can be read as one column, so that counts for less.
+	if width > 1 {
+		regularity = 0.7*share + 0.3*splitRows/filledRows
+	}
+	plausibility := 0.05 + max(wholeCells, 0)/max(cells, 1)
+	return regularity * plausibility * delimiterWeights[delimiter]
 }
 
-func value[T any](pointer *T) (v T) {
-	if pointer != nil {
-		v = *pointer
+// wholeness is 1 for a cell that looks like a value, and less for a piece of one or for several.
+func wholeness(cell string, rowIsQuoted bool) float64 {
+	switch {
+	case cell == "", guessKind(cell) != Text:
+		return 1
+	case !rowIsQuoted && hasLeftoverQuote(cell), strings.Contains(cell, `\"`):
+		return 0.1
+	case hasLeftoverSingleQuote(cell):
+		return 0.5
+	case rowIsQuoted:
+		return 0.9
+	case strings.Contains(cell, "\t"):
+		return 0.2
+	case hasUnspaced(cell, ","), hasUnspaced(cell, ";"), strings.Contains(cell, "|"):
+		return 0.4
+	default:
+		return 0.85
 	}
-	return v
+}
+
+// hasLeftoverQuote is true of a cell that starts or ends with a double quote, unless that stands for inches.
+func hasLeftoverQuote(cell string) bool {
+	if cell[0] == '"' {
+		return true
+	}
+	last := len(cell) - 1
+	return cell[last] == '"' && !isDigit(cell[last-1])
+}
+
+// hasLeftoverSingleQuote is true of a cell in single quotes, and of one whose only single quote is at an end.
+func hasLeftoverSingleQuote(cell string) bool {
+	opens := cell[0] == '\''
+	closes := cell[len(cell)-1] == '\''
+	return opens && closes || (opens || closes) && strings.Count(cell, "'") == 1
+}
+
+// hasUnspaced is true if a mark occurs with no space after it, as a delimiter does and punctuation does not.
+func hasUnspaced(cell, mark string) bool {
+	return strings.Count(cell, mark) > strings.Count(cell, mark+" ")
+}
+
+// recordDialect puts the syntax in the table's dialect.
+func (r *reader) recordDialect(text []byte) {
+	isOneColumn := r.options.Delimiter == "" && bytes.IndexByte(text, r.syntax.delimiter) < 0
+	if isOneColumn && bytes.IndexByte(text, ',') < 0 {
+		r.syntax = newSyntax(',', r.syntax.quote, r.syntax.escape, r.syntax.trim)
+	}
+	dialect := &r.table.Dialect
+	dialect.Delimiter = characterText(int(r.syntax.delimiter))
+	dialect.Quote = characterText(r.syntax.quote)
+	dialect.Escape = characterText(r.syntax.escape)
+	dialect.Newline = firstNewline(text)
+	dialect.Decimal = "."
+}
+
+func characterText(character int) string {
+	if character == noCharacter {
+		return ""
+	}
+	return string(rune(character))
+}
+
+func firstNewline(text []byte) string {
+	at := bytes.IndexAny(text, lineEnds)
+	switch {
+	case at < 0, text[at] == '\n':
+		return "\n"
+	case bytes.HasPrefix(text[at:], []byte("\r\n")):
+		return "\r\n"
+	default:
+		return "\r"
+	}
 }

@@ -1,335 +1,240 @@
 package table
 
 import (
-	"errors"
 	"fmt"
 	"iter"
-	"runtime"
 	"slices"
 	"strings"
 )
 
-// maxValue is longer than any number or date.
-const maxValue = 512
+const (
+	// maxValueLength is longer than any number or date, so inference need see no more of a cell.
+	maxValueLength = 512
+	// maxMissingWords is how many spellings of a missing value are remembered for a column.
+	maxMissingWords = 40
+)
 
-// A draft is a column of text whose type is being worked out, from its dictionary.
+// A draft is a column of text whose type is being inferred. The work is done on its dictionary, once for each
+// distinct text.
 type draft struct {
 	*reader
 	*Column
-	wanted Type // by the options
+	wanted Type // by the options, or ""
 	notes  []string
 	err    error
 
-	// What each decimal mark would make of it, if it fits every value.
-	byPoint, byComma []number
+	// Each entry's value with a point as the decimal mark, and with a comma. Either is nil unless it fits all values.
+	withPoint []number
+	withComma []number
 }
 
-func (d *draft) note(format string, args ...any) {
-	d.notes = append(d.notes, "column "+Quote(d.Name)+" "+fmt.Sprintf(format, args...))
-}
-
-func (d *draft) isMissing(text string) bool {
-	if words := d.options.Missing; words != nil {
-		return slices.Contains(*words, text) || text == "" && d.wanted != Text
-	}
-	return isMissingWord(text)
-}
-
-// values yields each entry that is not missing.
-func (d *draft) values() iter.Seq2[int32, string] {
-	return func(yield func(int32, string) bool) {
-		for code := range int32(d.Len()) {
-			if code%4096 == 4095 && d.ctx.Err() != nil {
-				return
-			}
-			entry, text := d.Entry(code), ""
-			if len(entry) > maxValue {
-				text = string(entry[:maxValue]) + "…"
-			} else {
-				text = strings.TrimSpace(string(entry))
-			}
-			if !d.isMissing(text) && !yield(code, text) {
-				return
-			}
-		}
-	}
-}
-
-// infer gives each column of text the narrowest type that every value of it surely has.
-func (r *reader) infer() error {
+// inferTypes gives each column of text the narrowest type that every value of it surely has.
+func (r *reader) inferTypes() error {
+	const rowsPerWorker = 10_000
 	var drafts []*draft
 	for _, c := range r.table.Columns {
 		if c.Type == Text {
 			drafts = append(drafts, &draft{reader: r, Column: c, wanted: r.options.typeOf(c.Name)})
 		}
 	}
-	workers := min(runtime.GOMAXPROCS(0), 1+r.table.Rows/10_000)
-	inParallel(workers, len(drafts), func(_, i int) { drafts[i].tryNumbers() })
-	decimal := r.decimalMark(drafts)
-	inParallel(workers, len(drafts), func(_, i int) { drafts[i].settle(decimal) })
+
+	// One column can settle another's decimal mark, so all are parsed before any is converted.
+	workers := workersFor(1 + r.table.Rows/rowsPerWorker)
+	inParallel(workers, len(drafts), func(_, i int) { drafts[i].parseNumbers() })
+	decimal := r.agreedDecimalMark(drafts)
+	inParallel(workers, len(drafts), func(_, i int) { drafts[i].convert(decimal) })
+	if err := r.ctx.Err(); err != nil {
+		return err
+	}
+
 	for _, d := range drafts {
+		if d.err != nil {
+			return d.err
+		}
 		for _, note := range d.notes {
 			r.table.note("%s", note)
 		}
 		if d.spelling.decimal == "," {
 			r.table.Dialect.Decimal = ","
 		}
-		if err := errors.Join(r.ctx.Err(), d.err); err != nil {
-			return err
-		}
 	}
 	return nil
 }
 
-func (d *draft) tryNumbers() {
-	if d.wanted != "" && d.wanted != Integer && d.wanted != Float {
+// convert gives the column the first type that the options allow and its values have.
+func (d *draft) convert(decimal string) {
+	if d.err != nil {
 		return
 	}
-	read := func(decimal byte) (numbers []number) {
-		var float, big bool
-		for code, text := range d.values() {
-			n, ok := parseNumber(text, decimal, d.wanted != "")
-			float, big = float || n.float, big || n.big()
-			if !ok || d.wanted == "" && float && big || d.wanted == Integer && n.float {
-				return nil
-			} else if numbers == nil {
-				if d.err = d.budget.Take(int64(d.Len()) * 32); d.err != nil {
-					return nil
-				}
-				numbers = make([]number, d.Len())
+	if d.mayBe(Integer, Float) && d.convertToNumbers(decimal) {
+		return
+	}
+	if d.mayBe(Boolean) && d.convertToBooleans() {
+		return
+	}
+	if d.mayBe(Date, Datetime) && d.convertToDates() {
+		return
+	}
+	if d.mayBe(Text) {
+		d.keepAsText()
+		return
+	}
+	d.failWantedType()
+}
+
+func (d *draft) mayBe(types ...Type) bool { return d.wanted == "" || slices.Contains(types, d.wanted) }
+
+func (d *draft) certainty() certainty { return d.wanted != "" }
+
+func (d *draft) note(format string, args ...any) {
+	d.notes = append(d.notes, "column "+Quote(d.Name)+" "+fmt.Sprintf(format, args...))
+}
+
+// quoteEntry shows an entry of the dictionary in a note.
+func (d *draft) quoteEntry(code int32) string { return Quote(string(d.Entry(code))) }
+
+// reserve charges the budget. If that fails, it sets the draft's error and returns false.
+func (d *draft) reserve(count, bytesEach int) bool {
+	if err := d.budget.Take(int64(count) * int64(bytesEach)); err != nil {
+		d.err = err
+		return false
+	}
+	return true
+}
+
+// values yields the code and the trimmed text of each entry that is not missing. It stops if the context is done.
+func (d *draft) values() iter.Seq2[int32, string] {
+	const entriesPerCheck = 4096
+	return func(yield func(int32, string) bool) {
+		for code := range int32(d.Len()) {
+			if code%entriesPerCheck == 0 && d.ctx.Err() != nil {
+				return
 			}
-			numbers[code] = n
+			text := valueText(d.Entry(code))
+			if !d.meansMissing(text) && !yield(code, text) {
+				return
+			}
 		}
-		return numbers
-	}
-	if d.options.Decimal != "," {
-		d.byPoint = read('.')
-	}
-	if d.options.Decimal != "." {
-		d.byComma = read(',')
 	}
 }
 
-// decimalMark is the one that the file's unambiguous columns agree on, or 0.
-func (r *reader) decimalMark(drafts []*draft) byte {
-	point := slices.ContainsFunc(r.table.Columns, func(c *Column) bool { return c.spelling.point }) ||
-		slices.ContainsFunc(drafts, func(d *draft) bool { return d.byPoint != nil && d.byComma == nil })
-	comma := slices.ContainsFunc(drafts, func(d *draft) bool { return d.byComma != nil && d.byPoint == nil })
-	return map[[2]bool]byte{{true, false}: '.', {false, true}: ','}[[2]bool{point, comma}]
-}
-
-func (d *draft) settle(decimal byte) {
-	wants := func(types ...Type) bool { return d.wanted == "" || slices.Contains(types, d.wanted) }
-	switch {
-	case d.err != nil:
-	case wants(Integer, Float) && d.asNumbers(decimal):
-	case wants(Boolean) && d.asBooleans():
-	case wants(Date, Datetime) && d.asDates():
-	case wants(Text):
-		d.asText()
-	default:
-		d.refuse()
+func valueText(entry []byte) string {
+	if len(entry) > maxValueLength {
+		return string(entry[:maxValueLength]) + "…"
 	}
+	return strings.TrimSpace(string(entry))
 }
 
-func (d *draft) firstRow(code int32) int { return slices.Index(d.Codes, code) + 1 }
+// meansMissing reports whether a text is no value in a column of numbers, booleans or dates.
+func (d *draft) meansMissing(text string) bool {
+	if d.options.Missing == nil {
+		return isMissingWord(text)
+	}
+	return slices.Contains(*d.options.Missing, text) || text == "" && d.wanted != Text
+}
 
-// refuse is for a type that the options ask for and a value does not have.
-func (d *draft) refuse() {
+// failWantedType is for a column that could not be given the type that the options ask for.
+func (d *draft) failWantedType() {
+	hasValues := false
 	for code, text := range d.values() {
-		n, number := parseNumber(text, (d.options.Decimal + ".")[0], true)
-		m, moment := parseMoment(text)
-		_, boolean := booleanOf(text, true)
-		if !map[Type]bool{Integer: number && !n.float, Float: number, Date: moment && !m.timed, Datetime: moment, Boolean: boolean}[d.wanted] {
+		if !d.hasWantedType(text) {
 			d.err = errorf("column %s is not %s: row %d has %s", Quote(d.Name), d.wanted, d.firstRow(code), Quote(text))
 			return
 		}
-		d.err = errorf("column %s cannot be read as %s: %s", Quote(d.Name), d.wanted, strings.Join(d.notes, "; "))
-	}
-	if d.err == nil && (d.wanted == Date || d.wanted == Datetime) { // every value is missing
-		d.recode(d.wanted, func(int32) []byte { return nil })
-	} else if d.err == nil {
-		d.fill(d.wanted, func(int32) uint64 { return 0 })
-	}
-}
-
-func (d *draft) asNumbers(decimal byte) bool {
-	numbers, mark := d.byPoint, "."
-	differs := -1
-	for i := 0; d.byPoint != nil && i < len(d.byComma) && differs < 0; i++ {
-		if d.byPoint[i] != d.byComma[i] {
-			differs = i
-		}
-	}
-	if numbers == nil || differs >= 0 && decimal == ',' {
-		numbers, mark = d.byComma, ","
-	}
-	if differs >= 0 {
-		example := string(d.Entry(int32(differs)))
-		if plain := !strings.Contains(example, ",") && d.syntax.delimiter != ';'; decimal == 0 && !plain {
-			d.note(`stays text: %s may have a decimal mark or a thousands separator; decimal="." or decimal="," settles it`, Quote(example))
-			return false
-		} else if strings.Contains(example, ",") == (mark == ".") {
-			d.note(`has %s, read as thousands since the other columns have %q as their decimal mark: decimal=... overrides that`, Quote(example), mark)
-		}
-	}
-	if numbers == nil {
-		return false
-	}
-	float := d.wanted == Float
-	for _, n := range numbers {
-		if float = float || n.float; n.float {
-			d.spelling.decimal = mark
-		}
-		if n.grouped != "" {
-			d.spelling.thousands = n.grouped
-		}
-	}
-	if float {
-		d.fill(Float, func(code int32) uint64 { return numbers[code].asFloat() })
-	} else {
-		d.fill(Integer, func(code int32) uint64 { return numbers[code].bits })
-	}
-	return true
-}
-
-// present says which entries are values, and notes how the others are spelt.
-func (d *draft) present() []bool {
-	present := make([]bool, d.Len())
-	for code := range d.values() {
-		present[code] = true
-	}
-	for code, is := range present {
-		if !is && len(d.spelling.missing) < 40 {
-			d.spelling.missing = append(d.spelling.missing, string(d.Entry(int32(code))))
-		}
-	}
-	return present
-}
-
-// fill turns the column into numbers.
-func (d *draft) fill(kind Type, bits func(code int32) uint64) {
-	if d.err = d.budget.Take(int64(len(d.Codes)) * 9); d.err != nil {
-		return
-	}
-	present := d.present()
-	d.Numbers, d.Absent = make([]uint64, len(d.Codes)), make([]bool, len(d.Codes))
-	for row, code := range d.Codes {
-		if d.Absent[row] = !present[code]; d.Absent[row] {
-			d.Missing++
-		} else {
-			d.Numbers[row] = bits(code)
-		}
-	}
-	if d.Type, d.Codes, d.Dictionary = kind, nil, (Dictionary{}); d.Missing == 0 {
-		d.Absent = nil
-	}
-}
-
-// recode gives each entry a new text, or none if that is nil.
-func (d *draft) recode(kind Type, text func(code int32) []byte) {
-	var fresh interner
-	codes := make([]int32, d.Len())
-	for code := range int32(len(codes)) {
-		codes[code] = -1
-		if entry := text(code); entry != nil {
-			codes[code] = fresh.intern(entry)
-		} else if len(d.spelling.missing) < 40 {
-			d.spelling.missing = append(d.spelling.missing, string(d.Entry(code)))
-		}
-	}
-	d.renumber(codes)
-	d.Type, d.Dictionary = kind, fresh.Dictionary
-}
-
-func (d *draft) renumber(codes []int32) {
-	for row, code := range d.Codes {
-		if d.Codes[row] = codes[code]; codes[code] < 0 {
-			d.Missing++
-		}
-	}
-}
-
-func booleanOf(text string, told bool) (value, ok bool) {
-	if told && (text == "0" || text == "1") {
-		return text == "1", true
-	}
-	value, ok = booleans[strings.ToLower(text)]
-	return value, ok
-}
-
-func (d *draft) asBooleans() bool {
-	var truths, lies []string
-	values := map[int32]uint64{}
-	for code, text := range d.values() {
-		if is, ok := booleanOf(text, d.wanted != ""); !ok || len(values) > 64 {
-			return false
-		} else if values[code] = 0; is {
-			truths, values[code] = append(truths, text), 1
-		} else {
-			lies = append(lies, text)
-		}
-	}
-	// F, N and NO are also a sex, a direction and Norway: it takes their opposites to tell.
-	all := strings.ToLower(strings.Join(slices.Concat(truths, lies), " "))
-	if paired := len(truths) > 0 && len(lies) > 0 && strings.Contains(all, "y") == strings.Contains(all, "n"); !paired && d.wanted == "" &&
-		!strings.Contains(all, "true") && !strings.Contains(all, "false") || all == "" {
-		return false
-	}
-	d.spelling.truths, d.spelling.lies = truths, lies
-	d.fill(Boolean, func(code int32) uint64 { return values[code] })
-	return true
-}
-
-func (d *draft) asDates() bool {
-	var moments []moment
-	var unclear string
-	kind, short, zoned, naive := Date, false, false, false
-	monthFirst, dayFirst := !value(d.options.DayFirst), d.options.DayFirst == nil || *d.options.DayFirst
-	for code, text := range d.values() {
-		m, ok := parseMoment(text)
-		if !ok || m.timed && d.wanted == Date {
-			return false
-		} else if moments == nil {
-			if d.err = d.budget.Take(int64(d.Len()) * 96); d.err != nil {
-				return true
-			}
-			moments = make([]moment, d.Len())
-		}
-		if m.eitherWay {
-			_, one := m.time(false)
-			_, other := m.time(true)
-			if monthFirst, dayFirst = monthFirst && one, dayFirst && other; m.month != m.day {
-				unclear = text
-			}
-		}
-		if m.timed || d.wanted == Datetime {
-			kind = Datetime
-		}
-		moments[code], short, zoned, naive = m, short || m.shortYear, zoned || m.zoned, naive || !m.zoned
+		hasValues = true
 	}
 	switch {
-	case moments == nil:
-	case !monthFirst && !dayFirst:
-		d.note("stays text: its dates do not all fit one order of day and month, or the order that dayfirst gives")
-	case monthFirst && dayFirst && unclear != "":
-		d.note("stays text: %s may have the day or the month first; dayfirst=True or dayfirst=False settles it", Quote(unclear))
-	case zoned && naive:
-		d.note("stays text: only some of its times have a zone")
+	case hasValues: // Each would do, but they do not go together.
+		d.err = errorf("column %s cannot be read as %s: %s", Quote(d.Name), d.wanted, strings.Join(d.notes, "; "))
+	case d.wanted == Date || d.wanted == Datetime:
+		d.rewriteEntries(d.wanted, func(int32) []byte { return nil })
 	default:
-		if short {
-			d.note(`has years of two digits, read as 1969 to 2068: types={name: "text"} keeps them as they are`)
-		}
-		var text []byte
-		d.spelling.dayFirst, d.spelling.zoned = dayFirst && !monthFirst, zoned
-		d.recode(kind, func(code int32) []byte {
-			when, ok := moments[code].time(!monthFirst)
-			if text = appendISO(text[:0], when, kind, zoned); !ok {
-				return nil
-			}
-			return text
-		})
-		return true
+		d.fillNumbers(d.wanted, func(int32) uint64 { return 0 })
 	}
-	return false
+}
+
+func (d *draft) hasWantedType(text string) bool {
+	switch d.wanted {
+	case Integer, Float:
+		decimal := byte('.')
+		if d.options.Decimal == "," {
+			decimal = ','
+		}
+		n, ok := parseNumber(text, decimal, declared)
+		return ok && (d.wanted == Float || !n.float)
+	case Date, Datetime:
+		date, ok := parseDate(text)
+		return ok && (d.wanted == Datetime || !date.hasTime)
+	default:
+		_, ok := parseBoolean(text, declared)
+		return ok
+	}
+}
+
+// fillNumbers replaces the column's codes and dictionary with the bits that each entry stands for.
+func (d *draft) fillNumbers(kind Type, bitsOf func(code int32) uint64) {
+	const bytesPerCell = 8 + 1
+	if !d.reserve(len(d.Codes), bytesPerCell) {
+		return
+	}
+	isValue := make([]bool, d.Len())
+	for code := range d.values() {
+		isValue[code] = true
+	}
+	for code := range int32(d.Len()) {
+		if !isValue[code] {
+			d.rememberMissing(d.Entry(code))
+		}
+	}
+
+	d.Numbers = make([]uint64, len(d.Codes))
+	absent := make([]bool, len(d.Codes))
+	for row, code := range d.Codes {
+		if isValue[code] {
+			d.Numbers[row] = bitsOf(code)
+		} else {
+			absent[row] = true
+			d.Missing++
+		}
+	}
+	if d.Missing > 0 {
+		d.Absent = absent
+	}
+	d.Type = kind
+	d.Codes = nil
+	d.Dictionary = Dictionary{}
+}
+
+// rewriteEntries gives each entry a new text. One for which that is nil becomes missing.
+func (d *draft) rewriteEntries(kind Type, textOf func(code int32) []byte) {
+	var rewritten interner
+	newCodes := make([]int32, d.Len())
+	for code := range int32(d.Len()) {
+		text := textOf(code)
+		if text == nil {
+			newCodes[code] = missingCode
+			d.rememberMissing(d.Entry(code))
+			continue
+		}
+		newCodes[code] = rewritten.intern(text)
+	}
+	d.renumber(newCodes)
+	d.Type = kind
+	d.Dictionary = rewritten.Dictionary
+}
+
+func (d *draft) rememberMissing(entry []byte) {
+	if len(d.spelling.missingWords) < maxMissingWords {
+		d.spelling.missingWords = append(d.spelling.missingWords, string(entry))
+	}
+}
+
+// renumber gives each row the new code of its entry, and counts the rows that become missing.
+func (d *draft) renumber(newCodes []int32) {
+	for row, code := range d.Codes {
+		d.Codes[row] = newCodes[code]
+		if newCodes[code] == missingCode {
+			d.Missing++
+		}
+	}
 }

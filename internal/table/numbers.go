@@ -6,18 +6,38 @@ import (
 	"strings"
 )
 
+const (
+	groupSize = 3 // digits between thousands separators
+	// maxNumberLength leaves space for the largest float64 written out in full.
+	maxNumberLength = 400
+	unicodeMinus    = "\u2212"
+)
+
 // groupMarks are what can stand between thousands.
 var groupMarks = []string{",", ".", " ", "'", "\u2019", "\u00a0", "\u202f"}
 
+// A certainty says whether the options declare a column's type.
+type certainty bool
+
+const (
+	guessed  certainty = false
+	declared certainty = true
+)
+
+// A number is the value of a cell.
 type number struct {
-	bits    uint64
-	float   bool
-	grouped string // by this mark
+	bits      uint64 // of an int64 or a float64
+	float     bool
+	groupMark string // what stood between its thousands, if anything
 }
 
-func (n number) big() bool { return !n.float && (int64(n.bits) > 1<<53 || int64(n.bits) < -1<<53) }
+// isBigInteger is true of an integer that a float cannot hold.
+func (n number) isBigInteger() bool {
+	const largestExact = 1 << 53
+	return !n.float && (int64(n.bits) > largestExact || int64(n.bits) < -largestExact)
+}
 
-func (n number) asFloat() uint64 {
+func (n number) floatBits() uint64 {
 	if n.float {
 		return n.bits
 	}
@@ -25,9 +45,13 @@ func (n number) asFloat() uint64 {
 }
 
 func isDigit(b byte) bool  { return b-'0' <= 9 }
-func isLetter(b byte) bool { return b|0x20-'a' < 26 }
+func isLetter(b byte) bool { return toLower(b)-'a' < 26 }
 
-func leadingDigits(text string) (digits, rest string) {
+// toLower is right only for ASCII letters, and turns no other byte into one.
+func toLower(b byte) byte { return b | 0x20 }
+
+// cutDigits splits a text after the digits that it starts with.
+func cutDigits(text string) (digits, rest string) {
 	n := 0
 	for n < len(text) && isDigit(text[n]) {
 		n++
@@ -35,115 +59,164 @@ func leadingDigits(text string) (digits, rest string) {
 	return text[:n], text[n:]
 }
 
-// parseNumber refuses what is more likely a code, such as 007, +4930123456, 1E5 or an
-// integer past 64 bits, unless it is told that this is a number.
-func parseNumber(text string, decimal byte, told bool) (n number, ok bool) {
-	if text == "" || len(text) > 400 || isLetter(text[0]) && text[0]|0x20 != 'i' {
-		return n, false
+func isNumber(text string, decimal byte, c certainty) bool {
+	_, ok := parseNumber(text, decimal, c)
+	return ok
+}
+
+// parseNumber reads a number that has the given decimal mark. Unless the column is declared to hold numbers, it
+// refuses what is more likely a code, such as 007, +4930123456, 1E5 or an integer past 64 bits.
+func parseNumber(text string, decimal byte, c certainty) (number, bool) {
+	if text == "" || len(text) > maxNumberLength {
+		return number{}, false
 	}
+	if isLetter(text[0]) && toLower(text[0]) != 'i' { // Only "inf" starts with a letter.
+		return number{}, false
+	}
+	amount, isDebit := cutAccountingSign(text)
+	if !isDebit {
+		return parseSigned(text, decimal, c)
+	}
+	n, ok := parseSigned("-"+amount, decimal, c)
+	looksLikeMoney := n.float || n.groupMark != "" // "(1)" and "1990-" are something else.
+	return n, ok && looksLikeMoney
+}
+
+// cutAccountingSign takes off the brackets or the trailing minus by which accounts mark a negative amount.
+func cutAccountingSign(text string) (amount string, found bool) {
 	last := len(text) - 1
-	if bracketed := text[0] == '(' && text[last] == ')'; last > 1 && (bracketed || text[last] == '-') { // as accounts have it
-		amount := text[:last]
-		if bracketed {
-			amount = amount[1:]
-		}
-		n, ok = parseSigned("-"+amount, decimal, told)
-		return n, ok && (n.float || n.grouped != "") // "(1)" and "1990-" are something else
+	switch {
+	case last < 2:
+		return text, false
+	case text[0] == '(' && text[last] == ')':
+		return text[1:last], true
+	case text[last] == '-':
+		return text[:last], true
+	default:
+		return text, false
 	}
-	return parseSigned(text, decimal, told)
+}
+
+// cutSign returns "+", "-" or "", and the rest of the text.
+func cutSign(text string) (sign, rest string) {
+	if text[0] == '-' || text[0] == '+' {
+		return text[:1], text[1:]
+	}
+	if rest, found := strings.CutPrefix(text, unicodeMinus); found {
+		return "-", rest
+	}
+	return "", text
 }
 
 // parseSigned reads a number whose sign, if it has one, is in front.
-func parseSigned(text string, decimal byte, told bool) (n number, ok bool) {
-	var room [32]byte
-	plain, rest := room[:0], strings.TrimPrefix(text, "\u2212")
-	if text[0] == '-' || rest != text {
-		plain = append(plain, '-')
-	}
-	if text[0] == '-' || text[0] == '+' {
-		rest = text[1:]
-	}
+func parseSigned(text string, decimal byte, c certainty) (number, bool) {
+	sign, rest := cutSign(text)
 	if strings.EqualFold(rest, "inf") || strings.EqualFold(rest, "infinity") {
-		return number{bits: math.Float64bits(math.Inf(-len(plain))), float: true}, true
+		return infinity(sign), true
 	}
-	whole, rest := leadingDigits(rest)
+
+	// The number is copied into plain in the form that strconv reads.
+	var n number
+	var buffer [32]byte
+	plain := append(buffer[:0], sign...)
+	whole, rest := cutDigits(rest)
 	plain = append(plain, whole...)
-	if whole != "" && rest != "" && rest[0] != decimal && len(whole) <= 3 && whole[0] != '0' {
-		if plain, rest, n.grouped, ok = groups(plain, rest); !ok {
-			return n, false
+	if mayLeadGroups(whole) && rest != "" && rest[0] != decimal {
+		var ok bool
+		n.groupMark = leadingGroupMark(rest)
+		plain, rest, ok = appendGroups(plain, rest, n.groupMark)
+		if !ok {
+			return number{}, false
 		}
 	}
+
 	var fraction string
-	if n.float = rest != "" && rest[0] == decimal; n.float {
-		fraction, rest = leadingDigits(rest[1:])
-		plain = append(append(plain, '.'), fraction...)
+	if rest != "" && rest[0] == decimal {
+		n.float = true
+		fraction, rest = cutDigits(rest[1:])
+		plain = append(plain, '.')
+		plain = append(plain, fraction...)
 	}
-	if len(rest) > 1 && rest[0]|0x20 == 'e' && n.grouped == "" && (told || n.float || !isDigit(rest[1]) || rest[0] == 'e' && len(whole) == 1) {
-		plain, rest, n.float = append(plain, rest...), "", true
+	if n.groupMark == "" && isExponent(rest) && (c == declared || n.float || !looksLikeCode(whole, rest)) {
+		n.float = true
+		plain = append(plain, rest...)
+		rest = ""
 	}
-	code := len(whole) > 1 && whole[0] == '0' || text[0] == '+' && !n.float && len(plain) >= 7
-	if rest != "" || whole == "" && fraction == "" || code && !told || strings.Contains(text, "_") {
-		return n, false
+	if rest != "" || whole == "" && fraction == "" || strings.Contains(text, "_") {
+		return number{}, false
 	}
-	if integer, err := strconv.ParseInt(string(plain), 10, 64); !n.float && (err == nil || !told) {
-		n.bits = uint64(integer)
-		return n, err == nil
+
+	const shortestPhoneNumber = len("+1234567")
+	hasLeadingZero := len(whole) > 1 && whole[0] == '0'
+	isPhoneNumber := sign == "+" && !n.float && len(plain) >= shortestPhoneNumber
+	if c == guessed && (hasLeadingZero || isPhoneNumber) {
+		return number{}, false
+	}
+	return n.withValue(plain, c)
+}
+
+func infinity(sign string) number {
+	f := math.Inf(1)
+	if sign == "-" {
+		f = -f
+	}
+	return number{bits: math.Float64bits(f), float: true}
+}
+
+// withValue sets the number's bits. An integer past 64 bits becomes a float only in a column of declared type.
+func (n number) withValue(plain []byte, c certainty) (number, bool) {
+	if !n.float {
+		integer, err := strconv.ParseInt(string(plain), 10, 64)
+		if err == nil || c == guessed {
+			n.bits = uint64(integer)
+			return n, err == nil
+		}
 	}
 	f, err := strconv.ParseFloat(string(plain), 64)
-	n.bits, n.float = math.Float64bits(f), true
+	n.bits = math.Float64bits(f)
+	n.float = true
 	return n, err == nil
 }
 
-// groups reads thousands, which in India come in twos before the last three.
-func groups(plain []byte, text string) (_ []byte, rest, mark string, ok bool) {
+func isExponent(text string) bool { return len(text) > 1 && toLower(text[0]) == 'e' }
+
+// looksLikeCode is true of digits and an exponent such as 1E5 or 12e34, and false of 1e5 and 12E+3.
+func looksLikeCode(whole, exponent string) bool {
+	isScientific := exponent[0] == 'e' && len(whole) == 1
+	return isDigit(exponent[1]) && !isScientific
+}
+
+// mayLeadGroups reports whether some digits can stand before a thousands separator.
+func mayLeadGroups(digits string) bool {
+	return digits != "" && len(digits) <= groupSize && digits[0] != '0'
+}
+
+// leadingGroupMark returns the thousands separator that a text starts with, or "".
+func leadingGroupMark(text string) string {
 	for _, mark := range groupMarks {
-		if !strings.HasPrefix(text, mark) {
-			continue
+		if strings.HasPrefix(text, mark) {
+			return mark
 		}
+	}
+	return ""
+}
+
+// appendGroups moves the digits of groups such as ",234,567" from text to plain. In India the groups before the
+// last have two digits.
+func appendGroups(plain []byte, text, mark string) (_ []byte, rest string, ok bool) {
+	if mark == "" {
+		return plain, text, true
+	}
+	lastSize := 0
+	for strings.HasPrefix(text, mark) {
 		var digits string
-		for threes := false; strings.HasPrefix(text, mark); threes = len(digits) == 3 {
-			if digits, text = leadingDigits(text[len(mark):]); len(digits) != 3 && (len(digits) != 2 || mark != "," || threes) {
-				return nil, "", "", false
-			}
-			plain = append(plain, digits...)
+		digits, text = cutDigits(text[len(mark):])
+		isIndian := len(digits) == 2 && mark == "," && lastSize != groupSize
+		if len(digits) != groupSize && !isIndian {
+			return nil, "", false
 		}
-		return plain, text, mark, len(digits) == 3
+		plain = append(plain, digits...)
+		lastSize = len(digits)
 	}
-	return plain, text, "", true
-}
-
-// surelyMissing are words that are no value even among other words.
-var surelyMissing = map[string]bool{
-	"": true, "N/A": true, "n/a": true, "#N/A": true, "#NA": true, "<NA>": true, "NULL": true, "null": true, "NaN": true, "nan": true, `\N`: true,
-}
-
-// isMissingWord is true of what means no value among numbers or dates.
-func isMissingWord(text string) bool {
-	switch text {
-	case "NA", "na", "N.A.", "n.a.", "None", "none", "Null", "nil", "NAN", "-nan", "NaT", "-", "--", "\u2013", "\u2014", "?", ".", "..", "#NULL!":
-		return true
-	}
-	return len(text) <= 4 && surelyMissing[text]
-}
-
-var booleans = map[string]bool{
-	"true": true, "yes": true, "t": true, "y": true, "wahr": true, "vrai": true, "verdadero": true,
-	"false": false, "no": false, "f": false, "n": false, "falsch": false, "faux": false, "falso": false,
-}
-
-// kindOf is a rough guess at one cell. Float stands for any number, Date for any time.
-func kindOf(cell string) Type {
-	bare := strings.Trim(cell, "$€£¥% ")
-	_, point := parseNumber(bare, '.', true)
-	_, comma := parseNumber(bare, ',', true)
-	if _, is := booleans[strings.ToLower(cell[:min(len(cell), 10)])]; is && len(cell) > 3 {
-		return Boolean
-	} else if point || comma {
-		return Float
-	} else if _, ok := parseMoment(cell); ok {
-		return Date
-	} else if _, ok := parseClock(cell); ok {
-		return Date
-	}
-	return Text
+	return plain, text, lastSize == groupSize
 }

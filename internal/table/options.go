@@ -10,11 +10,11 @@ import (
 	"unicode/utf8"
 )
 
-// Options override the reader's guesses. docs/csv.md explains each.
+// Options override the reader's guesses. One that is nil or empty leaves its matter to be guessed.
 type Options struct {
 	Delimiter string   `json:"delimiter,omitempty"`
-	Quote     *string  `json:"quote,omitempty"` // empty for none
-	Escape    *string  `json:"escape,omitempty"`
+	Quote     *string  `json:"quote,omitempty"`  // points to "" for none
+	Escape    *string  `json:"escape,omitempty"` // points to "" for none
 	Encoding  string   `json:"encoding,omitempty"`
 	SkipRows  *int     `json:"skip_rows,omitempty"`
 	Header    *bool    `json:"header,omitempty"`
@@ -26,60 +26,100 @@ type Options struct {
 	Thousands string    `json:"thousands,omitempty"`
 	DayFirst  *bool     `json:"dayfirst,omitempty"`
 	Missing   *[]string `json:"missing,omitempty"`
-	// Types is by name. The name "*" stands for every other column.
+	// Types is by the column's name. The name "*" stands for every other column.
 	Types map[string]Type `json:"types,omitempty"`
 }
 
-const optionNames = "delimiter, quote, escape, encoding, skip_rows, header, names, trim, bad_rows, decimal, thousands, dayfirst, missing, types"
+// The values of [Options.BadRows].
+const (
+	keepBadRows   = "keep"
+	skipBadRows   = "skip"
+	refuseBadRows = "error"
+)
 
-// ParseOptions reads a JSON object.
-func ParseOptions(text []byte) (o Options, err error) {
-	if len(text) > 1<<20 {
-		return o, Error("the options are too long")
+const (
+	otherColumns    = "*"
+	maxOptionsBytes = 1 << 20
+	optionNames     = "delimiter, quote, escape, encoding, skip_rows, header, names, trim, bad_rows, " +
+		"decimal, thousands, dayfirst, missing, types"
+)
+
+var allTypes = []Type{Integer, Float, Boolean, Date, Datetime, Text}
+
+// ParseOptions reads options from a JSON object.
+func ParseOptions(text []byte) (Options, error) {
+	if len(text) > maxOptionsBytes {
+		return Options{}, Error("the options are too long")
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
-	err = decoder.Decode(&o)
+
+	var options Options
+	err := decoder.Decode(&options)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return o, errorf("the option %s cannot be of type %.20s", wrong.Field, wrong.Value)
-	} else if err != nil {
-		return o, errorf("%.100s: the options are %s", strings.Replace(err.Error(), "json: unknown field", "there is no option", 1), optionNames)
+		return Options{}, errorf("the option %s cannot be of type %.20s", wrong.Field, wrong.Value)
 	}
-	return o, nil
+	if err != nil {
+		problem := strings.Replace(err.Error(), "json: unknown field", "there is no option", 1)
+		return Options{}, errorf("%.100s: the options are %s", problem, optionNames)
+	}
+	return options, nil
 }
 
 func (o *Options) check() error {
-	character := func(s *string) bool {
-		return s == nil || len(*s) <= 1 && *s != "\n" && *s != "\r" && utf8.ValidString(*s)
-	}
+	quote := valueOf(o.Quote)
 	switch {
-	case !character(&o.Delimiter) || !character(o.Quote) || !character(o.Escape):
+	case !isSyntaxCharacter(o.Delimiter), !isSyntaxCharacter(quote), !isSyntaxCharacter(valueOf(o.Escape)):
 		return Error("delimiter, quote and escape must each be one ASCII character, and no line end")
-	case o.Delimiter != "" && o.Quote != nil && o.Delimiter == *o.Quote:
+	case o.Delimiter != "" && o.Delimiter == quote:
 		return Error("delimiter and quote must differ")
-	case o.Decimal != "" && o.Decimal != "." && o.Decimal != ",":
+	case !slices.Contains([]string{"", ".", ","}, o.Decimal):
 		return Error(`decimal must be "." or ","`)
 	case o.Thousands != "" && (o.Thousands == o.Decimal || !slices.Contains(groupMarks, o.Thousands)):
 		return Error(`thousands must be ",", ".", "'" or a space, and differ from decimal`)
-	case !slices.Contains([]string{"", "keep", "skip", "error"}, o.BadRows):
+	case !slices.Contains([]string{"", keepBadRows, skipBadRows, refuseBadRows}, o.BadRows):
 		return Error(`bad_rows must be "keep", "skip" or "error"`)
-	case o.SkipRows != nil && *o.SkipRows < 0:
+	case valueOf(o.SkipRows) < 0:
 		return Error("skip_rows is negative")
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Types)) {
-		if !slices.Contains([]Type{Integer, Float, Boolean, Date, Datetime, Text}, o.Types[name]) {
-			return errorf("%s is not a type: use integer, float, boolean, date, datetime or text", Quote(string(o.Types[name])))
+		wanted := o.Types[name]
+		if !slices.Contains(allTypes, wanted) {
+			return errorf("%s is not a type: use integer, float, boolean, date, datetime or text",
+				Quote(string(wanted)))
 		}
-	}
-	if other := map[string]string{",": ".", ".": ","}[o.Thousands]; other != "" {
-		o.Decimal = other
 	}
 	return nil
 }
 
+// isSyntaxCharacter reports whether a text is empty, or can serve as a delimiter, a quote or an escape.
+func isSyntaxCharacter(text string) bool {
+	return len(text) <= 1 && text != "\n" && text != "\r" && utf8.ValidString(text)
+}
+
+// implyDecimal sets the decimal mark if the thousands separator leaves only one.
+func (o *Options) implyDecimal() {
+	switch o.Thousands {
+	case ",":
+		o.Decimal = "."
+	case ".":
+		o.Decimal = ","
+	}
+}
+
+// typeOf returns the type that is asked of a column, or "" if it is to be inferred.
 func (o *Options) typeOf(name string) Type {
 	if wanted, ok := o.Types[name]; ok {
 		return wanted
 	}
-	return o.Types["*"]
+	return o.Types[otherColumns]
+}
+
+// valueOf returns an option's value, or the zero value if the option is not set.
+func valueOf[T any](option *T) T {
+	if option == nil {
+		var zero T
+		return zero
+	}
+	return *option
 }

@@ -7,130 +7,222 @@ import (
 	"strings"
 )
 
-// maxCall keeps the call within what a model can be shown.
-const maxCall = 6000
+// maxCallLength keeps the call within what a model can be shown.
+const maxCallLength = 6000
 
-// pandasMissing is what pandas takes for missing unless it is told otherwise.
-var pandasMissing = []string{
-	"", "#N/A", "#N/A N/A", "#NA", "-1.#IND", "-1.#QNAN", "-NaN", "-nan", "1.#IND", "1.#QNAN", "<NA>", "N/A", "NA", "NULL", "NaN", "None", "n/a", "nan", "null",
+// pythonEncodings has Python's names for encodings, where they differ from ours.
+var pythonEncodings = map[string]string{
+	markedUTF8Name: utf8Name,
+	utf16LEName:    "utf-16-le",
+	utf16BEName:    "utf-16-be",
+	japaneseName:   "cp932",
+	chineseName:    "gb18030",
 }
 
-var pandasEncodings = map[string]string{"utf-8-sig": utf8Name, "utf-16le": "utf-16-le", "utf-16be": "utf-16-be", "shift_jis": "cp932", "gbk": "gb18030"}
-
-type call struct {
-	*Table
-	arguments []string
-	after     string // methods called on the frame
-}
-
-func (c *call) add(when bool, format string, args ...any) {
-	if when {
-		c.arguments = append(c.arguments, fmt.Sprintf(format, args...))
-	}
-}
-
-func literals(texts []string) string {
-	quoted := make([]string, len(texts))
-	for i, text := range texts {
-		quoted[i] = literal(text)
-	}
-	return "[" + strings.Join(quoted, ", ") + "]"
-}
-
-// PandasCall returns Python that loads the file as it was read here. If that is too
-// long to show, or pandas cannot, it goes by way of this reader.
+// PandasCall returns Python that loads the file as it was read here, with the options that are given as JSON. That is
+// a call of pandas.read_csv if a short one can do it, and otherwise goes by way of this reader.
 func (t *Table) PandasCall(name, options string) string {
-	c := &call{Table: t, arguments: []string{literal(name)}}
-	c.describeFile(name)
-	expressible := c.describeValues() && t.Alarms == 0 && t.Dialect.Encoding != mixedName && len(t.Columns) > 0
-	if text := "pandas.read_csv(" + strings.Join(c.arguments, ", ") + ")" + c.after; expressible && len(text) <= maxCall {
-		return text
-	} else if options != "{}" {
-		return fmt.Sprintf("mayfly.read_csv(%s, **json.loads(%s)).to_pandas()", literal(name), literal(options))
+	if call, ok := t.readCSVCall(name); ok && len(call) <= maxCallLength {
+		return call
 	}
-	return fmt.Sprintf("mayfly.read_csv(%s).to_pandas()", literal(name))
+	if options == "{}" {
+		return fmt.Sprintf("mayfly.read_csv(%s).to_pandas()", pythonString(name))
+	}
+	return fmt.Sprintf("mayfly.read_csv(%s, **json.loads(%s)).to_pandas()", pythonString(name), pythonString(options))
 }
 
-func (c *call) describeFile(name string) {
-	d, encoding := c.Dialect, c.Dialect.Encoding
-	if own, ok := pandasEncodings[encoding]; ok {
-		encoding = own
+// readCSVCall returns false if pandas cannot be told to read the file in the same way.
+func (t *Table) readCSVCall(name string) (string, bool) {
+	if t.Alarms > 0 || t.Dialect.Encoding == mixedName || len(t.Columns) == 0 {
+		return "", false
 	}
-	c.add(d.Delimiter != ",", "sep=%s", literal(d.Delimiter))
-	c.add(d.Quote == "", "quoting=3")
-	c.add(d.Quote != "" && d.Quote != `"`, "quotechar=%s", literal(d.Quote))
-	c.add(d.Escape != "", "escapechar=%s", literal(d.Escape))
-	c.add(encoding != utf8Name, "encoding=%s", literal(encoding))
-	c.add(d.Gzip && !strings.HasSuffix(name, ".gz"), `compression="gzip"`)
-	c.add(!d.Gzip && strings.HasSuffix(name, ".gz"), "compression=None")
-	c.add(d.SkipRows > 0, "skiprows=%d", d.SkipRows)
-	c.add(c.padded, "skipinitialspace=True")
+	values := pandasValues{table: t}
+	for _, column := range t.Columns {
+		if !values.add(column) {
+			return "", false
+		}
+	}
+	if !values.agree() {
+		return "", false
+	}
+
+	all := slices.Concat([]string{pythonString(name)}, t.fileArguments(name), values.arguments())
+	call := "pandas.read_csv(" + strings.Join(all, ", ") + ")"
+	if t.hasEmptyRows {
+		call += `.dropna(how="all", ignore_index=True)`
+	}
+	if len(values.conversions) > 0 {
+		call += ".assign(**" + pythonDict(values.conversions) + ")"
+	}
+	return call, true
+}
+
+// arguments are those of a Python call.
+type arguments []string
+
+func (a *arguments) addIf(wanted bool, format string, args ...any) {
+	if wanted {
+		*a = append(*a, fmt.Sprintf(format, args...))
+	}
+}
+
+// fileArguments tell pandas how to find the file's cells.
+func (t *Table) fileArguments(name string) arguments {
+	d := t.Dialect
+	encoding := cmp.Or(pythonEncodings[d.Encoding], d.Encoding)
+	namedAsGzip := strings.HasSuffix(name, ".gz")
 	var names []string
-	for _, column := range c.Columns {
+	for _, column := range t.Columns {
 		names = append(names, column.Name)
 	}
-	c.add(!d.Header, "header=None, names=%s", literals(names))
-	c.add(d.Header && (c.renamed || c.padded), "header=0, names=%s", literals(names))
-	c.add(c.uneven, "usecols=range(%d), index_col=False", len(names))
-	if c.emptyRows {
-		c.after = `.dropna(how="all", ignore_index=True)`
+
+	var a arguments
+	a.addIf(d.Delimiter != ",", "sep=%s", pythonString(d.Delimiter))
+	a.addIf(d.Quote == "", "quoting=3")
+	a.addIf(d.Quote != "" && d.Quote != `"`, "quotechar=%s", pythonString(d.Quote))
+	a.addIf(d.Escape != "", "escapechar=%s", pythonString(d.Escape))
+	a.addIf(encoding != utf8Name, "encoding=%s", pythonString(encoding))
+	a.addIf(d.Gzip && !namedAsGzip, `compression="gzip"`)
+	a.addIf(!d.Gzip && namedAsGzip, "compression=None")
+	a.addIf(d.SkipRows > 0, "skiprows=%d", d.SkipRows)
+	a.addIf(t.padded, "skipinitialspace=True")
+	a.addIf(!d.Header, "header=None, names=%s", pythonList(names))
+	a.addIf(d.Header && (t.renamed || t.padded), "header=0, names=%s", pythonList(names))
+	a.addIf(t.uneven, "usecols=range(%d), index_col=False", len(names))
+	return a
+}
+
+// pandasValues collects what pandas must be told about the columns' values.
+type pandasValues struct {
+	table *Table
+
+	// These are items of Python dicts, by the column's name.
+	dtypes      []string
+	converters  []string
+	naValues    []string
+	conversions []string // to be applied to the frame once it is read
+
+	// pandas takes these once for the whole file.
+	dateColumns  []string
+	dayFirst     []string // each of "True" and "False" that some column needs
+	decimals     []string
+	thousands    []string
+	trueWords    []string
+	falseWords   []string
+	needsNAWords bool // pandas' own words for a missing value would give another result
+}
+
+// add returns false if pandas cannot read the column as it was read here.
+func (v *pandasValues) add(column *Column) bool {
+	name := pythonString(column.Name)
+	s := column.spelling
+	missingWords := union(slices.Clone(s.missingWords), "")
+	v.naValues = append(v.naValues, name+": "+pythonList(missingWords))
+	v.needsNAWords = v.needsNAWords || differsOnMissing(column)
+	if s.thousands != "" {
+		v.thousands = union(v.thousands, s.thousands)
+	}
+
+	// pandas' nullable types know neither thousands nor padding.
+	padded := v.table.padded
+	switch column.Type {
+	case Text:
+		v.addText(column, missingWords)
+	case Date, Datetime:
+		v.addDates(column)
+	case Boolean:
+		v.dtypes = append(v.dtypes, name+`: "boolean"`)
+		v.trueWords = union(v.trueWords, s.trueWords...)
+		v.falseWords = union(v.falseWords, s.falseWords...)
+		return !padded
+	case Integer:
+		if column.Missing > 0 || v.table.hasEmptyRows {
+			v.dtypes = append(v.dtypes, name+`: "Int64"`)
+			return s.thousands == "" && (!padded || column.Missing == 0)
+		}
+	case Float:
+		v.decimals = union(v.decimals, cmp.Or(s.decimal, "."))
+		return !padded || column.Missing == 0
+	}
+	return true
+}
+
+func (v *pandasValues) addText(column *Column, missingWords []string) {
+	name := pythonString(column.Name)
+	switch {
+	case v.table.padded:
+		converter := fmt.Sprintf("lambda s: None if s.strip() in %s else s.strip()", pythonList(missingWords))
+		v.converters = append(v.converters, name+": "+converter)
+	case column.spelling.numberLike:
+		v.dtypes = append(v.dtypes, name+": str")
 	}
 }
 
-// describeValues reports whether one call can say it all.
-func (c *call) describeValues() bool {
-	var types, missing, converters, dates, formats, truths, lies, decimals, thousands, conversions []string
-	ownMissing := false
-	for _, column := range c.Columns {
-		name, s := literal(column.Name), column.spelling
-		words := union(slices.Clone(s.missing), "")
-		missing = append(missing, name+": "+literals(words))
-		ownMissing = ownMissing || slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(pandasMissing, word) })
-		switch column.Type {
-		case Text:
-			for code := int32(0); int(code) < column.Len() && !ownMissing; code++ {
-				ownMissing = len(column.Entry(code)) < 9 && slices.Contains(pandasMissing, string(column.Entry(code)))
-			}
-			if c.padded {
-				converters = append(converters, fmt.Sprintf("%s: lambda s: None if s.strip() in %s else s.strip()", name, literals(words)))
-			} else if s.numberLike {
-				types = append(types, name+": str")
-			}
-		case Date, Datetime:
-			if s.zoned || c.padded {
-				conversions = append(conversions, fmt.Sprintf(`%s: lambda d: pandas.to_datetime(d[%[1]s].str.strip(), format="mixed", dayfirst=%s, utc=%s)`, name, python(s.dayFirst), python(s.zoned)))
-			} else {
-				dates, formats = append(dates, column.Name), union(formats, python(s.dayFirst))
-			}
-		case Boolean:
-			types, truths, lies = append(types, name+`: "boolean"`), union(truths, s.truths...), union(lies, s.lies...)
-		case Integer:
-			if column.Missing > 0 || c.emptyRows {
-				types = append(types, name+`: "Int64"`)
-			}
-		case Float:
-			decimals = union(decimals, cmp.Or(s.decimal, "."))
-		}
-		if s.thousands != "" {
-			thousands = union(thousands, s.thousands)
-		}
-		if s.thousands != "" && len(types) > 0 && strings.HasPrefix(types[len(types)-1], name) || c.padded && column.Numbers != nil && (column.Missing > 0 || column.Type == Boolean) {
-			return false // pandas' nullable types know neither thousands nor padding
-		}
+func (v *pandasValues) addDates(column *Column) {
+	s := column.spelling
+	if !s.zoned && !v.table.padded {
+		v.dateColumns = append(v.dateColumns, column.Name)
+		v.dayFirst = union(v.dayFirst, pythonBool(s.dayFirst))
+		return
 	}
-	c.add(slices.Contains(decimals, ",") || slices.Contains(thousands, "."), `decimal=","`)
-	c.add(len(thousands) > 0, "thousands=%s", literal(strings.Join(thousands, "")))
-	c.add(len(types) > 0, "dtype={%s}", strings.Join(types, ", "))
-	c.add(len(converters) > 0, "converters={%s}", strings.Join(converters, ", "))
-	c.add(len(truths)+len(lies) > 0, "true_values=%s, false_values=%s", literals(truths), literals(lies))
-	c.add(ownMissing, "keep_default_na=False, na_values={%s}", strings.Join(missing, ", "))
-	c.add(len(dates) > 0, `parse_dates=%s, date_format="mixed"`, literals(dates))
-	c.add(slices.Contains(formats, "True"), "dayfirst=True")
-	if len(conversions) > 0 {
-		c.after += ".assign(**{" + strings.Join(conversions, ", ") + "})"
-	}
-	marks := strings.Join(thousands, "")
-	return len(decimals) <= 1 && len(formats) <= 1 && len(marks) <= 1 && !slices.Contains(decimals, marks)
+	name := pythonString(column.Name)
+	conversion := fmt.Sprintf(`lambda d: pandas.to_datetime(d[%s].str.strip(), format="mixed", dayfirst=%s, utc=%s)`,
+		name, pythonBool(s.dayFirst), pythonBool(s.zoned))
+	v.conversions = append(v.conversions, name+": "+conversion)
 }
 
-func python(is bool) string { return map[bool]string{true: "True", false: "False"}[is] }
+// differsOnMissing reports whether pandas, left to itself, would take other cells of a column for missing.
+func differsOnMissing(column *Column) bool {
+	for _, word := range column.spelling.missingWords {
+		if !isMissingToPandas([]byte(word)) {
+			return true
+		}
+	}
+	if column.Type != Text {
+		return false
+	}
+	for code := range int32(column.Len()) {
+		if isMissingToPandas(column.Entry(code)) {
+			return true
+		}
+	}
+	return false
+}
+
+// agree reports whether the columns need the same of the settings that pandas takes for the whole file.
+func (v *pandasValues) agree() bool {
+	thousands := strings.Join(v.thousands, "") // pandas takes one byte.
+	marksAgree := len(v.decimals) <= 1 && len(thousands) <= 1 && !slices.Contains(v.decimals, thousands)
+	return marksAgree && len(v.dayFirst) <= 1
+}
+
+func (v *pandasValues) arguments() arguments {
+	hasBooleans := len(v.trueWords)+len(v.falseWords) > 0
+	var a arguments
+	a.addIf(slices.Contains(v.decimals, ",") || slices.Contains(v.thousands, "."), `decimal=","`)
+	a.addIf(len(v.thousands) > 0, "thousands=%s", pythonString(strings.Join(v.thousands, "")))
+	a.addIf(len(v.dtypes) > 0, "dtype=%s", pythonDict(v.dtypes))
+	a.addIf(len(v.converters) > 0, "converters=%s", pythonDict(v.converters))
+	a.addIf(hasBooleans, "true_values=%s, false_values=%s", pythonList(v.trueWords), pythonList(v.falseWords))
+	a.addIf(v.needsNAWords, "keep_default_na=False, na_values=%s", pythonDict(v.naValues))
+	a.addIf(len(v.dateColumns) > 0, `parse_dates=%s, date_format="mixed"`, pythonList(v.dateColumns))
+	a.addIf(slices.Contains(v.dayFirst, pythonBool(true)), "dayfirst=True")
+	return a
+}
+
+func pythonList(texts []string) string {
+	literals := make([]string, len(texts))
+	for i, text := range texts {
+		literals[i] = pythonString(text)
+	}
+	return "[" + strings.Join(literals, ", ") + "]"
+}
+
+func pythonDict(items []string) string { return "{" + strings.Join(items, ", ") + "}" }
+
+func pythonBool(value bool) string {
+	if value {
+		return "True"
+	}
+	return "False"
+}

@@ -1,9 +1,28 @@
 package table
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 )
+
+// maxWorkers keeps one file from taking every core of a large machine.
+const maxWorkers = 8
+
+// workersFor returns how many workers to share some tasks among.
+func workersFor(tasks int) int {
+	return max(1, min(runtime.GOMAXPROCS(0), tasks, maxWorkers))
+}
+
+// firstError returns the first of the tasks' errors that is not nil.
+func firstError(errs []error) error {
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // inParallel calls do for each task, and tells it which of the workers it runs on. If a
 // call panics, no more tasks are started, and the panic is raised again in the caller's

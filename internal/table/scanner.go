@@ -2,146 +2,225 @@ package table
 
 import "bytes"
 
-// syntax is what it takes to find the cells.
+const (
+	lineEnds = "\r\n"
+	// noCharacter stands for a quote or an escape that a file does not have.
+	noCharacter = -1
+	// maxStrayQuotes is how many of a record's opening quotes may turn out to be text. Each can cost a look at the
+	// whole line, so any more are taken for text at once.
+	maxStrayQuotes = 8
+)
+
+// syntax is what it takes to find the cells in a text.
 type syntax struct {
-	delimiter     byte
-	quote, escape int // -1 for none
-	trim          bool
-	stops         [256]bool // the bytes that end a bare cell
+	delimiter byte
+	quote     int // a byte, or noCharacter
+	escape    int // a byte, or noCharacter
+	trim      bool
+	endsCell  [256]bool // the bytes that end a cell that is not quoted
 }
 
 func newSyntax(delimiter byte, quote, escape int, trim bool) *syntax {
 	s := &syntax{delimiter: delimiter, quote: quote, escape: escape, trim: trim}
-	s.stops[delimiter], s.stops['\n'], s.stops['\r'] = true, true, true
+	s.endsCell[delimiter] = true
+	s.endsCell['\n'] = true
+	s.endsCell['\r'] = true
 	return s
+}
+
+func (s *syntax) isBlank(b byte) bool {
+	return b <= ' ' && (b == ' ' || b == '\t') && b != s.delimiter // The first test settles most bytes.
+}
+
+// skipBlanks returns the first offset from i on that is not blank.
+func (s *syntax) skipBlanks(data []byte, i int) int {
+	for i < len(data) && s.isBlank(data[i]) {
+		i++
+	}
+	return i
 }
 
 // A scanner cuts text into records. It agrees with RFC 4180 on whatever that allows.
 type scanner struct {
 	*syntax
-	data  []byte
-	final bool // nothing follows data
-	at    int
+	data   []byte
+	final  bool // nothing follows data
+	offset int  // of the next record
+	padded bool // some cell so far has been trimmed
 
-	cells  [][]byte // of the last record; they are views of data or of spare
-	spare  []byte
-	stray  bool // it had a quote out of place, which was kept as text
-	quoted int  // how many of its cells were
-	padded bool // some cell has been trimmed
+	// These describe the last record.
+	cells       [][]byte // views of data or of unescaped
+	unescaped   []byte   // holds the cells that differ from how they are written
+	strayQuote  bool     // it had a quote out of place, which was kept as text
+	quotedCells int
 }
 
-func (s *scanner) blank(b byte) bool { return (b == ' ' || b == '\t') && b != s.delimiter }
-
-// next reads a record. It is false at the end, or if more data is needed to be sure.
+// next reads a record. It returns false at the end of the data, or if it takes more data to be sure of the record.
 func (s *scanner) next() bool {
-	data, i, stops := s.data, s.at, &s.stops
+	data := s.data
+	i := s.offset
 	if i >= len(data) {
 		return false
 	}
-	s.cells, s.spare, s.stray, s.quoted = s.cells[:0], s.spare[:0], false, 0
-	for slips := 0; ; { // each may have cost a look at the whole line
-		for s.trim && i < len(data) && data[i] <= ' ' && s.blank(data[i]) {
-			i, s.padded = i+1, true
+	s.cells = s.cells[:0]
+	s.unescaped = s.unescaped[:0]
+	s.strayQuote = false
+	s.quotedCells = 0
+
+	endsCell := &s.endsCell
+	strayQuotes := 0
+	for {
+		if s.trim && i < len(data) && s.isBlank(data[i]) {
+			i = s.skipBlanks(data, i)
+			s.padded = true
 		}
-		cell, end := []byte(nil), bare
-		if i < len(data) && int(data[i]) == s.quote && slips < 8 {
-			if cell, end = s.quotation(i + 1); end == unsure {
+
+		var cell []byte
+		end := notQuoted
+		if i < len(data) && int(data[i]) == s.quote && strayQuotes < maxStrayQuotes {
+			cell, end = s.quotedCell(i + 1)
+			switch end {
+			case needMoreData:
 				return false
-			} else if end == bare {
-				slips++
+			case notQuoted:
+				strayQuotes++
 			}
 		}
-		if end == bare {
-			start := i
-			for i < len(data) && !stops[data[i]] {
-				i++
+		if end == notQuoted {
+			end = i
+			for end < len(data) && !endsCell[data[end]] {
+				end++
 			}
-			for cell = data[start:i]; s.trim && len(cell) > 0 && cell[len(cell)-1] <= ' ' && s.blank(cell[len(cell)-1]); {
-				cell, s.padded = cell[:len(cell)-1], true
-			}
-		} else {
-			i, s.quoted = end, s.quoted+1
+			cell = s.trimEnd(data[i:end])
 		}
 		if len(s.cells) <= maxColumns {
 			s.cells = append(s.cells, cell)
 		}
-		switch {
-		case i < len(data) && data[i] == s.delimiter:
-			i++
-			continue
-		case i+1 >= len(data) && !s.final:
-			return false
-		case i+1 < len(data) && data[i] == '\r' && data[i+1] == '\n':
-			i++
+
+		if end == len(data) || data[end] != s.delimiter {
+			return s.endRecord(end)
 		}
-		s.at = min(i+1, len(data))
-		return true
+		i = end + 1
 	}
 }
 
-// What quotation returns in place of an end.
-const bare, unsure = -1, -2
+func (s *scanner) trimEnd(cell []byte) []byte {
+	for s.trim && len(cell) > 0 && s.isBlank(cell[len(cell)-1]) {
+		cell = cell[:len(cell)-1]
+		s.padded = true
+	}
+	return cell
+}
 
-// quotation reads a cell from just after its opening quote. A quote that neither ends
-// the cell nor is escaped is kept. A cell with such a quote may not span lines, or one
-// slip would swallow the rows after it: then the opening quote was only text too.
-func (s *scanner) quotation(start int) (cell []byte, end int) {
-	data, quote := s.data, byte(s.quote)
-	from, mark, stray := start, len(s.spare), false
-	for i, oneLine := start, start; ; {
-		n := bytes.IndexByte(data[i:], quote)
-		if n < 0 {
+// endRecord moves past the line end at i. It returns false if the data stops too soon to tell CR from CR LF.
+func (s *scanner) endRecord(i int) bool {
+	next := i + 1
+	if next >= len(s.data) {
+		if s.final {
+			s.offset = len(s.data)
+		}
+		return s.final
+	}
+	if s.data[i] == '\r' && s.data[next] == '\n' {
+		next++
+	}
+	s.offset = next
+	return true
+}
+
+// What quotedCell returns in place of an offset.
+const (
+	notQuoted    = -1 // the opening quote is only text
+	needMoreData = -2
+)
+
+// quotedCell reads a cell from just after its opening quote, and returns the offset of what follows the cell.
+//
+// A quote that neither ends the cell nor is escaped is kept as text. A cell with such a quote may not span lines, or
+// one slip would swallow the rows after it. If it does, the opening quote was only text too.
+func (s *scanner) quotedCell(start int) (cell []byte, end int) {
+	data := s.data
+	quote := byte(s.quote)
+	cellStart := len(s.unescaped)
+	copiedTo := start  // what comes before this is in s.unescaped
+	checkedTo := start // what comes before this has no line end
+	stray := false
+
+	for i := start; ; {
+		distance := bytes.IndexByte(data[i:], quote)
+		if distance < 0 {
 			break
 		}
-		next := i + n
-		for s.escape >= 0 && i < next {
-			if int(data[i]) == s.escape && (data[i+1] == quote || int(data[i+1]) == s.escape) {
-				s.spare, from = append(s.spare, data[from:i]...), i+1
-				i++
+		at := i + distance
+		if s.escape != noCharacter {
+			copiedTo = s.undoEscapes(copiedTo, i, at)
+			if copiedTo == at && at > i {
+				i = at + 1 // This quote is escaped.
+				continue
 			}
-			i++
 		}
-		if i > next { // that quote was escaped
-			continue
-		}
-		i = next
-		after := i + 1
-		for after < len(data) && s.blank(data[after]) {
-			after++
-		}
-		closes := after == len(data) || s.stops[data[after]]
+
+		after := s.skipBlanks(data, at+1)
+		closes := after == len(data) || s.endsCell[data[after]]
 		switch {
 		case after == len(data) && !s.final:
-			return nil, unsure
-		case i+1 < len(data) && data[i+1] == quote:
-			s.spare, from = append(s.spare, data[from:i+1]...), i+2
-			i += 2
-		case (stray || !closes) && bytes.ContainsAny(data[oneLine:i], "\r\n"):
-			s.spare, s.stray = s.spare[:mark], true
-			return nil, bare
+			return nil, needMoreData
+		case at+1 < len(data) && data[at+1] == quote: // a doubled quote
+			s.unescaped = append(s.unescaped, data[copiedTo:at+1]...)
+			i = at + 2
+			copiedTo = i
+		case (stray || !closes) && bytes.ContainsAny(data[checkedTo:at], lineEnds):
+			return s.abandonQuote(cellStart)
 		case !closes:
-			stray, oneLine, i = true, i, i+1
-		case from == start:
-			s.stray = s.stray || stray
-			return data[start:i], after
+			stray = true
+			checkedTo = at
+			i = at + 1
 		default:
-			s.spare, s.stray = append(s.spare, data[from:i]...), s.stray || stray
-			return s.spare[mark:], after
+			s.strayQuote = s.strayQuote || stray
+			s.quotedCells++
+			if copiedTo == start {
+				return data[start:at], after
+			}
+			s.unescaped = append(s.unescaped, data[copiedTo:at]...)
+			return s.unescaped[cellStart:], after
 		}
 	}
-	if !s.final && (!stray || !bytes.ContainsAny(data[start:], "\r\n")) {
-		return nil, unsure
+
+	mayStillClose := !s.final && (!stray || !bytes.ContainsAny(data[start:], lineEnds))
+	if mayStillClose {
+		return nil, needMoreData
 	}
-	s.spare, s.stray = s.spare[:mark], true
-	return nil, bare
+	return s.abandonQuote(cellStart)
 }
 
-// empty is true of a blank row, and of one of bare separators.
-func (s *scanner) empty() bool {
+// undoEscapes drops the escape characters in data[from:quoteAt], by copying what lies between them. It takes and
+// returns the offset up to which the cell has been copied, which is quoteAt if that quote is itself escaped.
+func (s *scanner) undoEscapes(copiedTo, from, quoteAt int) int {
+	data := s.data
+	for i := from; i < quoteAt; i++ {
+		next := int(data[i+1])
+		if int(data[i]) == s.escape && (next == s.quote || next == s.escape) {
+			s.unescaped = append(s.unescaped, data[copiedTo:i]...)
+			i++
+			copiedTo = i
+		}
+	}
+	return copiedTo
+}
+
+// abandonQuote gives up on reading a cell as quoted.
+func (s *scanner) abandonQuote(cellStart int) (cell []byte, end int) {
+	s.unescaped = s.unescaped[:cellStart]
+	s.strayQuote = true
+	return nil, notQuoted
+}
+
+// isEmpty reports whether the last record is a blank line, or a row of bare separators.
+func (s *scanner) isEmpty() bool {
 	for _, cell := range s.cells {
 		if len(cell) > 0 {
 			return false
 		}
 	}
-	return len(s.cells) > 1 || s.quoted == 0
+	return len(s.cells) > 1 || s.quotedCells == 0
 }

@@ -3,115 +3,124 @@ package table
 import (
 	"bytes"
 	"compress/gzip"
-	"context"
-	"errors"
 	"io"
-	"strings"
-
-	"golang.org/x/text/transform"
 )
 
-// maxInflation is more than real tables reach, and half of what gzip can.
-const maxInflation = 500
+const (
+	// maxInflation is how many times its size a file may unpack to. Real tables stay below it, and gzip can reach
+	// twice as much.
+	maxInflation = 500
+	// alwaysUnpacked is the size to which any file may unpack, however small it is.
+	alwaysUnpacked = 8 << 20
+)
 
-// A source is bytes that can be read anywhere.
+// A source is bytes that can be read at any offset.
 type source struct {
 	io.ReaderAt
 	size int64
 }
 
-func inMemory(data []byte) source { return source{bytes.NewReader(data), int64(len(data))} }
-
-func (s source) from(offset int64) source {
-	return source{io.NewSectionReader(s, offset, s.size-offset), s.size - offset}
+func inMemory(data []byte) source {
+	return source{ReaderAt: bytes.NewReader(data), size: int64(len(data))}
 }
 
-func (s source) reader() io.Reader { return io.NewSectionReader(s, 0, s.size) }
+// from returns the source without its first bytes.
+func (s source) from(offset int64) source {
+	size := s.size - offset
+	return source{ReaderAt: io.NewSectionReader(s, offset, size), size: size}
+}
 
-// read returns up to length bytes, in the buffer if they fit.
+func (s source) stream() io.Reader { return io.NewSectionReader(s, 0, s.size) }
+
+// read returns up to length bytes. It puts them in the buffer if they fit.
 func (s source) read(buffer []byte, offset, length int64) ([]byte, error) {
-	if length = min(length, s.size-offset); int64(cap(buffer)) < length {
+	length = min(length, s.size-offset)
+	if int64(cap(buffer)) < length {
 		buffer = make([]byte, length)
 	}
-	if n, err := s.ReadAt(buffer[:length], offset); int64(n) < length {
+	buffer = buffer[:length]
+	n, err := s.ReadAt(buffer, offset)
+	if n < len(buffer) {
 		return nil, errorf("the file could not be read to its end, or has shrunk: %v", err)
 	}
-	return buffer[:length], nil
+	return buffer, nil
 }
 
-// slurp reads all of a stream into memory, of which it may have so much.
-func slurp(ctx context.Context, r io.Reader, most int64, budget *Budget) (source, error) {
+// readAll reads a stream into memory, and charges the budget for it.
+func (r *reader) readAll(stream io.Reader, maxSize int64) (source, error) {
+	const step = 1 << 20
 	var all bytes.Buffer
 	for {
-		before := all.Cap()
-		n, err := all.ReadFrom(io.LimitReader(r, 1<<20))
+		capacityBefore := all.Cap()
+		n, err := all.ReadFrom(io.LimitReader(stream, step))
 		switch {
 		case err != nil:
-			return source{}, errorf("the file is damaged: %v", err)
+			return source{}, damaged(err)
 		case n == 0:
 			return inMemory(all.Bytes()), nil
-		case int64(all.Len()) > most:
-			return source{}, errorf("the file unpacks to more than %d times its size, which no real table does", maxInflation)
+		case int64(all.Len()) > maxSize:
+			return source{}, errorf("the file unpacks to more than %d times its size, which no real table does",
+				maxInflation)
 		}
-		if err := errors.Join(ctx.Err(), budget.Take(int64(all.Cap()-before))); err != nil {
+		if err := r.spend(int64(all.Cap() - capacityBefore)); err != nil {
 			return source{}, err
 		}
 	}
 }
 
-// otherFormats are what people mistake for CSV, by how they start.
-var otherFormats = [][2]string{
-	{"PK\x03\x04", "a zip archive or an Excel workbook: use zipfile or openpyxl"},
-	{"\xd0\xcf\x11\xe0", "an old Excel workbook: save it as .xlsx or CSV"},
-	{"PAR1\x15", "Parquet: use pandas.read_parquet"},
-	{"SQLite format 3\x00", "a SQLite database: use sqlite3"},
-	{"%PDF-", "a PDF"},
-	{"\x89PNG", "an image"},
-	{"\xff\xd8\xff", "an image"},
-	{"\xfd7zXZ\x00", "compressed with xz: pass lzma.open(name)"},
-	{"BZh91AY", "compressed with bzip2: pass bz2.open(name)"},
-	{"\x28\xb5\x2f\xfd", "compressed with zstd"},
+// spend charges the budget. It also fails if the context is done, since both mean that reading must stop.
+func (r *reader) spend(bytes int64) error {
+	if err := r.ctx.Err(); err != nil {
+		return err
+	}
+	return r.budget.Take(bytes)
 }
 
-// unpack undoes gzip, and refuses what is no text at all.
+func damaged(cause error) error { return errorf("the file is damaged: %v", cause) }
+
+const gzipMagic = "\x1f\x8b"
+
+// otherFormats are what people mistake for CSV.
+var otherFormats = []struct{ magic, description string }{
+	{magic: "PK\x03\x04", description: "a zip archive or an Excel workbook: use zipfile or openpyxl"},
+	{magic: "\xd0\xcf\x11\xe0", description: "an old Excel workbook: save it as .xlsx or CSV"},
+	{magic: "PAR1\x15", description: "Parquet: use pandas.read_parquet"},
+	{magic: "SQLite format 3\x00", description: "a SQLite database: use sqlite3"},
+	{magic: "%PDF-", description: "a PDF"},
+	{magic: "\x89PNG", description: "an image"},
+	{magic: "\xff\xd8\xff", description: "an image"},
+	{magic: "\xfd7zXZ\x00", description: "compressed with xz: pass lzma.open(name)"},
+	{magic: "BZh91AY", description: "compressed with bzip2: pass bz2.open(name)"},
+	{magic: "\x28\xb5\x2f\xfd", description: "compressed with zstd"},
+}
+
+// unpack undoes one layer of gzip, and refuses what is no text at all.
 func (r *reader) unpack(raw source) (source, error) {
-	head, err := raw.read(nil, 0, 32)
+	const longestMagic = 32
+	head, err := raw.read(nil, 0, longestMagic)
 	if err != nil {
-		return raw, err
+		return source{}, err
 	}
-	if bytes.HasPrefix(head, []byte("\x1f\x8b")) && !r.table.Dialect.Gzip {
+	if bytes.HasPrefix(head, []byte(gzipMagic)) && !r.table.Dialect.Gzip {
 		r.table.Dialect.Gzip = true
-		unzipped, err := gzip.NewReader(raw.reader())
+		unzipped, err := r.gunzip(raw)
 		if err != nil {
-			return raw, errorf("the file is damaged: %v", err)
-		} else if raw, err = slurp(r.ctx, unzipped, max(8<<20, raw.size*maxInflation), r.budget); err != nil {
-			return raw, err
+			return source{}, err
 		}
-		return r.unpack(raw)
+		return r.unpack(unzipped)
 	}
 	for _, format := range otherFormats {
-		if strings.HasPrefix(string(head), format[0]) {
-			return raw, Error("it is not CSV but " + format[1])
+		if bytes.HasPrefix(head, []byte(format.magic)) {
+			return source{}, Error("it is not CSV but " + format.description)
 		}
 	}
 	return raw, nil
 }
 
-// decode returns the text as UTF-8 with no byte order mark. Text that is taken for
-// UTF-8 is not checked here.
-func (r *reader) decode(raw source, name string) (source, error) {
-	r.table.Dialect.Encoding = name
-	decoder, err := decoderFor(name)
+func (r *reader) gunzip(raw source) (source, error) {
+	stream, err := gzip.NewReader(raw.stream())
 	if err != nil {
-		return raw, err
-	} else if decoder != nil {
-		if raw, err = slurp(r.ctx, transform.NewReader(raw.reader(), decoder), 1<<62, r.budget); err != nil {
-			return raw, err
-		}
+		return source{}, damaged(err)
 	}
-	head, err := raw.read(nil, 0, 3)
-	if string(head) == byteOrderMark {
-		raw = raw.from(3)
-	}
-	return raw, err
+	return r.readAll(stream, max(alwaysUnpacked, raw.size*maxInflation))
 }

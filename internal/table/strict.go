@@ -5,31 +5,31 @@ import (
 	"context"
 	"errors"
 	"io"
-	"runtime"
 	"slices"
 	"strings"
 	"unicode/utf8"
 )
 
-// errUnsure means that only pandas' own parser can say what pandas makes of the file.
-var errUnsure = errors.New("the file is not plain enough")
+// errDeclined means that only pandas' own parser can say what pandas makes of the file.
+var errDeclined = errors.New("the file is not plain enough")
 
-// ReadAsPandas reads a file as pandas.read_csv does with its defaults and the delimiter,
-// or declines to. It guesses nothing and forgives nothing.
+// ReadAsPandas reads a file as pandas.read_csv does with its defaults and the delimiter, or declines to. It guesses
+// nothing and forgives nothing.
 //
-// The table has no columns unless the file is UTF-8, follows RFC 4180 and has rows of
-// one width. A column has no type unless all of its values are certain. Otherwise it is
-// an Integer, a Float with NaN for what is missing, a Boolean, or a Text whose entries
-// each end in a NUL. Of the budget, only the table's size is left spent.
-func ReadAsPandas(ctx context.Context, content io.ReaderAt, size int64, delimiter byte, budget *Budget) (_ *Table, err error) {
+// The table has no columns unless the file is UTF-8, follows RFC 4180 and has rows of one width. A column has no type
+// unless all of its values are certain. Otherwise it is an Integer, a Float with NaN for what is missing, a Boolean,
+// or a Text whose entries each end in a NUL. Of the budget, only the table's size is left spent.
+func ReadAsPandas(
+	ctx context.Context, content io.ReaderAt, size int64, delimiter byte, budget *Budget,
+) (_ *Table, err error) {
 	defer recoverPanic(&err)
-	return readAsPandas(ctx, source{content, size}, delimiter, budget, 1<<20)
+	return readAsPandas(ctx, source{ReaderAt: content, size: size}, delimiter, budget, defaultChunkSize)
 }
 
 func readAsPandas(ctx context.Context, raw source, delimiter byte, budget *Budget, chunkSize int) (*Table, error) {
-	r := &strictReader{ctx: ctx, delimiter: delimiter, budget: &Budget{Limit: budget.Limit - budget.Used()}, table: new(Table)}
-	r.stops[delimiter], r.stops['\n'], r.stops['\r'], r.stops['"'] = true, true, true, true
-	if err := r.read(raw, chunkSize); errors.Is(err, errUnsure) {
+	r := &strictReader{ctx: ctx, delimiter: delimiter, budget: budget.remainder(), table: new(Table)}
+	err := r.read(raw, chunkSize)
+	if errors.Is(err, errDeclined) {
 		r.table = new(Table)
 	} else if err != nil {
 		return nil, err
@@ -37,232 +37,228 @@ func readAsPandas(ctx context.Context, raw source, delimiter byte, budget *Budge
 	return r.table, budget.Take(r.table.Size())
 }
 
+// A strictReader holds the state of one call of [ReadAsPandas].
 type strictReader struct {
 	ctx       context.Context
 	delimiter byte
-	stops     [256]bool // the bytes that end a bare cell, or have no place in one
 	budget    *Budget
 	table     *Table
 }
 
-// A stretch is whole records, and what they hold.
-type stretch struct {
-	text   []byte
-	rows   int
-	worker *strictWorker
-	parts  []part // one for each column
+// A strictChunk is whole records, and what they hold.
+type strictChunk struct {
+	text     []byte
+	rows     int
+	worker   *strictWorker
+	segments []strictSegment // one for each column
 }
 
+// A strictWorker scans chunks, one after another.
 type strictWorker struct {
-	dictionaries []interner
-	cells        [][]byte
-	spare        []byte
-	charged      int64
+	scanner      *strictScanner
+	dictionaries []interner // one for each column, which all of the worker's chunks share
+	charged      int64      // for the dictionaries
 }
 
 func (r *strictReader) read(raw source, chunkSize int) error {
-	if !strings.ContainsRune(",;\t|", rune(r.delimiter)) {
-		return errUnsure
+	if strings.IndexByte(usualDelimiters, r.delimiter) < 0 || raw.size > maxRows {
+		return errDeclined
 	}
 	text, err := r.load(raw)
 	if err != nil {
 		return err
 	}
-	text = bytes.TrimPrefix(text, []byte(byteOrderMark))
-	var first strictWorker
-	rest, ok := r.record(&first, text)
-	if !ok || len(first.cells) == 0 || len(first.cells) > maxColumns || !plainText(text[:len(text)-len(rest)]) ||
-		bytes.HasPrefix(text, []byte(byteOrderMark)) {
-		return errUnsure
+	body, err := r.readHeader(text)
+	if err != nil {
+		return err
 	}
-	for _, name := range first.cells {
-		r.table.Columns = append(r.table.Columns, &Column{Name: string(name)})
-	}
-	stretches, modes := divide(rest, chunkSize), r.guessModes(rest)
+
 	// Numbers are read as such. A column that turns out to hold more is read again, as text.
-	for slices.ContainsFunc(modes, func(m mode) bool { return m != done }) {
-		if err := r.scanAll(stretches, modes); err != nil {
+	chunks := splitAtRecords(body, chunkSize)
+	modes := r.guessModes(body)
+	for !allDone(modes) {
+		if err := r.scanAll(chunks, modes); err != nil {
 			return err
-		} else if err := r.gather(stretches, modes); err != nil {
+		}
+		if err := r.gather(chunks, modes); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// load reads the whole file into memory, in parallel.
 func (r *strictReader) load(raw source) ([]byte, error) {
-	const piece = 1 << 20
-	if raw.size > maxRows {
-		return nil, errUnsure
-	} else if err := r.budget.Take(raw.size); err != nil {
+	const blockSize = 1 << 20
+	if err := r.budget.Take(raw.size); err != nil {
 		return nil, err
 	}
 	text := make([]byte, raw.size)
-	failures := make([]error, (raw.size+piece-1)/piece)
-	inParallel(workersFor(len(failures)), len(failures), func(_, i int) {
-		if failures[i] = r.ctx.Err(); failures[i] == nil {
-			_, failures[i] = raw.read(text[i*piece:], int64(i)*piece, piece)
+	blocks := (len(text) + blockSize - 1) / blockSize
+	failures := make([]error, blocks)
+	inParallel(workersFor(blocks), blocks, func(_, i int) {
+		failures[i] = r.ctx.Err()
+		if failures[i] == nil {
+			offset := int64(i) * blockSize
+			_, failures[i] = raw.read(text[offset:], offset, blockSize)
 		}
 	})
 	return text, firstError(failures)
 }
 
-func workersFor(tasks int) int { return max(1, min(runtime.GOMAXPROCS(0), tasks, 8)) }
+// readHeader makes the columns, and returns the text below the header.
+func (r *strictReader) readHeader(text []byte) (body []byte, err error) {
+	text = bytes.TrimPrefix(text, []byte(byteOrderMark))
+	if bytes.HasPrefix(text, []byte(byteOrderMark)) {
+		return nil, errDeclined
+	}
+	scanner := newStrictScanner(r.delimiter)
+	body, ok := scanner.record(text)
+	header := text[:len(text)-len(body)]
+	if !ok || len(scanner.cells) == 0 || len(scanner.cells) > maxColumns || !isPlainText(header) {
+		return nil, errDeclined
+	}
+	for _, name := range scanner.cells {
+		r.table.Columns = append(r.table.Columns, &Column{Name: string(name)})
+	}
+	return body, nil
+}
 
-// plainText is false of text with a NUL too, since pandas takes one for the end of a cell.
-func plainText(text []byte) bool { return utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 }
+// isPlainText is true of UTF-8 that has no NUL, which pandas would take for the end of a cell.
+func isPlainText(text []byte) bool { return utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 }
 
-// divide cuts at line ends that follow an even number of quotes. Those are the ends of
-// records in any file that is not declined.
-func divide(text []byte, size int) (stretches []*stretch) {
+// splitAtRecords cuts at line ends that follow an even number of quotes. In any file that is not declined, those
+// are the ends of records.
+func splitAtRecords(text []byte, size int) []*strictChunk {
+	var chunks []*strictChunk
 	for len(text) > 0 {
-		end := min(size-1, len(text))
-		for quotes, whole := bytes.Count(text[:end], []byte{'"'}), false; !whole; whole = quotes%2 == 0 || end == len(text) {
-			line := bytes.IndexByte(text[end:], '\n') + 1
-			if line == 0 {
-				line = len(text) - end
-			}
-			quotes, end = quotes+bytes.Count(text[end:end+line], []byte{'"'}), end+line
+		end := endOfLine(text, min(size-1, len(text)))
+		quotes := bytes.Count(text[:end], []byte{'"'})
+		for quotes%2 != 0 && end < len(text) {
+			next := endOfLine(text, end)
+			quotes += bytes.Count(text[end:next], []byte{'"'})
+			end = next
 		}
-		stretches, text = append(stretches, &stretch{text: text[:end]}), text[end:]
+		chunks = append(chunks, &strictChunk{text: text[:end]})
+		text = text[end:]
 	}
-	return stretches
+	return chunks
 }
 
-// record puts the cells of the first record in the worker. An empty line has none.
-func (r *strictReader) record(w *strictWorker, text []byte) (rest []byte, ok bool) {
-	w.cells, w.spare = w.cells[:0], w.spare[:0]
-	if len(text) == 0 || (text[0] == ' ' || text[0] == '\t') && text[0] != r.delimiter {
-		return nil, false // pandas has rules of its own for a line that starts with a space
+// endOfLine returns the offset after the next line feed, or the end of the text.
+func endOfLine(text []byte, from int) int {
+	distance := bytes.IndexByte(text[from:], '\n')
+	if distance < 0 {
+		return len(text)
 	}
-	for i, stops := 0, &r.stops; len(w.cells) <= maxColumns; i++ {
-		start := i
-		for i < len(text) && !stops[text[i]] {
-			i++
-		}
-		cell := text[start:i]
-		if i == start && i < len(text) && text[i] == '"' {
-			if cell, i = w.quotation(text, i+1); i < 0 {
-				return nil, false
-			}
-		}
-		if i > 0 || text[0] == r.delimiter {
-			w.cells = append(w.cells, cell)
-		}
-		switch {
-		case i == len(text):
-			return nil, true
-		case text[i] == r.delimiter:
-		case text[i] == '\n':
-			return text[i+1:], true
-		case text[i] == '\r' && i+1 < len(text) && text[i+1] == '\n':
-			return text[i+2:], true
-		default:
-			return nil, false
-		}
-	}
-	return nil, false
+	return from + distance + 1
 }
 
-// quotation reads a cell from just after its opening quote. The end is -1 if it has none.
-func (w *strictWorker) quotation(text []byte, start int) (cell []byte, end int) {
-	for from, mark := start, len(w.spare); ; {
-		n := bytes.IndexByte(text[from:], '"')
-		switch end = from + n + 1; {
-		case n < 0:
-			return nil, -1
-		case end < len(text) && text[end] == '"':
-			w.spare, from = append(w.spare, text[from:end]...), end+1
-		case from == start:
-			return text[start : end-1], end
-		default:
-			w.spare = append(w.spare, text[from:end-1]...)
-			return w.spare[mark:], end
-		}
-	}
-}
-
-// guessModes only saves a pass: the result is the same whatever it says.
+// guessModes only saves a pass. The result is the same whatever it says.
 func (r *strictReader) guessModes(text []byte) []mode {
-	modes, trials := slices.Repeat([]mode{numeric}, len(r.table.Columns)), make([]part, len(r.table.Columns))
-	var w strictWorker
-	for row := 0; row < 20 && len(text) > 0; row++ {
-		var ok bool
-		if text, ok = r.record(&w, text); !ok {
+	const rowsTried = 20
+	width := len(r.table.Columns)
+	modes := slices.Repeat([]mode{asNumbers}, width)
+	trials := make([]strictSegment, width)
+	scanner := newStrictScanner(r.delimiter)
+	for range rowsTried {
+		rest, ok := scanner.record(text)
+		if !ok {
 			break
 		}
-		for i, cell := range w.cells[:min(len(w.cells), len(modes))] {
-			if trials[i].addNumber(cell); trials[i].failed {
-				modes[i] = coded
+		text = rest
+		for i, cell := range firstN(scanner.cells, width) {
+			trials[i].addNumber(cell)
+			if trials[i].failed {
+				modes[i] = asText
 			}
 		}
 	}
 	return modes
 }
 
-func (r *strictReader) scanAll(stretches []*stretch, modes []mode) error {
-	workers := make([]*strictWorker, workersFor(len(stretches)))
+// scanAll scans the chunks in parallel, and stops at the first that fails.
+func (r *strictReader) scanAll(chunks []*strictChunk, modes []mode) error {
+	workers := make([]*strictWorker, workersFor(len(chunks)))
 	for i := range workers {
-		workers[i] = &strictWorker{dictionaries: make([]interner, len(modes))}
+		workers[i] = &strictWorker{scanner: newStrictScanner(r.delimiter), dictionaries: make([]interner, len(modes))}
 	}
-	failures := make([]error, len(stretches))
-	ctx, giveUp := context.WithCancelCause(r.ctx)
-	defer giveUp(nil)
-	inParallel(len(workers), len(stretches), func(w, i int) {
-		if failures[i] = context.Cause(ctx); failures[i] == nil {
-			if failures[i] = r.scan(workers[w], stretches[i], modes); failures[i] != nil {
-				giveUp(failures[i])
-			}
+	ctx, fail := context.WithCancelCause(r.ctx)
+	defer fail(nil)
+	inParallel(len(workers), len(chunks), func(w, i int) {
+		if ctx.Err() != nil {
+			return
+		}
+		if err := workers[w].scan(chunks[i], modes, r.budget); err != nil {
+			fail(err)
 		}
 	})
-	r.table.Rows = 0
-	for _, s := range stretches {
-		r.table.Rows += s.rows
-	}
-	if err := firstError(failures); err != nil || r.table.Rows > 0 {
+	if err := context.Cause(ctx); err != nil {
 		return err
 	}
-	return errUnsure
+
+	r.table.Rows = 0
+	for _, c := range chunks {
+		r.table.Rows += c.rows
+	}
+	if r.table.Rows == 0 {
+		return errDeclined
+	}
+	return nil
 }
 
-func (r *strictReader) scan(w *strictWorker, s *stretch, modes []mode) error {
-	if !plainText(s.text) {
-		return errUnsure
+func (w *strictWorker) scan(c *strictChunk, modes []mode, budget *Budget) error {
+	if !isPlainText(c.text) {
+		return errDeclined
 	}
-	// A cell costs a number here and another in the table.
-	most := min(bytes.Count(s.text, []byte{'\n'}), len(s.text)/len(modes)) + 1
-	if err := r.budget.Take(int64(len(modes)) * (128 + 16*int64(most))); err != nil {
+	if err := w.allocate(c, modes, budget); err != nil {
 		return err
 	}
-	s.rows, s.worker, s.parts = 0, w, make([]part, len(modes))
-	for i, m := range modes {
-		switch m {
-		case coded:
-			s.parts[i].codes = make([]int32, 0, most)
-		case numeric:
-			s.parts[i].numbers = make([]uint64, 0, most)
-		}
-	}
-	for text := s.text; len(text) > 0; {
-		var ok bool
-		if text, ok = r.record(w, text); ok && len(w.cells) == 0 {
+	for text := c.text; len(text) > 0; {
+		rest, ok := w.scanner.record(text)
+		text = rest
+		cells := w.scanner.cells
+		if ok && len(cells) == 0 {
 			continue
-		} else if !ok || len(w.cells) != len(modes) {
-			return errUnsure
 		}
-		for i, cell := range w.cells {
-			if p := &s.parts[i]; modes[i] == coded {
-				p.codes = append(p.codes, w.dictionaries[i].intern(cell))
-			} else if modes[i] == numeric && !p.failed {
-				p.addNumber(cell)
+		if !ok || len(cells) != len(modes) {
+			return errDeclined
+		}
+		for i, cell := range cells {
+			segment := &c.segments[i]
+			if modes[i] == asText {
+				segment.codes = append(segment.codes, w.dictionaries[i].intern(cell))
+			} else if modes[i] == asNumbers && !segment.failed {
+				segment.addNumber(cell)
 			}
 		}
-		s.rows++
+		c.rows++
 	}
-	held := int64(0)
-	for i := range w.dictionaries {
-		held += 3 * w.dictionaries[i].size()
+
+	held := 3 * totalSize(w.dictionaries) // The table gets a copy, and each grows by doubling.
+	gained := held - w.charged
+	w.charged = held
+	return budget.Take(gained)
+}
+
+// allocate pays for a chunk's segments and makes them, with space for as many rows as it can have.
+func (w *strictWorker) allocate(c *strictChunk, modes []mode, budget *Budget) error {
+	const bytesPerCell = 2 * 8 // a number in the chunk, and another in the table
+	width := len(modes)
+	maxRows := min(bytes.Count(c.text, []byte{'\n'}), len(c.text)/width) + 1
+	if err := budget.Take(int64(width) * (segmentOverhead + bytesPerCell*int64(maxRows))); err != nil {
+		return err
 	}
-	held, w.charged = held-w.charged, held
-	return r.budget.Take(held)
+	c.rows = 0
+	c.worker = w
+	c.segments = make([]strictSegment, width)
+	for i, m := range modes {
+		switch m {
+		case asText:
+			c.segments[i].codes = make([]int32, 0, maxRows)
+		case asNumbers:
+			c.segments[i].numbers = make([]uint64, 0, maxRows)
+		}
+	}
+	return nil
 }

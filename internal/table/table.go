@@ -1,20 +1,33 @@
 // Package table reads CSV files, as people really save them, into typed columns.
 //
-// It serves hostile code on hostile files, so it stops when its context is done or
-// its budget is spent. Where it cannot be sure of a value it keeps the text, and says
-// so in a note.
+// It serves hostile code on hostile files, so it stops when its context is done or its budget is spent. Where it
+// cannot be sure of a value it keeps the text, and says so in a note.
+//
+// [Read] works in these steps, each of which has a file of its own:
+//
+//  1. Undo compression (source.go) and turn the bytes into UTF-8 (encoding.go).
+//  2. From a sample of the first rows (sample.go), guess the delimiter and the quote (dialect.go), and find the
+//     titles and the header (header.go).
+//  3. Cut the rest into chunks and scan them in parallel (chunks.go, scanner.go). A column of plain numbers is
+//     parsed on the way (segment.go). Any other column becomes a dictionary of its distinct texts.
+//  4. Join the chunks (gather.go).
+//  5. Infer the type of each remaining column from its dictionary (infer.go).
+//
+// [ReadAsPandas] is a second, strict reader (strict.go). It guesses nothing, and gives exactly what pandas would.
 package table
 
 import (
 	"fmt"
+	"math"
 	"slices"
-	"sync/atomic"
+	"strconv"
+	"strings"
 )
 
 const (
 	maxColumns = 16384   // as many as a spreadsheet has
 	maxRecord  = 8 << 20 // bytes
-	maxRows    = 1<<31 - 1
+	maxRows    = math.MaxInt32
 	maxNotes   = 50
 )
 
@@ -31,19 +44,21 @@ const (
 	Text     Type = "text"
 )
 
-// A Table never changes once it has been read.
+// A Table is a file that has been read. It never changes afterwards, so runs can share it.
 type Table struct {
 	Dialect Dialect
 	Rows    int
 	Columns []*Column
-	Notes   []string
-	Alarms  int // how many of the first notes tell of rows that may have been misread
+	// Notes say what was guessed or left as text, and which option overrides that.
+	Notes []string
+	// Alarms is how many of the first notes tell of rows that may have been misread.
+	Alarms int
 
-	titles    []string // the rows above the header
-	renamed   bool     // a name is not as the header has it
-	emptyRows bool     // there are rows of bare separators
-	uneven    bool     // a row or the header is wider than the table
-	padded    bool     // a cell has spaces around it
+	titles       []string // the rows above the header
+	renamed      bool     // a column's name is not as the header has it
+	hasEmptyRows bool     // there are rows of bare separators
+	uneven       bool     // a row or the header is wider than the table
+	padded       bool     // a cell has spaces around it
 }
 
 // A Dialect is how a file is written.
@@ -59,75 +74,112 @@ type Dialect struct {
 	Decimal   string `json:"decimal"`
 }
 
-// A Column has one of two forms, by its type.
+// A Column has one of two forms. Integers, floats and booleans are in Numbers. Text and dates are in Codes and the
+// Dictionary.
 type Column struct {
 	Name    string
 	Type    Type
-	Missing int
+	Missing int // how many rows have no value
 
 	Numbers []uint64 // the bits of each int64 or float64; 0 or 1 for a boolean
 	Absent  []bool   // which of those are missing; nil if none is
 
-	Codes []int32 // for text and dates, each row's entry in the dictionary, or -1
+	Codes []int32 // each row's entry in the dictionary, or missingCode
 	Dictionary
 
 	spelling spelling
 }
 
-// spelling is how a column was written, for telling pandas.
+// missingCode stands in [Column.Codes] for a row that has no value.
+const missingCode = -1
+
+// spelling is how a column's values were written in the file. [Table.PandasCall] passes it on to pandas.
 type spelling struct {
-	missing, truths, lies []string
-	decimal, thousands    string
-	dayFirst, zoned       bool
-	numberLike            bool // it is text that pandas might take for numbers
-	point                 bool // it has a point that is surely decimal
+	missingWords []string
+	trueWords    []string
+	falseWords   []string
+	decimal      string
+	thousands    string
+	dayFirst     bool
+	zoned        bool
+	numberLike   bool // it is text that pandas might take for numbers
+	decimalPoint bool // it has a point that cannot be a thousands separator
 }
 
-// A Dictionary is distinct texts, end to end.
-type Dictionary struct {
-	Offsets []uint32 // where each starts, and then where the last ends
-	Bytes   []byte
-}
+// Roughly how many bytes a table and a column take besides their values.
+const (
+	tableOverhead  = 1024
+	columnOverhead = 512
+)
 
-// Len is the number of entries.
-func (d *Dictionary) Len() int { return max(len(d.Offsets)-1, 0) }
-
-// Entry returns one.
-func (d *Dictionary) Entry(code int32) []byte { return d.Bytes[d.Offsets[code]:d.Offsets[code+1]] }
-
-// Size is the memory that the table takes.
-func (t *Table) Size() (bytes int64) {
+// Size returns the bytes of memory that the table takes.
+func (t *Table) Size() int64 {
+	size := tableOverhead
 	for _, c := range t.Columns {
-		bytes += int64(512 + len(c.Name) + 8*cap(c.Numbers) + cap(c.Absent) + 4*cap(c.Codes) + 4*cap(c.Offsets) + cap(c.Bytes))
+		size += columnOverhead + len(c.Name)
+		size += 8*cap(c.Numbers) + cap(c.Absent)
+		size += 4*cap(c.Codes) + 4*cap(c.Offsets) + cap(c.Bytes)
 	}
-	return bytes + 1024
+	return int64(size)
 }
 
 func (t *Table) note(format string, args ...any) {
-	if len(t.Notes) < maxNotes {
+	switch {
+	case len(t.Notes) < maxNotes:
 		t.Notes = append(t.Notes, fmt.Sprintf(format, args...))
-	} else if len(t.Notes) == maxNotes {
+	case len(t.Notes) == maxNotes:
 		t.Notes = append(t.Notes, "there are more notes than are shown")
 	}
 }
 
+// alarm adds a note about rows that may have been misread. Such notes come first, and are never left out.
 func (t *Table) alarm(format string, args ...any) {
-	t.Notes, t.Alarms = slices.Insert(t.Notes, t.Alarms, fmt.Sprintf(format, args...)), t.Alarms+1
+	t.Notes = slices.Insert(t.Notes, t.Alarms, fmt.Sprintf(format, args...))
+	t.Alarms++
 }
 
-// A Budget is the memory that reading may take. It is safe for concurrent use.
-type Budget struct {
-	Limit int64
-	used  atomic.Int64
-}
-
-// Take spends bytes, or gives them back if they are negative. It spends them even if it fails.
-func (b *Budget) Take(bytes int64) error {
-	if b.used.Add(bytes) > b.Limit && bytes > 0 {
-		return ErrMemory
+// Cell returns a value as text, or false if it is missing.
+func (c *Column) Cell(row int) (string, bool) {
+	switch {
+	case c.isMissing(row):
+		return "", false
+	case c.Codes != nil:
+		return string(c.Entry(c.Codes[row])), true
+	default:
+		return c.format(c.Numbers[row]), true
 	}
-	return nil
 }
 
-// Used is how much is spent.
-func (b *Budget) Used() int64 { return b.used.Load() }
+func (c *Column) isMissing(row int) bool {
+	if c.Codes != nil {
+		return c.Codes[row] == missingCode
+	}
+	return c.Absent != nil && c.Absent[row]
+}
+
+// firstRow returns the first row that has an entry of the dictionary, counting from 1.
+func (c *Column) firstRow(code int32) int {
+	return slices.Index(c.Codes, code) + 1
+}
+
+// format returns one of the column's Numbers as text.
+func (c *Column) format(bits uint64) string {
+	switch c.Type {
+	case Boolean:
+		return strconv.FormatBool(bits != 0)
+	case Integer:
+		return strconv.FormatInt(int64(bits), 10)
+	default:
+		return formatFloat(math.Float64frombits(bits))
+	}
+}
+
+// formatFloat uses an exponent only for very large and very small numbers, as JSON encoders do.
+func formatFloat(f float64) string {
+	magnitude := math.Abs(f)
+	if f == 0 || magnitude >= 1e-6 && magnitude < 1e21 {
+		return strconv.FormatFloat(f, 'f', -1, 64)
+	}
+	text := strconv.FormatFloat(f, 'g', -1, 64)
+	return strings.ToLower(strings.TrimPrefix(text, "+")) // Go writes infinity as "+Inf"
+}

@@ -1,0 +1,143 @@
+package table
+
+import (
+	"slices"
+	"strings"
+)
+
+// keepAsText takes out the missing values. If the column looks like more than text, it says why it is not.
+func (d *draft) keepAsText() {
+	if d.wanted == "" && len(d.notes) == 0 {
+		d.explainText()
+	}
+	if d.wanted == Text || len(d.notes) > 0 {
+		d.spelling.numberLike = true
+	}
+	keepNA := d.wanted == Text || d.looksLikeCodes()
+
+	// The dictionary is compacted in place. What is kept never overtakes what is still to be read.
+	kept := Dictionary{Offsets: firstN(d.Offsets, 1), Bytes: d.Bytes[:0]}
+	newCodes := make([]int32, d.Len())
+	var start uint32
+	for code := range newCodes {
+		end := d.Offsets[code+1]
+		entry := d.Bytes[start:end]
+		start = end
+		if d.meansMissingAsText(entry, keepNA) {
+			newCodes[code] = missingCode
+			d.spelling.missingWords = append(d.spelling.missingWords, string(entry))
+			continue
+		}
+		newCodes[code] = int32(kept.Len())
+		kept.Bytes = append(kept.Bytes, entry...)
+		kept.Offsets = append(kept.Offsets, uint32(len(kept.Bytes)))
+	}
+	d.renumber(newCodes)
+	d.Dictionary = kept
+}
+
+// meansMissingAsText reports whether an entry is no value in a column of text. "NA" may be Namibia or North America,
+// so it gets a note either way.
+func (d *draft) meansMissingAsText(entry []byte, keepNA bool) bool {
+	const longestWord = len("NULL")
+	switch {
+	case d.options.Missing != nil:
+		return slices.Contains(*d.options.Missing, string(entry))
+	case len(entry) > longestWord, d.wanted == Text:
+		return len(entry) == 0
+	case string(entry) != "NA":
+		return isMissingAmongText(string(entry))
+	case keepNA:
+		d.note(`has "NA" among other codes, and it was kept as one: missing=["", "NA"] makes it missing`)
+		return false
+	default:
+		d.note(`has "NA", read as missing: missing=[""] keeps it`)
+		return true
+	}
+}
+
+// looksLikeCodes is true if four values in five are short words in capitals, as countries and regions are.
+func (d *draft) looksLikeCodes() bool {
+	const sampleSize = 500
+	var codes, all int
+	for _, text := range d.values() {
+		if len(text) >= 2 && len(text) <= 5 && strings.Trim(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == "" {
+			codes++
+		}
+		all++
+		if all == sampleSize {
+			break
+		}
+	}
+	return all > 0 && codes*5 >= all*4
+}
+
+// A census counts what the values of a column of text would be on their own.
+type census struct {
+	all       int
+	numbers   int
+	dates     int
+	withUnits int
+
+	firstOdd      int32 // the first entry that is neither a number nor a date, or missingCode
+	firstCodeLike int32 // the first that is a number only if it is declared one, or missingCode
+}
+
+func (d *draft) takeCensus() census {
+	const enoughWords, enoughUnits = 20, 1000
+	c := census{firstOdd: missingCode, firstCodeLike: missingCode}
+	for code, text := range d.values() {
+		c.add(code, text)
+		words := c.all - c.numbers - c.dates - c.withUnits
+		if words > enoughWords && words*2 > c.all || c.withUnits > enoughUnits {
+			break
+		}
+	}
+	return c
+}
+
+func (c *census) add(code int32, text string) {
+	c.all++
+	_, isDate := parseDate(text)
+	switch {
+	case isNumber(text, '.', guessed), isNumber(text, ',', guessed):
+		c.numbers++
+	case isDate:
+		c.dates++
+	case isNumber(text, '.', declared):
+		c.numbers++
+		if c.firstCodeLike == missingCode {
+			c.firstCodeLike = code
+		}
+	default:
+		if strings.Trim(text, unitMarks) != text && guessKind(text) == Float {
+			c.withUnits++
+		}
+		if c.firstOdd == missingCode {
+			c.firstOdd = code
+		}
+	}
+}
+
+// explainText adds a note if most of the values would have been numbers or dates.
+func (d *draft) explainText() {
+	c := d.takeCensus()
+	d.spelling.numberLike = c.numbers > 0
+	hasOdd := c.firstOdd != missingCode
+	switch {
+	case c.withUnits*2 > c.all:
+		d.note("stays text: its numbers have a unit, as in %s; take that off before you add them up",
+			d.quoteEntry(c.firstOdd))
+	case hasOdd && max(c.numbers, c.dates)*3 >= c.all*2:
+		d.note("stays text because of %s in row %d: missing=[...] makes such a value missing",
+			d.quoteEntry(c.firstOdd), d.firstRow(c.firstOdd))
+	case hasOdd, c.dates > 0, c.all == 0:
+		// It is ordinary text.
+	case c.firstCodeLike != missingCode:
+		d.note(`stays text: %s in row %d would not survive as a number; types={name: "float"} reads it as one`,
+			d.quoteEntry(c.firstCodeLike), d.firstRow(c.firstCodeLike))
+	default:
+		d.note("stays text: its numbers do not all have one decimal mark, or have too many digits to mix; " +
+			`decimal=... or types={name: "float"} may settle it`)
+	}
+}
