@@ -34,7 +34,7 @@ var questions = guest.Questions[*conversation]{
 	// _run/wheels.py
 	"wheel": guest.NewQuestion(short, guest.Text, (*conversation).wheels),
 
-	// _tables/columns.py and _tables/pandas_read_csv.py
+	// _tables/reader.py, _tables/columns.py and _tables/pandas_read_csv.py
 	"upload": guest.NewQuestion(textPiece, guest.Bytes, (*conversation).upload),
 	"table":  guest.NewQuestion(textPiece, decodeTableRequest, (*conversation).openTable),
 	"frame":  guest.NewQuestion(piece, decodeFrameRequest, (*conversation).openFrame),

@@ -138,7 +138,7 @@ func (t *tables) unchanged(content io.ReaderAt) bool {
 // neither is a failure.
 func (t *tables) open(read func() (*table.Table, error)) (handle int, err error) {
 	before := t.budget.Used()
-	refund := func() { _ = t.budget.Take(before - t.budget.Used()) } // giving back cannot fail
+	refund := func() { t.budget.Refund(t.budget.Used() - before) }
 
 	opened, err := read()
 	if err != nil {

@@ -156,8 +156,16 @@ func TestNothingIsMisreadInSilence(t *testing.T) {
 		{text: "x\n1", options: `"sap":";"`, want: `error: there is no option "sap"`},
 
 		// Encodings and formats.
-		{text: encoded(simplifiedchinese.GBK, "城市,数量\n北京,1\n上海,2"), want: "城市:text[北京|上海]", note: "gbk"},
-		{text: encoded(japanese.ShiftJIS, "都市,数\n東京,1\nさいたま,2"), want: "都市:text[東京|さいたま]", note: "shift_jis"},
+		{
+			text: encoded(simplifiedchinese.GBK, "城市,数量\n北京,1\n上海,2"),
+			want: "城市:text[北京|上海]",
+			note: "gbk",
+		},
+		{
+			text: encoded(japanese.ShiftJIS, "都市,数\n東京,1\nさいたま,2"),
+			want: "都市:text[東京|さいたま]",
+			note: "shift_jis",
+		},
 		{
 			text: encoded(charmap.Windows1252, "q,n\n“Good”,1\nit’s,2\n€5,3"),
 			want: "q:text[“Good”|it’s|€5]",

@@ -8,9 +8,13 @@ import pickle
 import mayfly
 
 t = mayfly.read_csv("sales 2024.csv")
-assert len(t) == 2 and t.types == {"day": "date", "item": "text", "units": "integer", "price": "float", "paid": "boolean"}
-assert t["units"] == [3, None] and t["item"][-1] is None and t["price"][::-1] == [4.0, 2.5]
-assert next(iter(t)) == t[0] == {"day": datetime.date(2024, 1, 31), "item": "tea", "units": 3, "price": 2.5, "paid": True}
+assert len(t) == 2
+assert t.types == {"day": "date", "item": "text", "units": "integer", "price": "float", "paid": "boolean"}
+assert t["units"] == [3, None]
+assert t["item"][-1] is None
+assert t["price"][::-1] == [4.0, 2.5]
+first_row = {"day": datetime.date(2024, 1, 31), "item": "tea", "units": 3, "price": 2.5, "paid": True}
+assert next(iter(t)) == t[0] == first_row
 assert t.to_csv() == "day,item,units,price,paid\n2024-01-31,tea,3,2.5,True\n2024-02-01,,,4.0,False\n"
 assert pickle.loads(pickle.dumps(t)) == t
 assert mayfly.sql("select sum(units) n from 'sales 2024.csv' where day < ?", [datetime.date(2024, 2, 1)])["n"] == [3]
@@ -28,7 +32,9 @@ import mayfly
 first = mayfly.read_csv("/mnt/data/a.csv")["n"][0]
 Path("a.csv").write_text("n\n2\n")
 Path("made.csv").write_text("n\n3\n")
-[first, *mayfly.sql("select n from a union all select n from made")["n"], *mayfly.read_csv(io.StringIO("n\n4"))["n"]]
+written = mayfly.sql("select n from a union all select n from made")["n"]
+in_memory = mayfly.read_csv(io.StringIO("n\n4"))["n"]
+[first, *written, *in_memory]
 
 # case: a guest changes only its own copy
 # input: a.csv = "n\n1\n"
@@ -76,8 +82,15 @@ mayfly.read_csv("a.csv")
 # value: 5
 from mayfly import _host
 
+requests = [
+    ("column", b"0 0 0 0"),
+    ("column", b"-1 0 0 0"),
+    ("table", b"x"),
+    ("table", _host.pack("/etc/passwd", "{}")),
+    ("tables", b""),
+]
 refused = 0
-for request in [("column", b"0 0 0 0"), ("column", b"-1 0 0 0"), ("table", b"x"), ("table", _host.pack("/etc/passwd", "{}")), ("tables", b"")]:
+for request in requests:
     try:
         _host.ask(*request)
     except _host.HostError:
@@ -86,21 +99,36 @@ refused
 
 # case: statistics
 import random
-import statistics as s
+import statistics
 
 import mayfly
 
-r = random.Random(1)
-x, y = [1e9 + r.random() for _ in range(101)], [r.randrange(9) for _ in range(101)]
-print("x,y", *(f"{a},{b}" for a, b in zip(x, y)), ",", "5,", sep="\n", file=open("t.csv", "w"))
-(got,) = mayfly.sql("select median(y), quantile(y, .33), stddev(x), variance(x), var_pop(y), corr(x, y), covar_samp(x, y) from t where y not null")
-want = s.median(y), s.quantiles(y, n=100, method="inclusive")[32], s.stdev(x), s.variance(x), s.pvariance(y), s.correlation(x, y), s.covariance(x, y)
-assert all(abs(a - b) < 1e-9 for a, b in zip(got.values(), want)), (got, want)
+generator = random.Random(1)
+x = [1e9 + generator.random() for _ in range(101)]
+y = [generator.randrange(9) for _ in range(101)]
+with open("t.csv", "w") as file:
+    rows = [f"{a},{b}" for a, b in zip(x, y)]
+    print("x,y", *rows, ",", "5,", sep="\n", file=file)
+
+expected = {
+    "median(y)": statistics.median(y),
+    "quantile(y, .33)": statistics.quantiles(y, n=100, method="inclusive")[32],
+    "stddev(x)": statistics.stdev(x),
+    "variance(x)": statistics.variance(x),
+    "var_pop(y)": statistics.pvariance(y),
+    "corr(x, y)": statistics.correlation(x, y),
+    "covar_samp(x, y)": statistics.covariance(x, y),
+}
+(got,) = mayfly.sql(f"select {', '.join(expected)} from t where y not null")
+for expression, want in expected.items():
+    assert abs(got[expression] - want) < 1e-9, (expression, got[expression], want)
+
 moving = mayfly.sql("select median(y) over (rows 3 preceding) m from t limit 101")["m"]
-assert moving == [s.median(y[max(0, i - 3) : i + 1]) for i in range(101)]
+assert moving == [statistics.median(y[max(0, i - 3) : i + 1]) for i in range(101)]
 assert mayfly.sql("select median(y) m, stddev(1) s from t where x = 5")[0] == {"m": None, "s": None}
 
 # case: answers are those of an ordinary table
+import csv
 import random
 import sqlite3
 
@@ -115,13 +143,16 @@ pools = {
 db = sqlite3.connect(":memory:")
 for name in "xy":
     rows = [[n, *map(r.choice, pools.values())] for n in range(40)]
-    print("n,i,f,t", *(",".join("" if v is None else str(v) for v in row) for row in rows), sep="\n", file=open(name + ".csv", "w"))
+    with open(name + ".csv", "w", newline="") as file:
+        csv.writer(file).writerows([["n", *pools], *rows])
     db.execute(f"create table {name} (n integer, i integer, f real, t text)")
     db.executemany(f"insert into {name} values (?, ?, ?, ?)", rows)
 values = [v for pool in pools.values() for v in pool]
 for _ in range(600):
     a, b, c = r.choices("ift", k=3)
-    op, way, case = r.choice(["=", "<", "<=", ">", ">=", "is", "!="]), r.choice(["", "desc"]), r.choice(["", "", "collate nocase"])
+    op = r.choice(["=", "<", "<=", ">", ">=", "is", "!="])
+    way = r.choice(["", "desc"])
+    case = r.choice(["", "", "collate nocase"])
     query = r.choice([
         f"select n from x where {a} {op} :p {case} and {b} >= :q order by {c} {way}, n",
         f"select n from x where {a} in (:p, :q, 7, 'a') order by {b} {way}, {c}, n desc limit 9",
@@ -130,11 +161,13 @@ for _ in range(600):
         f"select count(*), sum(n) from x group by {a}, {b} order by {a} {way}, {b}",
         f"select count(*), sum(n) from x where {b} {op} :p group by {a} {case}",
         f"select x.n, y.n from x {r.choice(['', 'left', 'full'])} join y on x.{a} {op} y.{b} {case} order by 1, 2",
-        f"select count(distinct {a}), min({a}), max({b}) from x where exists (select 1 from y where y.{c} = x.{a} and y.n > x.n)",
+        f"select count(distinct {a}), min({a}), max({b}) from x"
+        f" where exists (select 1 from y where y.{c} = x.{a} and y.n > x.n)",
         f"select n, rank() over (partition by {a} order by {b} {way}) from x order by n",
     ])
     params = {"p": r.choice(values), "q": r.choice(values)}
-    assert [tuple(row.values()) for row in mayfly.sql(query, params)] == db.execute(query, params).fetchall(), (query, params)
+    got = [tuple(row.values()) for row in mayfly.sql(query, params)]
+    assert got == db.execute(query, params).fetchall(), (query, params)
 
 # case: the pinned packages
 # value: ['4.0.0', '2026.6', '0.10.0', '3.1.5', '3.1.6', '6.0.5', '2.4.0', '1.14.0']

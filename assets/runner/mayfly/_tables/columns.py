@@ -1,107 +1,87 @@
-"""Typed columns that the host has parsed. They are fetched when they are first used.
-
-tables.go is the other end.
-"""
+"""Typed columns that the host has parsed. Each is fetched when it is first used."""
 
 import datetime
-import json
-import os
-from collections.abc import Callable, Iterator, Sequence
-from typing import IO, Any, overload
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Literal, overload
 
-from mayfly import _host
-from mayfly._paths import DATA, INPUTS
+from mayfly._tables import reader
 
-PIECE = 1 << 20
-FORMATS = {"integer": "q", "boolean": "q", "float": "d"}  # the rest have "i", in a dictionary
+# How a column's values are laid out, in the letters of the struct module. Text and dates are
+# codes: positions in a dictionary of their distinct texts, with -1 for a missing value.
+Format = Literal["q", "d", "i"]
+CODES: Format = "i"
+NUMBER_FORMATS: dict[str, Format] = {"integer": "q", "boolean": "q", "float": "d"}
+
 PARSERS: dict[str, Callable[[str], Any]] = {
     "date": datetime.date.fromisoformat,
     "datetime": datetime.datetime.fromisoformat,
 }
 
-Source = str | os.PathLike[str] | IO[Any]
-
-
-def ask(name: str, request: bytes) -> bytes:
-    try:
-        return _host.ask(name, request)
-    except _host.HostError as error:
-        if error.code == "out_of_memory":
-            raise _host.ExhaustedError from None
-        raise
-
-
-def input_name(path: str) -> str:
-    """Returns the name by which the host knows a file, if it is an input as it was given."""
-    real = os.path.realpath(path)
-    if real.startswith(INPUTS + "/"):
-        return real.removeprefix(INPUTS + "/")
-    shared = os.stat(real).st_nlink == 2 and not os.path.isdir(INPUTS)  # as package wasi has it
-    return real.removeprefix(DATA + "/") if shared else ""
-
-
-def upload(file: IO[Any]) -> None:
-    while piece := file.read(PIECE):
-        ask("upload", piece.encode() if isinstance(piece, str) else piece)
-
-
-def read(source: Source, options: dict[str, object]) -> dict[str, Any]:
-    """Has the host parse a file, and returns what it says of the table."""
-    settings, name = json.dumps(options), ""
-    if not isinstance(source, (str, os.PathLike)):
-        upload(source)
-    elif not (name := input_name(os.fspath(source))):
-        with open(source, "rb") as file:
-            upload(file)
-    answer: dict[str, Any] = json.loads(ask("table", _host.pack(name, settings)))
-    return answer
+LONGEST_SHOWN_WHOLE = 100
+VALUES_SHOWN_OF_LONGER = 20
 
 
 class Column(Sequence[Any]):
     """The values of one column, with None for those that are missing."""
 
-    def __init__(self, handle: int, number: int, rows: int, facts: list[Any]) -> None:
-        self._address, self._rows = f"{handle} {number}", rows
-        self.name, self.type, self._entries, *self._sizes = facts
-        self._format = FORMATS.get(self.type, "i")
+    def __init__(self, table: reader.TableInfo, number: int) -> None:
+        info = table.columns[number]
+        self.name = info.name
+        self.type = info.type
+        self._handle = table.handle
+        self._number = number
+        self._rows = table.rows
+        self._entries = info.entries
+        self._part_sizes = info.part_sizes
+        self._format = NUMBER_FORMATS.get(info.type, CODES)
         self._parts: tuple[bytearray, ...] = ()
         self._dictionary: list[Any] = []
 
     def _fetch(self) -> tuple[bytearray, ...]:
-        """Returns values, flags for the missing, and a dictionary's offsets and text."""
+        """Returns the values, flags for the missing ones, and a dictionary's offsets and text."""
         if not self._parts:
-            parts = tuple(map(bytearray, self._sizes))
-            for number, part in enumerate(parts):
-                for offset in range(0, len(part), PIECE):
-                    request = f"{self._address} {number} {offset}".encode()
-                    memoryview(part)[offset : offset + PIECE] = ask("column", request)
-            self._parts = parts
+            self._parts = tuple(self._fetch_part(part) for part in range(len(self._part_sizes)))
         return self._parts
 
-    def _decode(self, codes: Sequence[int]) -> Iterator[Any]:
-        _, _, offsets, text = self._fetch()
-        starts, parse = memoryview(offsets).cast("I"), PARSERS.get(self.type, str)
-        return (parse(text[starts[c] : starts[c + 1]].decode()) if c >= 0 else None for c in codes)
+    def _fetch_part(self, part: int) -> bytearray:
+        content = bytearray(self._part_sizes[part])
+        for offset in range(0, len(content), reader.PIECE_SIZE):
+            request = b"%d %d %d %d" % (self._handle, self._number, part, offset)
+            piece = reader.ask("column", request)
+            memoryview(content)[offset : offset + reader.PIECE_SIZE] = piece
+        return content
 
-    def _decoded(self) -> list[Any]:
-        """Returns the dictionary, and then None, which the code -1 finds."""
+    def _decode(self, codes: Iterable[int]) -> Iterator[Any]:
+        """Yields the value that each code stands for."""
+        _, _, offsets, text = self._fetch()
+        starts = memoryview(offsets).cast("I")
+        parse = PARSERS.get(self.type, str)
+        for code in codes:
+            if code < 0:
+                yield None
+            else:
+                yield parse(text[starts[code] : starts[code + 1]].decode())
+
+    def _decoded_dictionary(self) -> list[Any]:
+        """Returns the value of each entry, and then None, which the code -1 finds."""
         if not self._dictionary:
             self._dictionary = [*self._decode(range(self._entries)), None]
         return self._dictionary
 
     def _values(self, rows: slice) -> Iterator[Any]:
         data, missing, _, _ = self._fetch()
-        values: Any = memoryview(data).cast(self._format)[rows]  # type: ignore[call-overload]
-        if self._format == "i" and len(values) < self._entries and not self._dictionary:
-            return self._decode(values)
-        if self._format == "i":
-            return map(self._decoded().__getitem__, values)
-        if self.type == "boolean":
-            values = map(bool, values)
-        if missing:
-            return (None if gone else v for v, gone in zip(values, missing[rows], strict=True))
-        plain: Iterator[Any] = iter(values)
-        return plain
+        stored: Sequence[Any] = memoryview(data).cast(self._format)[rows]
+        if self._format == CODES:
+            # A few rows are not worth decoding the whole dictionary for.
+            if len(stored) < self._entries and not self._dictionary:
+                return self._decode(stored)
+            return map(self._decoded_dictionary().__getitem__, stored)
+
+        values = map(bool, stored) if self.type == "boolean" else iter(stored)
+        if not missing:
+            return values
+        flagged = zip(values, missing[rows], strict=True)
+        return (None if is_missing else value for value, is_missing in flagged)
 
     def __len__(self) -> int:
         return self._rows
@@ -116,20 +96,23 @@ class Column(Sequence[Any]):
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
             return list(self._values(index))
-        row = range(self._rows)[index]
+        row = range(self._rows)[index]  # This checks the index, and counts from the end too.
         return next(self._values(slice(row, row + 1)))
 
     def __contains__(self, value: object) -> bool:
         return value in iter(self)
 
     def __eq__(self, other: object) -> bool:
-        return list(self) == list(other) if isinstance(other, (Column, list)) else NotImplemented
+        if not isinstance(other, (Column, list)):
+            return NotImplemented
+        return list(self) == list(other)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Pickles as a list, since the handle means nothing outside this run."""
         return list, (list(self),)
 
     def __repr__(self) -> str:
-        if len(self) <= 100:
+        if len(self) <= LONGEST_SHOWN_WHOLE:
             return repr(list(self))
-        first = ", ".join(map(repr, self[:20]))
+        first = ", ".join(map(repr, self[:VALUES_SHOWN_OF_LONGER]))
         return f"[{first}, ... {len(self)} values in all]"

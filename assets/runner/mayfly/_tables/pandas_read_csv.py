@@ -20,14 +20,14 @@ from pandas.io.common import infer_compression
 from pandas.io.parsers import readers
 
 from mayfly import _host
-from mayfly._tables import columns as _columns
+from mayfly._tables import reader
 
 DTYPES = {"integer": "int64", "float": "float64", "boolean": "bool", "text": "object"}
-SENT_AS = DTYPES | {"boolean": "int64", "text": "int32"}
-VALUES, TEXT = 0, 3  # parts of a column
+SENT_AS = {"integer": "int64", "float": "float64", "boolean": "int64", "text": "int32"}
+UNCERTAIN = ""  # the type of a column that only pandas' own parser can read
 
 # Options that make no difference to a file that the host accepts, or that it is told of.
-HARMLESS = {
+HARMLESS_VALUES = {
     "delimiter": (",", ";", "\t", "|"),
     "encoding": ("utf-8", "utf8", "UTF-8", "UTF8"),
     "engine": ("c",),
@@ -37,89 +37,119 @@ HARMLESS = {
     "memory_map": (True,),
 }
 # Options that pandas applies to the columns once it has them.
-AFTERWARDS = {"usecols", "index_col", "parse_dates", "date_format", "dayfirst", "cache_dates"}
+APPLIED_LATER = {"usecols", "index_col", "parse_dates", "date_format", "dayfirst", "cache_dates"}
 
-defaults: dict[str, object] = {}
-served = 0  # how many calls were, for tests and benchmarks
+default_options: dict[str, object] = {}  # as pandas passes them to the hooks
+served = 0  # how many calls the host has served, for tests and benchmarks
 
 
 def unusual(options: dict[str, Any]) -> set[str]:
     """Returns the names of the options that may change the frame."""
-    return {
-        name
-        for name, value in options.items()
-        if value is not defaults.get(name, options)
-        and not any(type(value) is type(each) and value == each for each in HARMLESS.get(name, ()))
-    }
+    return {name for name, value in options.items() if not is_usual(name, value)}
 
 
-class Table:
+def is_usual(name: str, value: object) -> bool:
+    if name in default_options and value is default_options[name]:
+        return True
+    # The types are compared first, since 0 equals False, and an array cannot be compared at all.
+    harmless = HARMLESS_VALUES.get(name, ())
+    return any(type(value) is type(each) and value == each for each in harmless)
+
+
+class HostTable:
     """An input as the host has read it."""
 
-    def __init__(self, answer: dict[str, Any]) -> None:
-        self.handle, self.rows, self.columns = answer["handle"], answer["rows"], answer["columns"]
-        self.names: list[str] = [column[0] for column in self.columns]
-        self.types: list[str] = [column[1] for column in self.columns]
+    def __init__(self, info: reader.TableInfo) -> None:
+        self.info = info
+        self.rows = info.rows
+        self.names = [column.name for column in info.columns]
+        self.types = [column.type for column in info.columns]
 
     def pieces(self, column: int, part: int) -> Iterator[memoryview]:
-        """Is _host.ask without its copy of each answer."""
-        for offset in range(0, self.columns[column][3 + part], _columns.PIECE):
-            request = b"%d %d %d %d" % (self.handle, column, part, offset)
+        """Does what _host.ask does, without its copy of each answer."""
+        size = self.info.columns[column].part_sizes[part]
+        for offset in range(0, size, reader.PIECE_SIZE):
+            request = b"%d %d %d %d" % (self.info.handle, column, part, offset)
             reply = _host.transport(_host.ASK, _host.pack("column", request))
-            if any(reply[:4]):  # the length of a refusal
+            # A reply is a refusal and an answer, each after four bytes that give its length.
+            if any(reply[:4]):
                 raise _host.HostError(_host.unpack(reply)[0].decode())
             yield memoryview(reply)[8:]
 
-    def fill(self, column: int, target: Any) -> Any:
+    def dictionary(self, column: int) -> Any:
+        """Returns an array of a text column's entries, and then NaN, which the code -1 finds."""
+        text = b"".join(self.pieces(column, reader.TEXT)).decode()
+        entries: list[object] = [*text.split("\0")]
+        entries[-1] = numpy.nan  # Each entry ends in a NUL, so the last item is spare.
+        return numpy.fromiter(entries, object, len(entries))
+
+    def fill(self, column: int, target: Any) -> None:
         """Goes piece by piece, so that nothing as big as the column is made on the way."""
-        kind, row = self.types[column], 0
-        if kind == "text":
-            words: list[object] = [*b"".join(self.pieces(column, TEXT)).decode().split("\0")]
-            words[-1] = numpy.nan  # which the code -1 finds
-            entries = numpy.fromiter(words, object, len(words))
-        for piece in self.pieces(column, VALUES):
+        kind = self.types[column]
+        dictionary = self.dictionary(column) if kind == "text" else None
+        start = 0
+        for piece in self.pieces(column, reader.VALUES):
             values = numpy.frombuffer(piece, SENT_AS[kind])
-            rows, row = target[row : row + len(values)], row + len(values)
-            if kind == "text":
-                entries.take(values, out=rows, mode="wrap")
+            end = start + len(values)
+            if dictionary is None:
+                target[start:end] = values
             else:
-                rows[:] = values
-        return target
+                dictionary.take(values, out=target[start:end], mode="wrap")
+            start = end
+
+    def array(self, column: int) -> Any:
+        values = numpy.empty(self.rows, DTYPES[self.types[column]])
+        self.fill(column, values)
+        return values
+
+    def frame(self) -> Any:
+        """Builds the frame as pandas holds one, with one block for the columns of each type."""
+        blocks = []
+        for kind, dtype in DTYPES.items():
+            columns = [column for column, each in enumerate(self.types) if each == kind]
+            if not columns:
+                continue
+            block = numpy.empty((len(columns), self.rows), dtype)
+            for position, column in enumerate(columns):
+                self.fill(column, block[position])
+            blocks.append(new_block_2d(block, BlockPlacement(numpy.array(columns))))
+        labels = pandas.Index._simple_new(numpy.array(self.names, object))
+        axes = [labels, pandas.RangeIndex._simple_new(range(self.rows))]
+        manager = BlockManager(tuple(blocks), axes, verify_integrity=False)
+        return pandas.DataFrame._from_mgr(manager, axes)
 
 
-def open_table(source: object, options: dict[str, Any]) -> Table | None:
+def open_table(source: object, options: dict[str, Any]) -> HostTable | None:
+    """Returns None unless the source is the plain path of an unchanged input."""
     path = os.fspath(source) if isinstance(source, os.PathLike) else source
     if not isinstance(path, str) or ":" in path or path.startswith("~"):
         return None
     if using_string_dtype() or infer_compression(path, "infer"):
         return None
     try:
-        if name := _columns.input_name(path):
-            return Table(json.loads(_host.ask("frame", _host.pack(name, options["delimiter"]))))
+        name = reader.input_name(path)
+        if not name:
+            return None
+        answer = _host.ask("frame", _host.pack(name, options["delimiter"]))
+        return HostTable(reader.TableInfo(json.loads(answer)))
     except (OSError, ValueError, _host.HostError):
-        pass  # pandas will meet the same, and say so in its own words
-    return None
+        return None  # pandas will meet the same trouble, and tell of it in its own words.
 
 
 def whole_frame(source: object, options: dict[str, Any]) -> Any:
-    """Is the first hook. It makes the frame itself, if pandas would only stack the columns."""
+    """The first hook. It makes the frame itself, if pandas would only stack the columns."""
     global served
-    if unusual(options) or not (table := open_table(source, options)):
+    if unusual(options):
         return None
-    names, types = table.names, table.types
-    if not names or "" in types or "" in names or len(set(names)) < len(names):
+    table = open_table(source, options)
+    if table is None or not table.names or UNCERTAIN in table.types:
         return None
-    blocks = []
-    for kind, dtype in DTYPES.items():
-        if places := [i for i, each in enumerate(types) if each == kind]:
-            values = numpy.empty((len(places), table.rows), dtype)
-            for row, column in enumerate(places):
-                table.fill(column, values[row])
-            blocks.append(new_block_2d(values, BlockPlacement(numpy.array(places))))
-    labels = pandas.Index._simple_new(numpy.array(names, object))
-    axes = [labels, pandas.RangeIndex._simple_new(range(table.rows))]
+    pandas_would_rename = "" in table.names or len(set(table.names)) < len(table.names)
+    if pandas_would_rename:
+        return None
+    frame = table.frame()
     served += 1
-    return pandas.DataFrame._from_mgr(BlockManager(tuple(blocks), axes, False), axes)
+    return frame
 
 
 class StandIn:
@@ -127,45 +157,63 @@ class StandIn:
 
     leading_cols = 0
 
-    def __init__(self, reader: Any, table: Table, wanted: list[int]) -> None:
-        self.table, self.wanted, self.close = table, wanted, reader.close
+    def __init__(self, text_reader: Any, table: HostTable, wanted: list[int]) -> None:
+        self.table = table
+        self.wanted = wanted
         self.needed_as_text: list[int] = []
-        self.set_noconvert = self.needed_as_text.append
+        self.close = text_reader.close
+
+    def set_noconvert(self, column: int) -> None:
+        self.needed_as_text.append(column)
+
+    def has_what_is_needed(self) -> bool:
+        types = self.table.types
+        return all(0 <= i < len(types) and types[i] == "text" for i in self.needed_as_text)
 
     def read(self, rows: None) -> dict[int, Any]:
-        table = self.table
-        return {
-            i: table.fill(i, numpy.empty(table.rows, DTYPES[table.types[i]])) for i in self.wanted
-        }
+        return {column: self.table.array(column) for column in self.wanted}
 
     def read_low_memory(self, rows: None) -> list[dict[int, Any]]:
         return [self.read(rows)]
 
 
+def wanted_columns(text_reader: Any) -> list[int]:
+    """Returns the columns that usecols chooses, or none if one of those is not in the file."""
+    (header,) = text_reader.header
+    chosen = text_reader.usecols
+    if chosen is None:
+        return list(range(len(header)))
+    wanted = [column for column, name in enumerate(header) if column in chosen or name in chosen]
+    return wanted if len(wanted) == len(chosen) else []
+
+
 def columns_only(source: object, options: dict[str, Any], parser: Any) -> None:
-    """Is the second hook. It supplies the columns, and leaves names, dates and index to pandas."""
+    """The second hook. It supplies the columns, and leaves names, dates and index to pandas."""
     global served
-    if not unusual(options) <= AFTERWARDS or callable(options["usecols"]):
+    if unusual(options) - APPLIED_LATER or callable(options["usecols"]):
         return
     engine = parser._engine
-    reader, table = engine._reader, open_table(source, options)
-    if not table or reader.leading_cols or reader.table_width != len(table.types):
+    text_reader = engine._reader
+    table = open_table(source, options)
+    if table is None or text_reader.leading_cols or text_reader.table_width != len(table.types):
         return
-    (header,), chosen = reader.header, reader.usecols
-    wanted = [i for i, name in enumerate(header) if chosen is None or i in chosen or name in chosen]
-    if not wanted or (chosen is not None and len(wanted) != len(chosen)):
+    wanted = wanted_columns(text_reader)
+    if not wanted or any(table.types[column] == UNCERTAIN for column in wanted):
         return
-    if not all(table.types[i] for i in wanted):
-        return
-    engine._reader = stand_in = StandIn(reader, table, wanted)
-    engine._set_noconvert_columns()
-    if all(0 <= i < len(header) and table.types[i] == "text" for i in stand_in.needed_as_text):
+
+    stand_in = StandIn(text_reader, table, wanted)
+    engine._reader = stand_in
+    engine._set_noconvert_columns()  # This tells the stand-in which columns hold dates to parse.
+    if stand_in.has_what_is_needed():
         served += 1
     else:
-        engine._reader = reader
+        engine._reader = text_reader
 
 
 def install() -> None:
-    readers._whole_frame = lambda source, options: defaults.update(options)
+    # One call with no options shows what their defaults are.
+    readers._whole_frame = lambda source, options: default_options.update(options)
     pandas.read_csv(io.StringIO("a"))
-    readers._whole_frame, readers._columns_only = whole_frame, columns_only
+
+    readers._whole_frame = whole_frame
+    readers._columns_only = columns_only
