@@ -1,18 +1,16 @@
 //go:build conformance
 
-// Package conformance holds mayfly against other people's tests and data. Run it
-// with "make conformance".
+// Package conformance checks mayfly against other people's tests and data. Run it with "make conformance", and the
+// tests that need the data runtime with "make conformance-data".
 package conformance
 
 import (
-	"bufio"
 	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"flag"
 	"io"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -26,101 +24,63 @@ var (
 	corpora   = flag.String("corpora", "", "the folder of public test data")
 )
 
-func must[T any](value T, err error) T {
+// check is for the set-up of a test, whose failure says nothing about mayfly.
+func check(err error) {
 	if err != nil {
 		panic(err)
 	}
+}
+
+// must is check for a call that also returns a value.
+func must[T any](value T, err error) T {
+	check(err)
 	return value
 }
 
+func readFile(path string) string {
+	return string(must(os.ReadFile(path)))
+}
+
+func toJSON(value any) string {
+	return string(must(json.Marshal(value)))
+}
+
+// corpus returns the paths in the corpora that match. It skips the test if no corpora were given.
 func corpus(t *testing.T, pattern string) []string {
+	t.Helper()
 	if *corpora == "" {
 		t.Skip("SKIPPED: it needs CORPORA=DIR")
 	}
-	names := must(filepath.Glob(filepath.Join(*corpora, pattern)))
-	if len(names) == 0 {
+	paths := must(filepath.Glob(filepath.Join(*corpora, pattern)))
+	if len(paths) == 0 {
 		t.Fatalf("the corpora have no %s", pattern)
 	}
-	return names
+	return paths
 }
 
-func readLines[T any](name string) (records []T) {
-	file := must(os.Open(name))
+// readJSONLines reads a file that may be compressed.
+func readJSONLines[T any](path string) []T {
+	file := must(os.Open(path))
 	defer file.Close()
 	var content io.Reader = file
-	if strings.HasSuffix(name, ".gz") {
+	if strings.HasSuffix(path, ".gz") {
 		content = must(gzip.NewReader(file))
 	}
-	for decoder := json.NewDecoder(content); decoder.More(); {
+
+	var records []T
+	decoder := json.NewDecoder(content)
+	for decoder.More() {
 		var record T
-		if err := decoder.Decode(&record); err != nil {
-			panic(err)
-		}
+		check(decoder.Decode(&record))
 		records = append(records, record)
 	}
 	return records
 }
 
-func start(t *testing.T, config mayfly.Config) *mayfly.Sandbox {
+// newSandbox returns one that lasts as long as the test. It has no Docker unless the settings name one.
+func newSandbox(t *testing.T, config mayfly.Config) *mayfly.Sandbox {
 	config.GVisor.Host = cmp.Or(config.GVisor.Host, testenv.NoDocker)
 	sandbox := must(mayfly.New(t.Context(), config))
 	t.Cleanup(func() { _ = sandbox.Close() })
 	return sandbox
-}
-
-// expected is a list of failures. In its file, each indented line is a pattern, and
-// the lines above it are the reason.
-type expected map[string]bool
-
-func readExpected(name string) expected {
-	file := must(os.Open(name))
-	defer file.Close()
-	patterns := expected{}
-	for lines := bufio.NewScanner(file); lines.Scan(); {
-		if strings.HasPrefix(lines.Text(), " ") {
-			patterns[strings.TrimSpace(lines.Text())] = false
-		}
-	}
-	return patterns
-}
-
-// covers reports whether a failure is expected, and notes that its pattern was needed.
-func (e expected) covers(id string) (found bool) {
-	for pattern := range e {
-		if matches, _ := path.Match(pattern, strings.ReplaceAll(id, "/", "|")); matches || pattern == id {
-			e[pattern], found = true, true
-		}
-	}
-	return found
-}
-
-func (e expected) checkAllFailed(t *testing.T) {
-	for pattern, used := range e {
-		if !used && !strings.Contains(flag.Lookup("test.run").Value.String(), "/") {
-			t.Errorf("%s is listed as a failure, but did not fail", pattern)
-		}
-	}
-}
-
-func TestHumanEval(t *testing.T) {
-	type problem struct {
-		ID       string `json:"task_id"`
-		Prompt   string `json:"prompt"`
-		Solution string `json:"canonical_solution"`
-		Test     string `json:"test"`
-		Entry    string `json:"entry_point"`
-	}
-	problems := readLines[problem](corpus(t, "humaneval/*.jsonl*")[0])
-	sandbox, passed := start(t, mayfly.DefaultConfig()), 0
-	for _, p := range problems {
-		result := must(sandbox.Run(t.Context(), mayfly.Request{Code: p.Prompt + p.Solution + "\n" + p.Test + "\ncheck(" + p.Entry + ")"}))
-		if result.Status != mayfly.StatusSuccess || result.Engine != mayfly.EngineWasm {
-			t.Errorf("%s on %s: %+v", p.ID, result.Engine, result.Error)
-		} else {
-			passed++
-		}
-	}
-	if t.Logf("%d of %d pass", passed, len(problems)); passed != 164 {
-		t.Fail()
-	}
 }

@@ -22,52 +22,66 @@ import (
 
 var asText = table.Options{Types: map[string]table.Type{"*": table.Text}}
 
-// readRows returns the header and then the rows.
-func readRows(t *testing.T, content []byte, options table.Options) ([][]string, *table.Table) {
-	read := must(table.Read(t.Context(), bytes.NewReader(content), int64(len(content)), options, &table.Budget{Limit: 1 << 30}))
+func readTable(t *testing.T, content string, options table.Options) *table.Table {
+	budget := &table.Budget{Limit: 1 << 30}
+	return must(table.Read(t.Context(), strings.NewReader(content), int64(len(content)), options, budget))
+}
+
+// rowsOf returns the header and then the rows.
+func rowsOf(read *table.Table) [][]string {
 	rows := make([][]string, 1+read.Rows)
-	for _, c := range read.Columns {
-		rows[0] = append(rows[0], c.Name)
+	for _, column := range read.Columns {
+		rows[0] = append(rows[0], column.Name)
 		for row := range read.Rows {
-			text, _ := c.Cell(row)
+			text, _ := column.Cell(row)
 			rows[1+row] = append(rows[1+row], text)
 		}
 	}
-	return rows, read
+	return rows
 }
 
 func TestCSVSpectrum(t *testing.T) {
-	names := corpus(t, "csv-spectrum/csvs/*.csv")
-	for _, name := range names {
-		var got, want []map[string]string
-		must(0, json.Unmarshal(must(os.ReadFile(strings.NewReplacer("csvs/", "json/", ".csv", ".json").Replace(name))), &want))
-		rows, _ := readRows(t, must(os.ReadFile(name)), asText)
-		for i, row := range rows[1:] {
-			got = append(got, map[string]string{})
-			for j, cell := range row {
-				got[i][rows[0][j]] = cell
+	paths := corpus(t, "csv-spectrum/csvs/*.csv")
+	toAnswerPath := strings.NewReplacer("csvs/", "json/", ".csv", ".json")
+	for _, path := range paths {
+		var want []map[string]string
+		check(json.Unmarshal([]byte(readFile(toAnswerPath.Replace(path))), &want))
+
+		rows := rowsOf(readTable(t, readFile(path), asText))
+		var got []map[string]string
+		for _, row := range rows[1:] {
+			record := map[string]string{}
+			for i, cell := range row {
+				record[rows[0][i]] = cell
 			}
+			got = append(got, record)
 		}
 		if !reflect.DeepEqual(got, want) {
-			t.Errorf("%s: got %q", name, got)
+			t.Errorf("%s: got %q", path, got)
 		}
 	}
-	t.Logf("%d files", len(names))
+	t.Logf("%d files", len(paths))
 }
 
 func TestPollock(t *testing.T) {
 	ours := map[string][][]string{}
-	for _, name := range corpus(t, "pollock/csv/*.csv") {
-		rows, read := readRows(t, must(os.ReadFile(name)), asText)
-		if ours[name] = rows; !read.Dialect.Header {
-			ours[name] = rows[1:]
+	for _, path := range corpus(t, "pollock/csv/*.csv") {
+		read := readTable(t, readFile(path), asText)
+		rows := rowsOf(read)
+		if !read.Dialect.Header {
+			rows = rows[1:] // The reader made those names up.
 		}
+		ours[path] = rows
 	}
-	score := exec.CommandContext(t.Context(), *pythonDir+"/bin/python3.13", "testdata/pollock.py")
-	score.Stdin, score.Stderr = bytes.NewReader(must(json.Marshal(ours))), os.Stderr
-	var scores map[string]float64
-	must(0, json.Unmarshal(must(score.Output()), &scores))
-	if t.Logf("of 10, on %d files: %v", len(ours), scores); scores["mayfly"] < max(scores["pandas"], scores["DuckDB"]) {
+
+	scorer := exec.CommandContext(t.Context(), filepath.Join(*pythonDir, "bin", "python3.13"), "testdata/pollock.py")
+	scorer.Stdin = strings.NewReader(toJSON(ours))
+	scorer.Stderr = os.Stderr
+	var score map[string]float64
+	check(json.Unmarshal(must(scorer.Output()), &score))
+
+	t.Logf("of 10, on %d files: %v", len(ours), score)
+	if score["mayfly"] < max(score["pandas"], score["DuckDB"]) {
 		t.Error("a peer scores higher")
 	}
 }
@@ -76,55 +90,97 @@ func realTables(t *testing.T) []string {
 	return slices.Concat(corpus(t, "real/*/*.[ct]sv"), corpus(t, "dseval/inputs/*/*.[ct]sv"))
 }
 
-// Each table is also written again with each other delimiter.
+// Each table has the shape that encoding/csv finds, and reads the same when it is written with another delimiter.
 func TestRealTables(t *testing.T) {
-	found, all := 0, 0
-	for _, name := range realTables(t) {
-		content := must(os.ReadFile(name))
-		_, read := readRows(t, content, table.Options{})
-		content = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))) // encoding/csv knows no other
-		want, _ := readRows(t, content, table.Options{})
-		reader := csv.NewReader(bytes.NewReader(content))
-		reader.Comma, reader.LazyQuotes, reader.FieldsPerRecord = rune(read.Dialect.Delimiter[0]), true, -1
-		records := must(reader.ReadAll())
-		if len(want[0]) < 2 || 1+read.Rows != len(records) || len(want[0]) != len(strings.Split(strings.TrimRight(strings.Join(records[0], "\x00"), "\x00"), "\x00")) || read.Alarms > 0 {
-			t.Errorf("%s: %d by %d, where encoding/csv has %d by %d: %q", name, len(want), len(want[0]), len(records), len(records[0]), read.Notes)
+	toNewlines := strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	var found, tried int
+	for _, path := range realTables(t) {
+		read := readTable(t, readFile(path), table.Options{})
+		content := toNewlines.Replace(readFile(path)) // encoding/csv knows no lone carriage return.
+		want := rowsOf(readTable(t, content, table.Options{}))
+		records := readRecords(content, rune(read.Dialect.Delimiter[0]))
+
+		width := len(want[0])
+		sameShape := 1+read.Rows == len(records) && width == widthOf(records[0])
+		if width < 2 || !sameShape || read.Alarms > 0 {
+			t.Errorf("%s: %d by %d, where encoding/csv has %d by %d: %q",
+				path, len(want), width, len(records), len(records[0]), read.Notes)
 		}
-		for _, record := range records { // or the writer would quote the padding, which makes it data
-			for i := range record {
-				record[i] = strings.TrimSpace(record[i])
-			}
-		}
+
 		for _, delimiter := range ",;\t|" {
-			var again bytes.Buffer
-			writer := csv.NewWriter(&again)
-			writer.Comma = delimiter
-			must(0, writer.WriteAll(records))
-			got, read := readRows(t, again.Bytes(), table.Options{})
-			if all++; read.Dialect.Delimiter == string(delimiter) {
+			again := readTable(t, writeRecords(records, delimiter), table.Options{})
+			tried++
+			if again.Dialect.Delimiter == string(delimiter) {
 				found++
 			}
-			if !slices.EqualFunc(slices.Concat(got...), slices.Concat(want...), func(a, b string) bool { return a == strings.TrimSpace(b) }) {
-				t.Errorf("%s with %q: %+v", name, delimiter, read.Dialect)
+			if !slices.Equal(slices.Concat(rowsOf(again)...), trimmed(slices.Concat(want...))) {
+				t.Errorf("%s with %q: %+v", path, delimiter, again.Dialect)
 			}
 		}
 	}
-	t.Logf("the delimiter was found in %d of %d files", found, all)
+	t.Logf("the delimiter was found in %d of %d files", found, tried)
 }
 
+func readRecords(content string, delimiter rune) [][]string {
+	reader := csv.NewReader(strings.NewReader(content))
+	reader.Comma = delimiter
+	reader.LazyQuotes = true
+	reader.FieldsPerRecord = -1
+	return must(reader.ReadAll())
+}
+
+// writeRecords trims the cells. The writer would otherwise quote their padding, which makes it data.
+func writeRecords(records [][]string, delimiter rune) string {
+	var content bytes.Buffer
+	writer := csv.NewWriter(&content)
+	writer.Comma = delimiter
+	for _, record := range records {
+		check(writer.Write(trimmed(record)))
+	}
+	writer.Flush()
+	return content.String()
+}
+
+func trimmed(cells []string) []string {
+	var all []string
+	for _, cell := range cells {
+		all = append(all, strings.TrimSpace(cell))
+	}
+	return all
+}
+
+// widthOf counts a header's cells, without the empty ones at its end.
+func widthOf(header []string) int {
+	width := len(header)
+	for width > 1 && header[width-1] == "" {
+		width--
+	}
+	return width
+}
+
+// The pandas call that Describe suggests gives the table that it described.
 func TestPandasCalls(t *testing.T) {
 	config := mayfly.DefaultConfig()
-	config.GVisor.Host, config.GVisor.Pool, config.Limits.Timeout, config.Limits.Memory = testenv.Docker(t), 0, 10*time.Minute, 2<<30
-	sandbox, calls := start(t, config), map[string]string{}
-	request := mayfly.Request{Code: string(must(os.ReadFile("../testdata/same_frame.py"))), Engine: mayfly.EngineGVisor}
-	for _, name := range realTables(t) {
-		file := mayfly.File{Name: filepath.Base(filepath.Dir(name)) + "/" + filepath.Base(name), Path: name}
-		d := must(sandbox.Describe(t.Context(), mayfly.DescribeRequest{File: file}))
-		if calls[file.Name], request.Files = d.Pandas, append(request.Files, file); d.TotalFlagged > 0 || !strings.HasPrefix(d.Pandas, "pandas.") {
-			t.Logf("%s: %d cells are flagged; %.40s", name, d.TotalFlagged, d.Pandas)
+	config.GVisor.Host = testenv.Docker(t)
+	config.GVisor.Pool = 0
+	config.Limits.Timeout = 10 * time.Minute
+	config.Limits.Memory = 2 << 30
+	sandbox := newSandbox(t, config)
+
+	var files []mayfly.File
+	calls := map[string]string{}
+	for _, path := range realTables(t) {
+		file := mayfly.File{Name: filepath.Base(filepath.Dir(path)) + "/" + filepath.Base(path), Path: path}
+		description := must(sandbox.Describe(t.Context(), mayfly.DescribeRequest{File: file}))
+		if description.TotalFlagged > 0 || !strings.HasPrefix(description.Pandas, "pandas.") {
+			t.Logf("%s: %d cells are flagged; %.40s", path, description.TotalFlagged, description.Pandas)
 		}
+		files = append(files, file)
+		calls[file.Name] = description.Pandas
 	}
-	request.Files = append(request.Files, mayfly.File{Name: "calls.json", Data: must(json.Marshal(calls))})
+	files = append(files, mayfly.File{Name: "calls.json", Data: []byte(toJSON(calls))})
+
+	request := mayfly.Request{Code: readFile("../testdata/same_frame.py"), Files: files, Engine: mayfly.EngineGVisor}
 	if result := must(sandbox.Run(t.Context(), request)); result.Error != nil {
 		t.Errorf("%+v", result.Error)
 	}

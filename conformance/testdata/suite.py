@@ -1,4 +1,4 @@
-"""Runs files of numpy's or pandas' test suite, and prints a line of JSON as each test starts and ends.
+"""Runs files of numpy's or pandas' test suite, and prints JSON as each test starts and ends.
 
 stdin has the number of tests to pass over, and then the files. The host uses that to
 carry on after a test that ended the guest.
@@ -10,70 +10,96 @@ import json
 import os
 import sys
 import types
+from typing import Any, NoReturn
 
 SUITES = "/mnt/data/"
-done, *files = sys.stdin.read().split()
-os.chdir("/tmp")
-gc.set_threshold(100_000)  # pytest keeps a great many objects
-os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-
-# The inputs have the tests, and the runtime the packages that they belong in.
-for name in ("numpy", "numpy._core", "numpy.fft", "numpy.lib", "numpy.linalg", "numpy.random", "pandas"):
-    importlib.import_module(name).__path__.append(SUITES + name.replace(".", "/"))
+PACKAGES = [
+    "numpy", "numpy._core", "numpy.fft", "numpy.lib", "numpy.linalg", "numpy.random", "pandas",
+]
 
 
-class Absent(types.ModuleType):
+class AbsentModule(types.ModuleType):
     """Lets a file that imports a module be collected. Its tests that use the module fail."""
 
-    def __getattr__(self, name):
+    def __getattr__(self, name: str) -> NoReturn:
         raise AttributeError(f"WASI has no {self.__name__}")
 
 
-for name in ("ctypes", "mmap"):
-    sys.modules[name] = Absent(name)
+def prepare_interpreter() -> None:
+    os.chdir("/tmp")
+    gc.set_threshold(100_000)  # pytest keeps a great many objects.
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    os.getuid = lambda: 0  # pytest asks for it to name its temporary folders.
 
-os.getuid = lambda: 0  # for pytest's temporary folders
+    # The inputs have the tests, and the runtime has the packages that they belong in.
+    for name in PACKAGES:
+        importlib.import_module(name).__path__.append(SUITES + name.replace(".", "/"))
+    for name in ("ctypes", "mmap"):
+        sys.modules[name] = AbsentModule(name)
 
+
+prepare_interpreter()
 import pytest
 
 
-def say(**line):
-    os.write(1, b"\n" + json.dumps(line).encode() + b"\n")
+def say(**event: str) -> None:
+    os.write(1, b"\n" + json.dumps(event).encode() + b"\n")
 
 
 class Reporter:
-    def pytest_collection_modifyitems(self, items):
-        del items[: int(done)]
+    """A plugin of pytest."""
+
+    def __init__(self, already_run: int) -> None:
+        self.already_run = already_run
+        self.state = ""
+        self.why = ""
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        del items[: self.already_run]
         for item in items:
-            if "capfd" in item.fixturenames:  # its failure would fail every later test
+            if "capfd" in item.fixturenames:  # Its failure would fail every later test.
                 item.add_marker(pytest.mark.skip("WASI has no dup"))
 
-    def pytest_collectreport(self, report):
-        if report.failed and done == "0":
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed and self.already_run == 0:
             say(Test=report.nodeid, State="failed", Why=str(report.longrepr)[-400:])
 
-    def pytest_runtest_logstart(self, nodeid):
-        self.state, self.why = "passed", ""
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.state = "passed"
+        self.why = ""
         say(Test=nodeid, State="started")
 
-    def pytest_runtest_logreport(self, report):
+    def pytest_runtest_logreport(self, report: Any) -> None:
         if report.failed:
-            self.state, self.why = "failed", str(getattr(report.longrepr, "reprcrash", report.longrepr))[:400]
+            self.state = "failed"
+            self.why = str(getattr(report.longrepr, "reprcrash", report.longrepr))[:400]
         elif report.skipped and self.state == "passed":
             self.state = "skipped"
 
-    def pytest_runtest_logfinish(self, nodeid):
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
         say(Test=nodeid, State=self.state, Why=self.why)
 
-    pytest_collection_modifyitems = pytest.hookimpl(trylast=True)(pytest_collection_modifyitems)
+
+def pytest_arguments(files: list[str]) -> list[str]:
+    package = files[0].partition("/")[0]
+    arguments = [
+        "-c", "pytest.ini",
+        "--assert=plain", "--capture=sys", "--tb=line", "-qq", "--no-summary",
+        "--continue-on-collection-errors",
+        "-pno:cacheprovider", "-pno:faulthandler", "-pno:logging",
+        "-m", "not slow and not network and not single_cpu",
+        "--basetemp", "/tmp/pytest",
+        "--rootdir", SUITES,
+        "--confcutdir", SUITES + package,
+    ]
+    if package == "pandas":
+        arguments.append("--no-strict-data-files")
+    return arguments + [SUITES + file for file in files]
 
 
-open("pytest.ini", "w").write("[pytest]\n")
-options = "-c pytest.ini --assert=plain --capture=sys --tb=line --continue-on-collection-errors -qq --no-summary"
-without = [f"-pno:{plugin}" for plugin in ("cacheprovider", "faulthandler", "logging")]
-package = files[0].partition("/")[0]
-if package == "pandas":
-    options += " --no-strict-data-files"
-chosen = ["-m", "not slow and not network and not single_cpu", "--basetemp", "/tmp/pytest", "--rootdir", SUITES, "--confcutdir", SUITES + package]
-pytest.main([*options.split(), *without, *chosen, *(SUITES + file for file in files)], plugins=[Reporter()])
+already_run, *files = sys.stdin.read().split()
+with open("pytest.ini", "w") as settings:
+    settings.write("[pytest]\n")
+pytest.main(pytest_arguments(files), plugins=[Reporter(int(already_run))])
 say(State="finished")

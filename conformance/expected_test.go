@@ -1,0 +1,51 @@
+//go:build conformance
+
+package conformance
+
+import (
+	"flag"
+	"path"
+	"strings"
+	"testing"
+)
+
+// expectedFailures has the patterns of the tests that are known to fail, and whether each has matched one yet.
+type expectedFailures map[string]bool
+
+// readExpectedFailures reads a file in which each indented line is a pattern, and the lines above it are the reason.
+func readExpectedFailures(name string) expectedFailures {
+	patterns := expectedFailures{}
+	for line := range strings.Lines(readFile(name)) {
+		if strings.HasPrefix(line, " ") {
+			patterns[strings.TrimSpace(line)] = false
+		}
+	}
+	return patterns
+}
+
+// covers reports whether a failure is expected, and notes that its pattern was needed.
+func (e expectedFailures) covers(id string) bool {
+	// A star in a pattern would not match a slash.
+	withoutSlashes := strings.ReplaceAll(id, "/", "|")
+	found := false
+	for pattern := range e {
+		matches, _ := path.Match(pattern, withoutSlashes) // An ID that is no valid pattern still matches itself.
+		if matches || pattern == id {
+			e[pattern] = true
+			found = true
+		}
+	}
+	return found
+}
+
+// checkAllFailed keeps the list from going stale. It does nothing when only some subtests were run.
+func (e expectedFailures) checkAllFailed(t *testing.T) {
+	if strings.Contains(flag.Lookup("test.run").Value.String(), "/") {
+		return
+	}
+	for pattern, matched := range e {
+		if !matched {
+			t.Errorf("%s is listed as a failure, but did not fail", pattern)
+		}
+	}
+}
