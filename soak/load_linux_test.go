@@ -3,7 +3,6 @@
 package soak
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,7 +21,7 @@ import (
 type task struct {
 	name    string
 	kind    kind
-	weight  int // runs in 10,000
+	weight  int // It is how many runs in 10,000 are of this task.
 	hostile bool
 	do      func(context.Context, *load) error
 }
@@ -31,216 +29,236 @@ type task struct {
 type kind string
 
 const (
-	inWasm      kind = "wasm runs"
-	inContainer kind = "container runs"
-	ofNotebook  kind = "notebook steps"
-	ofUpload    kind = "uploads"
-	ofBan       kind = "bans"
+	wasmRuns      kind = "wasm runs"
+	containerRuns kind = "container runs"
+	notebookSteps kind = "notebook steps"
+	uploads       kind = "uploads"
+	bans          kind = "bans"
 )
 
-// errWrong is the cause of an error that no fault excuses.
-var errWrong = errors.New("a wrong result")
-
-func wrong(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", errWrong, fmt.Sprintf(format, args...))
+func onlyKind(tasks []task, k kind) []task {
+	return slices.DeleteFunc(slices.Clone(tasks), func(t task) bool { return t.kind != k })
 }
 
-const tokenMark, tokenDigits = "tok_", 16
+func withoutKind(tasks []task, k kind) []task {
+	return slices.DeleteFunc(slices.Clone(tasks), func(t task) bool { return t.kind == k })
+}
 
-func newToken() string { return fmt.Sprintf("%s%0*x", tokenMark, tokenDigits, rand.Uint64()) }
-func someUser() string { return fmt.Sprint("user-", rand.IntN(64)) }
+// weightedMix has each task as often as its weight says, shuffled.
+func weightedMix(tasks []task) []task {
+	var mix []task
+	for _, t := range tasks {
+		mix = append(mix, slices.Repeat([]task{t}, t.weight)...)
+	}
+	rand.Shuffle(len(mix), func(i, j int) { mix[i], mix[j] = mix[j], mix[i] })
+	return mix
+}
 
-// A load is the clients of a site. It keeps its complaints, so that a test can expect some.
+func someUser() string {
+	return fmt.Sprint("user-", rand.IntN(64))
+}
+
+// A load is the clients of a deployment. It collects their failures, so that a test can expect some.
 type load struct {
-	*site
-	*ledger
-	tasks []task
+	*deployment
+	ledger *ledger
+	tasks  []task
 
-	mutex      sync.Mutex
-	done       map[kind]int
-	hostile    int
-	hungUp     int
-	faults     []*fault
-	complaints []error
+	mutex    sync.Mutex
+	counts   counts
+	faults   []*fault
+	failures []error
 }
 
-func newLoad(s *site) *load {
-	l := &load{site: s, ledger: newLedger(), done: map[kind]int{}}
-	l.tasks = slices.DeleteFunc(append(programs(s.t), keeping(s)...), func(t task) bool { return t.kind == inContainer && !s.hasDocker() })
+// counts are of the tasks that went as they should.
+type counts struct {
+	byKind  map[kind]int
+	hostile int
+	hungUp  int
+}
+
+// startLoad starts the deployment's server. No client sends anything yet.
+func startLoad(d *deployment) *load {
+	d.t.Helper()
+	d.start()
+	l := &load{deployment: d, ledger: newLedger(), tasks: slices.Concat(programTasks(d.t), storingTasks(d))}
+	if !d.hasDocker() {
+		l.tasks = withoutKind(l.tasks, containerRuns)
+	}
+	l.resetCounts()
 	return l
 }
 
-func (l *load) named(name string) task {
+func (l *load) resetCounts() {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.counts = counts{byKind: map[kind]int{}}
+}
+
+func (l *load) currentCounts() counts {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	current := l.counts
+	current.byKind = maps.Clone(current.byKind)
+	return current
+}
+
+func (l *load) task(name string) task {
 	return l.tasks[slices.IndexFunc(l.tasks, func(t task) bool { return t.name == name })]
 }
 
-// run puts a result in the ledger. One with a token must have no other in it.
+// do does the named task once, and leaves its error to the caller.
+func (l *load) do(name string) error {
+	return l.task(name).do(l.t.Context(), l)
+}
+
+// run sends a request, as a stream one time in ten, and puts the result in the ledger. Unless the token is empty, the
+// result must have no other token in it.
 func (l *load) run(ctx context.Context, request mayfly.Request, token string) (mayfly.Result, error) {
-	result, reply, err := l.site.run(ctx, request, rand.IntN(10) == 0)
+	accept := anyReply
+	if rand.IntN(10) == 0 {
+		accept = eventStream
+	}
+	result, reply, err := l.postRun(ctx, request, accept)
 	if err != nil {
 		return result, err
 	}
-	l.acknowledge(&l.records, result.ID, request.User+" "+string(result.Status))
-	for _, file := range result.Files {
-		reply = append(append(reply, file.Data...), ' ')
-	}
-	for _, display := range result.Displays {
-		reply = append(append(reply, display.Data...), ' ')
-	}
-	for rest, found := reply, token != ""; found; {
-		if _, rest, found = bytes.Cut(rest, []byte(tokenMark)); !found || len(rest) < tokenDigits {
-			break
-		}
-		// What was cut at a limit may end in a part of a token.
-		if other := rest[:tokenDigits]; !strings.HasSuffix(token, string(other)) && len(bytes.Trim(other, "0123456789abcdef")) == 0 {
-			return result, wrong("it has another run's data: %s%s", tokenMark, other)
+	l.ledger.addRun(auditRecord{ID: result.ID, User: request.User, Status: string(result.Status)})
+
+	if token != "" {
+		if err := checkTokens(token, result, reply); err != nil {
+			return result, err
 		}
 	}
 	if result.Status == mayfly.StatusUnavailable {
-		err = fmt.Errorf("unavailable: %s", result.Error.Message)
+		return result, fmt.Errorf("unavailable: %s", result.Error.Message)
 	}
-	return result, err
+	return result, nil
 }
 
-// endless is a run that only a hang-up ends in time for those behind it.
-var endless = task{name: "an endless run", do: func(ctx context.Context, l *load) error {
-	_, err := l.run(ctx, mayfly.Request{Code: "while True: pass", User: someUser()}, newToken())
-	return errors.Join(err, ctx.Err())
-}}
+// endlessRun holds a worker for its whole time limit, unless hanging up ends it.
+var endlessRun = task{
+	name: "an endless run",
+	do: func(ctx context.Context, l *load) error {
+		_, err := l.run(ctx, mayfly.Request{Code: "while True: pass", User: someUser()}, newToken())
+		return errors.Join(err, ctx.Err())
+	},
+}
 
-// perform does a task. Now and then it first starts one that it hangs up on.
+// perform does a task, and counts it or its failure.
 func (l *load) perform(t task) {
-	switch chance := rand.IntN(1000); {
-	case t.kind == inContainer && chance < 200:
-		l.hangUp(t, 2*time.Second)
-	case t.kind != inWasm && chance < 100, chance < 30:
-		l.hangUp(t, 30*time.Millisecond)
-	case chance < 32:
-		l.hangUp(endless, 30*time.Millisecond)
-	}
+	l.sometimesHangUp(t)
 	began := time.Now()
 	if err := t.do(context.Background(), l); err != nil {
-		l.complain(t, began, err)
+		l.noteFailure(t, began, err)
 		return
 	}
+
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.done[t.kind]++; t.hostile {
-		l.hostile++
+	l.counts.byKind[t.kind]++
+	if t.hostile {
+		l.counts.hostile++
 	}
 }
 
-// hangUp does so after between a hundredth of the longest wait and all of it.
+// sometimesHangUp starts a task and abandons it. The rarer kinds are abandoned more often, so that each is tried.
+func (l *load) sometimesHangUp(t task) {
+	const shortWait = 30 * time.Millisecond
+	perMille := rand.IntN(1000)
+	switch {
+	case t.kind == containerRuns && perMille < 200:
+		l.hangUp(t, 2*time.Second)
+	case t.kind != wasmRuns && perMille < 100:
+		l.hangUp(t, shortWait)
+	case perMille < 30:
+		l.hangUp(t, shortWait)
+	case perMille < 32:
+		l.hangUp(endlessRun, shortWait)
+	}
+}
+
+// hangUp abandons a task after between a hundredth of the longest wait and all of it.
 func (l *load) hangUp(t task, longest time.Duration) {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Duration(float64(longest)*math.Pow(100, -rand.Float64())))
+	wait := time.Duration(float64(longest) * math.Pow(100, -rand.Float64()))
+	ctx, cancel := context.WithTimeout(context.Background(), wait)
 	defer cancel()
+
 	began := time.Now()
-	if err := t.do(ctx, l); errors.Is(err, errNoReply) && ctx.Err() != nil {
+	err := t.do(ctx, l)
+	switch {
+	case errors.Is(err, errNoReply) && ctx.Err() != nil:
 		l.mutex.Lock()
 		defer l.mutex.Unlock()
-		l.hungUp++
-	} else if err != nil {
-		l.complain(t, began, err)
+		l.counts.hungUp++
+	case err != nil:
+		l.noteFailure(t, began, err)
 	}
 }
 
-// A fault excuses some errors of the tasks that were under way while it lasted.
-type fault struct {
-	excuses func(kind, error) bool
-	ended   time.Time // zero while it lasts
-	excused int
-}
-
-func (l *load) complain(t task, began time.Time, err error) {
-	defer time.Sleep(10 * time.Millisecond) // as a client would
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	for _, f := range l.faults {
-		if (f.ended.IsZero() || began.Before(f.ended)) && !errors.Is(err, errWrong) && f.excuses(t.kind, err) {
-			f.excused++
-			return
-		}
-	}
-	l.complaints = append(l.complaints, fmt.Errorf("%s: %w", t.name, err))
-}
-
-// during lets tasks fail in the ways that are excused, for as long as cause takes. It
-// gives cause the number that have.
-func (l *load) during(excuses func(kind, error) bool, cause func(excused func() int)) {
-	f := &fault{excuses: excuses}
-	locked := func(do func()) {
-		l.mutex.Lock()
-		defer l.mutex.Unlock()
-		do()
-	}
-	locked(func() { l.faults = append(l.faults, f) })
-	defer locked(func() { f.ended = time.Now() })
-	cause(func() (n int) { locked(func() { n = f.excused }); return n })
-}
-
-// err has the first few complaints.
-func (l *load) err() error {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	return errors.Join(l.complaints[:min(len(l.complaints), 10)]...)
-}
-
-func (l *load) tally() map[kind]int {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	return maps.Clone(l.done)
-}
-
-// deck has each task as often as its weight says, shuffled.
-func deck(tasks []task) (cards []task) {
-	for _, t := range tasks {
-		cards = append(cards, slices.Repeat([]task{t}, t.weight)...)
-	}
-	rand.Shuffle(len(cards), func(i, j int) { cards[i], cards[j] = cards[j], cards[i] })
-	return cards
-}
-
-// deal has eight clients go round the cards, until so many are done or there is a complaint.
-func (l *load) deal(cards []task, count int) {
-	var next atomic.Int64
+// performMany has eight clients go round the tasks, until so many are done or one has failed.
+func (l *load) performMany(tasks []task, count int) {
+	var started atomic.Int64
 	var clients sync.WaitGroup
 	for range 8 {
 		clients.Go(func() {
-			for n := int(next.Add(1)); n <= count && l.err() == nil; n = int(next.Add(1)) {
-				l.perform(cards[n%len(cards)])
+			for l.err() == nil {
+				n := int(started.Add(1))
+				if n > count {
+					return
+				}
+				l.perform(tasks[n%len(tasks)])
 			}
 		})
 	}
 	clients.Wait()
 }
 
-// keepUp gives each kind of task its own clients, so that a fault finds all under way.
-func (l *load) keepUp() (stop func()) {
+// steadyClients each keep to one kind of task, so that a fault finds every kind under way.
+var steadyClients = []struct {
+	kind  kind
+	pause time.Duration
+}{
+	{kind: wasmRuns, pause: time.Millisecond},
+	{kind: wasmRuns, pause: time.Millisecond},
+	{kind: containerRuns},
+	{kind: notebookSteps, pause: 5 * time.Millisecond},
+	{kind: uploads, pause: 20 * time.Millisecond},
+	{kind: bans, pause: 250 * time.Millisecond},
+}
+
+// startClients starts the steady clients. They go on until they are stopped, or the test ends.
+func (l *load) startClients() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var clients sync.WaitGroup
-	for _, k := range []kind{inWasm, inWasm, inContainer, ofNotebook, ofUpload, ofBan} {
-		cards := deck(slices.DeleteFunc(slices.Clone(l.tasks), func(t task) bool { return t.kind != k }))
+	for _, client := range steadyClients {
+		mix := weightedMix(onlyKind(l.tasks, client.kind))
+		if len(mix) == 0 {
+			continue
+		}
 		clients.Go(func() {
-			for n := 0; len(cards) > 0 && ctx.Err() == nil; n++ {
-				l.perform(cards[n%len(cards)])
-				time.Sleep(map[kind]time.Duration{inWasm: time.Millisecond, ofNotebook: 5 * time.Millisecond, ofUpload: 20 * time.Millisecond, ofBan: 250 * time.Millisecond}[k])
+			for n := 0; ctx.Err() == nil; n++ {
+				l.perform(mix[n%len(mix)])
+				time.Sleep(client.pause)
 			}
 		})
 	}
-	stop = func() { cancel(); clients.Wait() }
+
+	stop = func() {
+		cancel()
+		clients.Wait()
+	}
 	l.t.Cleanup(stop)
 	return stop
 }
 
-// thrives waits until every kind of task has succeeded again, and more than once.
-func (l *load) thrives() {
+// awaitProgress waits until every kind of task has succeeded again, and more than once.
+func (l *load) awaitProgress() {
 	l.t.Helper()
-	before := l.tally()
+	before := l.currentCounts().byKind
 	l.until(func() error {
-		if err := l.err(); err != nil {
-			l.t.Fatal(err)
-		}
-		now := l.tally()
+		l.must(l.err())
+		now := l.currentCounts().byKind
 		for _, t := range l.tasks {
 			if now[t.kind] < before[t.kind]+2 {
 				return fmt.Errorf("%s have stopped", t.kind)

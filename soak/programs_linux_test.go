@@ -18,18 +18,21 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/testkit/cases"
 )
 
-// programs returns a task for each case in testdata.
-func programs(t *testing.T) (tasks []task) {
-	keys := strings.Fields("weight engine memory time stdin input status stdout stderr value error file")
-	for _, c := range cases.Read(t, os.DirFS("testdata"), "*.py", keys) {
+// caseKeys are what the comments of a case in testdata may say.
+var caseKeys = strings.Fields("weight engine memory time stdin input status stdout stderr value error file")
+
+// programTasks returns a task for each case in testdata.
+func programTasks(t *testing.T) []task {
+	var tasks []task
+	for _, c := range cases.Read(t, os.DirFS("testdata"), "*.py", caseKeys) {
 		p := program{Case: c, hostile: strings.HasPrefix(c.Name, "hostile/")}
 		weight, err := strconv.Atoi(p.note("weight"))
 		if err != nil {
 			t.Fatalf("%s: %v", c.Name, err)
 		}
-		kind := inWasm
+		kind := wasmRuns
 		if p.note("engine") != "" {
-			kind = inContainer
+			kind = containerRuns
 		}
 		tasks = append(tasks, task{name: c.Name, kind: kind, weight: weight, hostile: p.hostile, do: p.run})
 	}
@@ -43,48 +46,93 @@ type program struct {
 	token   string
 }
 
-func (p program) fill(text string) string { return strings.ReplaceAll(text, "TOKEN", p.token) }
-
-func (p program) note(key string) string {
-	text, _ := p.Get(key)
-	return p.fill(text)
+func (p program) withToken(text string) string {
+	return strings.ReplaceAll(text, "TOKEN", p.token)
 }
 
+// note returns what the case's comments say for the key, or "".
+func (p program) note(key string) string {
+	text, _ := p.Get(key)
+	return p.withToken(text)
+}
+
+// run has a copy of the program, so that runs at the same time each have their own token.
 func (p program) run(ctx context.Context, l *load) error {
 	p.token = newToken()
-	request := mayfly.Request{Code: p.fill(p.Code), Stdin: p.note("stdin"), Engine: p.note("engine"), User: someUser()}
-	mebibytes, _ := strconv.Atoi(p.note("memory")) // these two may be absent
-	request.Timeout, _ = time.ParseDuration(p.note("time"))
-	request.Memory = int64(mebibytes) << 20
-	for name, content := range p.Files() {
-		request.Files = append(request.Files, mayfly.File{Name: name, Data: []byte(p.fill(content))})
-	}
-	result, err := l.run(ctx, request, p.token)
+	result, err := l.run(ctx, p.request(), p.token)
 	if err != nil {
 		return err
 	}
-	return p.check(result)
+	if err := p.checkEnding(result); err != nil {
+		return err
+	}
+	if p.hostile {
+		return checkOutputLimit(result)
+	}
+	return p.checkOutput(result)
 }
 
-func (p program) check(r mayfly.Result) error {
-	failure, value, files := "", cmp.Or(r.Value, &mayfly.Value{}).Text, ""
-	if r.Error != nil {
-		failure = r.Error.Type + ": " + r.Error.Message
+func (p program) request() mayfly.Request {
+	// A limit that is absent is zero, which means the server's.
+	mebibytes, _ := strconv.Atoi(p.note("memory"))
+	timeout, _ := time.ParseDuration(p.note("time"))
+	request := mayfly.Request{
+		Code:    p.withToken(p.Code),
+		Stdin:   p.note("stdin"),
+		Engine:  p.note("engine"),
+		User:    someUser(),
+		Timeout: timeout,
+		Memory:  int64(mebibytes) << 20,
 	}
-	if want := cmp.Or(p.note("status"), "success"); !slices.Contains(strings.Fields(want), string(r.Status)) || !strings.Contains(failure, p.note("error")) {
-		return wrong("it ended as %s (%.300s), not as %s (%s)", r.Status, failure, want, p.note("error"))
-	} else if p.hostile && max(len(r.Stdout), len(r.Stderr), len(value)) > outputLimit {
+	for name, content := range p.Files() {
+		request.Files = append(request.Files, mayfly.File{Name: name, Data: []byte(p.withToken(content))})
+	}
+	return request
+}
+
+func (p program) checkEnding(result mayfly.Result) error {
+	failure := ""
+	if result.Error != nil {
+		failure = result.Error.Type + ": " + result.Error.Message
+	}
+	statuses := cmp.Or(p.note("status"), "success")
+	rightStatus := slices.Contains(strings.Fields(statuses), string(result.Status))
+	if !rightStatus || !strings.Contains(failure, p.note("error")) {
+		return wrong("it ended as %s (%.300s), not as %s (%s)", result.Status, failure, statuses, p.note("error"))
+	}
+	return nil
+}
+
+func valueText(result mayfly.Result) string {
+	if result.Value == nil {
+		return ""
+	}
+	return result.Value.Text
+}
+
+func checkOutputLimit(result mayfly.Result) error {
+	if max(len(result.Stdout), len(result.Stderr), len(valueText(result))) > outputLimit {
 		return wrong("it got past the limit on output")
-	} else if p.hostile {
-		return nil
 	}
-	for _, file := range r.Files {
+	return nil
+}
+
+func (p program) checkOutput(result mayfly.Result) error {
+	files := ""
+	for _, file := range result.Files {
 		files += fmt.Sprintf("%s = %s", file.Name, file.Data)
 	}
+	outputs := map[string]string{
+		"stdout": result.Stdout,
+		"stderr": result.Stderr,
+		"value":  valueText(result),
+		"file":   files,
+	}
+
 	var errs []error
-	for key, got := range map[string]string{"stdout": r.Stdout, "stderr": r.Stderr, "value": value, "file": files} {
-		if got != p.note(key) {
-			errs = append(errs, wrong("its %s is %.200q, not %q", key, got, p.note(key)))
+	for key, got := range outputs {
+		if want := p.note(key); got != want {
+			errs = append(errs, wrong("its %s is %.200q, not %q", key, got, want))
 		}
 	}
 	return errors.Join(errs...)

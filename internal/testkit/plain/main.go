@@ -1,4 +1,4 @@
-// Command plain holds two rules of the project's Go that no usual linter does:
+// Command plain checks two rules of the project's Go that no usual linter does:
 //
 //   - The header of an if or a switch holds only what its condition tests.
 //   - No else follows a branch that leaves.
@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"go/parser"
 	"go/token"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,7 +19,7 @@ import (
 func main() {
 	faults := 0
 	for _, folder := range os.Args[1:] {
-		found, err := checkFolder(folder)
+		found, err := checkFolder(folder, os.Stdout)
 		if err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(2)
@@ -31,7 +32,7 @@ func main() {
 }
 
 // checkFolder prints each fault, and returns how many there were.
-func checkFolder(folder string) (int, error) {
+func checkFolder(folder string, out io.Writer) (int, error) {
 	count := 0
 	err := filepath.WalkDir(folder, func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || filepath.Ext(path) != ".go" {
@@ -43,7 +44,7 @@ func checkFolder(folder string) (int, error) {
 			return err
 		}
 		for _, f := range check(file) {
-			fmt.Printf("%s: %s\n", positions.Position(f.at), f.advice)
+			_, _ = fmt.Fprintf(out, "%s: %s\n", positions.Position(f.at), f.advice)
 			count++
 		}
 		return nil

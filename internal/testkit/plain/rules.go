@@ -11,6 +11,7 @@ const (
 	needlessElse = "drop this else: the branch before it leaves"
 )
 
+// A fault is a place that breaks a rule.
 type fault struct {
 	at     token.Pos
 	advice string
@@ -22,14 +23,14 @@ func check(file *ast.File) []fault {
 		switch s := node.(type) {
 		case *ast.IfStmt:
 			if s.Init != nil && !servesCondition(s.Init, s.Cond) {
-				faults = append(faults, fault{s.Init.Pos(), busyHeader})
+				faults = append(faults, fault{at: s.Init.Pos(), advice: busyHeader})
 			}
 			if s.Else != nil && leaves(s.Body) {
-				faults = append(faults, fault{s.Else.Pos(), needlessElse})
+				faults = append(faults, fault{at: s.Else.Pos(), advice: needlessElse})
 			}
 		case *ast.SwitchStmt:
 			if s.Init != nil && !declares(s.Init) {
-				faults = append(faults, fault{s.Init.Pos(), busyHeader})
+				faults = append(faults, fault{at: s.Init.Pos(), advice: busyHeader})
 			}
 		}
 		return true
@@ -37,6 +38,7 @@ func check(file *ast.File) []fault {
 	return faults
 }
 
+// declares reports whether a statement is a short variable declaration.
 func declares(statement ast.Stmt) bool {
 	assignment, ok := statement.(*ast.AssignStmt)
 	return ok && assignment.Tok == token.DEFINE

@@ -17,6 +17,7 @@ func TestRules(t *testing.T) {
 		"if n += 1; n > 1 {}":                  busyHeader,
 		"if v := f(); a {}":                    busyHeader,
 		"if x.v, err = f(); err != nil {}":     busyHeader,
+		"if v, ok = m[k]; ok {}":               busyHeader,
 		"switch n++; {}":                       busyHeader,
 		"if a { return } else { g() }":         needlessElse,
 		"for { if a { break } else if b { } }": needlessElse,

@@ -1,0 +1,238 @@
+//go:build soak
+
+package soak
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
+)
+
+const (
+	// waitLimit bounds every wait, so that the soak ends by itself. It measures nothing.
+	waitLimit = 90 * time.Second
+
+	poolSize    = 2
+	outputLimit = 64 << 10
+)
+
+var settings = []string{
+	// Floods run into these limits. They are low so that there is time for many.
+	"MAYFLY_LIMITS_MEMORY=256MiB",
+	"MAYFLY_LIMITS_WRITTEN_BYTES=8MiB",
+	"MAYFLY_LIMITS_WRITTEN_FILES=100",
+	fmt.Sprint("MAYFLY_LIMITS_OUTPUT=", outputLimit),
+	fmt.Sprint("MAYFLY_LIMITS_VALUE=", outputLimit),
+	// This cache has to be full before memory is first measured.
+	"MAYFLY_TABLES_CACHE=64KiB",
+	// There are fewer workers than clients, so some clients wait on any machine.
+	"MAYFLY_SERVE_WORKERS=4",
+	"MAYFLY_SERVE_LISTEN=127.0.0.1:0",
+	fmt.Sprint("MAYFLY_GVISOR_POOL=", poolSize),
+}
+
+// A deployment is one installation: its folders, and the server that is running on them.
+type deployment struct {
+	t          *testing.T
+	runtimeDir string
+	storeDir   string
+	dockerHost string   // It is testenv.NoDocker if there is none.
+	env        []string // These override the settings.
+	client     *http.Client
+
+	server *exec.Cmd
+	exited chan struct{}
+	// url is nil while no server is running. Clients read it while the test restarts the server.
+	url atomic.Pointer[string]
+
+	logMutex sync.Mutex
+	log      strings.Builder
+}
+
+// newDeployment makes one with its own copy of the runtime and its caches. It starts no server.
+func newDeployment(t *testing.T, dockerHost string) *deployment {
+	d := &deployment{
+		t:          t,
+		runtimeDir: t.TempDir(),
+		storeDir:   t.TempDir(),
+		dockerHost: dockerHost,
+		client:     &http.Client{Timeout: waitLimit, Transport: &http.Transport{MaxIdleConnsPerHost: 64}},
+	}
+	d.must(os.CopyFS(d.runtimeDir, os.DirFS(runtimeTemplate)))
+	t.Cleanup(func() {
+		if d.server != nil {
+			d.stop()
+		}
+		if t.Failed() {
+			text := d.logged()
+			t.Logf("the end of the server's log:\n%s", text[max(0, len(text)-3000):])
+		}
+	})
+	return d
+}
+
+func (d *deployment) must(err error) {
+	d.t.Helper()
+	if err != nil {
+		d.t.Fatal(err)
+	}
+}
+
+// until waits for a check to pass, and fails the test with its error if it never does.
+func (d *deployment) until(check func() error) {
+	d.t.Helper()
+	d.must(retry(waitLimit, check))
+}
+
+// retry makes a check at least once, and again until it passes or the time is up.
+func retry(within time.Duration, check func() error) error {
+	deadline := time.Now().Add(within)
+	for {
+		err := check()
+		if err == nil || time.Now().After(deadline) {
+			return err
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
+func (d *deployment) hasDocker() bool {
+	return d.dockerHost != testenv.NoDocker
+}
+
+// command has none of this process's environment, which could name another Docker or collector.
+func (d *deployment) command(args ...string) *exec.Cmd {
+	own := []string{
+		"MAYFLY_RUNTIME_DIR=" + d.runtimeDir,
+		"MAYFLY_STORE_DIR=" + d.storeDir,
+		"MAYFLY_GVISOR_HOST=" + d.dockerHost,
+	}
+	command := exec.CommandContext(context.Background(), binary, args...)
+	command.Env = slices.Concat(own, settings, d.env)
+	return command
+}
+
+// tryStart returns once a new server listens, or has exited.
+func (d *deployment) tryStart() error {
+	server := d.command("serve")
+	server.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	stderr, err := server.StderrPipe()
+	if err != nil {
+		return err
+	}
+
+	exited := make(chan struct{})
+	listening := make(chan string, 1)
+	var lastLine string
+	go func() {
+		defer close(exited)
+		runtime.LockOSThread() // Pdeathsig kills the server when the thread that started it ends.
+		if err := server.Start(); err != nil {
+			lastLine = err.Error()
+			return
+		}
+		lastLine = d.followLog(stderr, listening)
+		_ = server.Wait() // ProcessState says how it ended.
+	}()
+
+	select {
+	case url := <-listening:
+		d.server = server
+		d.exited = exited
+		d.url.Store(&url)
+		return nil
+	case <-exited:
+		return fmt.Errorf("%v: %s", server.ProcessState, lastLine)
+	case <-time.After(2 * waitLimit):
+		return errors.Join(errors.New("the server did not start"), server.Process.Kill())
+	}
+}
+
+// followLog keeps a server's log until it ends, and returns its last line. It sends the URL that the log announces.
+func (d *deployment) followLog(stderr io.Reader, listening chan<- string) string {
+	var line string
+	lines := bufio.NewScanner(stderr)
+	for lines.Scan() {
+		line = lines.Text()
+		d.logMutex.Lock()
+		d.log.WriteString(line + "\n")
+		d.logMutex.Unlock()
+		if _, url, found := strings.Cut(line, "listening on "); found {
+			listening <- url
+		}
+	}
+	return line
+}
+
+// logged returns what all of the deployment's servers have logged.
+func (d *deployment) logged() string {
+	d.logMutex.Lock()
+	defer d.logMutex.Unlock()
+	return d.log.String()
+}
+
+func (d *deployment) start() {
+	d.t.Helper()
+	d.must(d.tryStart())
+}
+
+// signal sends one to the server, and returns how the server then ended.
+func (d *deployment) signal(signal syscall.Signal) *os.ProcessState {
+	server := d.server
+	d.server = nil
+	d.url.Store(nil) // Its port may soon be someone else's.
+
+	_ = server.Process.Signal(signal) // It may have ended by itself.
+	killer := time.AfterFunc(waitLimit, func() { _ = server.Process.Kill() })
+	defer killer.Stop()
+	<-d.exited
+	return server.ProcessState
+}
+
+func (d *deployment) stop() {
+	d.client.CloseIdleConnections() // The server would wait a while for those that were never used.
+	if ended := d.signal(syscall.SIGTERM); !ended.Success() {
+		d.t.Errorf("after SIGTERM, the server ended with %v", ended)
+	}
+}
+
+type auditRecord struct {
+	ID     string
+	User   string
+	Status string
+}
+
+// auditTrail returns what "mayfly audit" lists with the flags.
+func (d *deployment) auditTrail(flags ...string) []auditRecord {
+	d.t.Helper()
+	output, err := d.command(append([]string{"audit", "--json"}, flags...)...).Output()
+	if err != nil {
+		d.t.Fatalf("mayfly audit %s: %v", flags, err)
+	}
+
+	var records []auditRecord
+	decoder := json.NewDecoder(bytes.NewReader(output))
+	for decoder.More() {
+		var record auditRecord
+		d.must(decoder.Decode(&record))
+		records = append(records, record)
+	}
+	return records
+}
