@@ -4,7 +4,6 @@ import (
 	"net/http"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
 	"github.com/mayfly-sandbox/mayfly/internal/front/web"
 )
 
@@ -42,13 +41,7 @@ func explain(x *web.Exchange) error {
 	if err != nil {
 		return err
 	}
-	claim := x.Claim(request.User)
-	claim.Memory = request.Memory
-	work := func(slot mayfly.Slot) (*mayfly.Explanation, error) {
-		request.Slot = slot
-		return x.Site.Sandbox.Explain(x.Context(), request)
-	}
-	explanation, err := admission.Do(x.Context(), x.Site.Lanes, claim, work)
+	explanation, err := x.Explain(request)
 	if err != nil {
 		return err
 	}

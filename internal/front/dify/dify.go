@@ -49,6 +49,16 @@ func run(x *web.Exchange) error {
 		return err
 	}
 	request.User = x.Key.User
+	request.Code, err = withoutUnusedClients(request.Code, func(code string) ([]string, error) {
+		explanation, err := x.Explain(mayfly.Request{Code: code, User: request.User})
+		if err != nil {
+			return nil, err
+		}
+		return explanation.Imports, nil
+	})
+	if err != nil {
+		return err
+	}
 
 	result, err := x.Run(request)
 	if err != nil {

@@ -70,6 +70,16 @@ func (x *Exchange) RunBefore(deadline time.Time, request mayfly.Request) (*mayfl
 	})
 }
 
+// Explain explains a request when its turn comes.
+func (x *Exchange) Explain(request mayfly.Request) (*mayfly.Explanation, error) {
+	claim := x.Claim(request.User)
+	claim.Memory = request.Memory
+	return admission.Do(x.ctx, x.Site.Lanes, claim, func(slot mayfly.Slot) (*mayfly.Explanation, error) {
+		request.Slot = slot
+		return x.Site.Sandbox.Explain(x.ctx, request)
+	})
+}
+
 // finish is the last thing done for every request.
 func (x *Exchange) finish() {
 	if x.bodyPending {
