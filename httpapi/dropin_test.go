@@ -3,7 +3,11 @@ package httpapi
 import (
 	"net/url"
 	"os"
+	"strings"
 	"testing"
+	"time"
+
+	"github.com/mayfly-sandbox/mayfly"
 )
 
 func testSandboxFusion(_ *testing.T, s *server) {
@@ -61,4 +65,45 @@ func testDify(_ *testing.T, s *server) {
 	s.expect(200, `"stdout":"a&b=\n"`, difyRun, form, "Content-Type: application/x-www-form-urlencoded")
 	s.expect(400, `"code":-400`, difyRun, `{"language": "nodejs", "code": "1"}`)
 	s.expect(200, `"name":"jinja2"`, "GET /v1/sandbox/dependencies?language=python3", "")
+}
+
+func testDifyImports(_ *testing.T, s *server) {
+	const denied = "the network rule denies requests"
+	cases := []struct{ code, want string }{
+		{code: "import requests\nprint(1)", want: `"stdout":"1\n","stderr":"","error":""`},
+		{code: "import json, httpx as h\nprint(json.dumps(2))", want: `"stdout":"2\n"`},
+		{code: "def main():\n    import requests\n    1/0\nmain()", want: `line 4, in main`},
+		{code: "import requests\nprint('''\nimport requests\n''')", want: `"stdout":"\nimport requests\n\n"`},
+		{code: "import requests\ndef never():\n    requests.Session", want: denied},
+		{code: "from requests import Session\nSession", want: denied},
+		{code: "import requests\n1 +", want: "SyntaxError"},
+	}
+	for _, c := range cases {
+		s.expect(200, c.want, difyRun, difyBody(c.code))
+	}
+}
+
+// The queue would keep the request for an hour, which is far longer than verl waits.
+func testVerlsPatience(t *testing.T, s *server) {
+	s = s.with(t, func(c *mayfly.Config) {
+		c.Serve.Workers = 1
+		c.Serve.QueueTimeout = time.Hour
+	})
+	s.hold(asleep)
+	const body = `{"code": "", "language": "python", "compile_timeout": 0.001, "run_timeout": 1}`
+	s.expect(504, "as long as this client can wait", "POST /run_code", body)
+}
+
+// verl asks for 1024 MB unless it is told otherwise. Dify takes a result of 400,000 characters, and JSON makes 12 bytes
+// of some.
+func TestTheDefaultLimitsTakeWhatTheOtherServicesDo(t *testing.T) {
+	s := start(t, testConfig(t))
+	const hoard = `{"code": "print(len(bytes(800 << 20)))", "language": "python", "memory_limit_MB": 1024}`
+	s.expect(200, `"stdout":"838860800\n"`, "POST /run_code", hoard)
+
+	const long = `import json; print(json.dumps("\U0001f600" * 400_000))`
+	reply := s.expect(200, `"error":"","exit_code":0`, difyRun, difyBody(long))
+	if got := strings.Count(reply, "ud83d"); got != 400_000 {
+		t.Errorf("%d characters came back", got)
+	}
 }

@@ -30,20 +30,22 @@ func TestWithoutKeys(t *testing.T) {
 	base := start(t, config)
 
 	parts := map[string]func(*testing.T, *server){
-		"routes":         testRoutes,
-		"streams":        testStreams,
-		"foreigners":     testForeigners,
-		"hostile bodies": testHostileBodies,
-		"early refusals": testEarlyRefusals,
-		"endless bodies": testEndlessBodies,
-		"overload":       testOverload,
-		"drain":          testDrain,
-		"leavers":        testLeavers,
-		"TLS":            testTLS,
-		"uploads":        testUploadLimits,
-		"broken uploads": testBrokenUploads,
-		"SandboxFusion":  testSandboxFusion,
-		"Dify":           testDify,
+		"routes":          testRoutes,
+		"streams":         testStreams,
+		"foreigners":      testForeigners,
+		"hostile bodies":  testHostileBodies,
+		"early refusals":  testEarlyRefusals,
+		"endless bodies":  testEndlessBodies,
+		"overload":        testOverload,
+		"drain":           testDrain,
+		"leavers":         testLeavers,
+		"TLS":             testTLS,
+		"uploads":         testUploadLimits,
+		"broken uploads":  testBrokenUploads,
+		"SandboxFusion":   testSandboxFusion,
+		"Dify's imports":  testDifyImports,
+		"verl's patience": testVerlsPatience,
+		"Dify":            testDify,
 	}
 	for name, test := range parts {
 		t.Run(name, func(t *testing.T) { test(t, base.another(t)) })
