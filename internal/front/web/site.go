@@ -6,7 +6,9 @@ package web
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"net/http"
 	"sync/atomic"
 	"time"
 
@@ -15,6 +17,7 @@ import (
 	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
+	"github.com/mayfly-sandbox/mayfly/store"
 )
 
 // Options are what a [Site] depends on.
@@ -67,7 +70,11 @@ func (s *Site) Ready(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	if err := s.State.Ping(ctx); err != nil {
+	err := s.State.Ping(ctx)
+	if errors.Is(err, store.ErrFull) {
+		return Refusal(http.StatusServiceUnavailable, "%v, so runs cannot be recorded", store.ErrFull)
+	}
+	if err != nil {
 		return s.storeIsAway(err)
 	}
 	return nil
