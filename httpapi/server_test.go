@@ -45,6 +45,7 @@ func TestWithoutKeys(t *testing.T) {
 		"SandboxFusion":   testSandboxFusion,
 		"Dify's imports":  testDifyImports,
 		"verl's patience": testVerlsPatience,
+		"MCP's hosts":     testMCPHosts,
 		"Dify":            testDify,
 	}
 	for name, test := range parts {
