@@ -3,6 +3,8 @@ package mayfly
 import (
 	"context"
 	"errors"
+	"sync/atomic"
+	"time"
 
 	"github.com/mayfly-sandbox/mayfly/internal/state/sqlite"
 	"github.com/mayfly-sandbox/mayfly/internal/state/uploads"
@@ -33,6 +35,9 @@ func OpenStore(ctx context.Context, config Config) (store.Store, error) {
 type State struct {
 	store  store.Store
 	intake *uploads.Intake
+
+	audited   bool                      // every run must write a record
+	checkedAt atomic.Pointer[time.Time] // when the store last proved that it has room
 }
 
 // NewState returns the state in a store, which stays the caller's to close. The settings give the limits of uploads.
@@ -46,13 +51,35 @@ func NewState(s store.Store, config Config) *State {
 		QuotaBytes: config.Uploads.QuotaBytes,
 		QuotaFiles: config.Uploads.QuotaFiles,
 	}
-	return &State{store: s, intake: intake}
+	return &State{store: s, intake: intake, audited: config.Audit.Enabled}
 }
 
-// Ping returns nil if the store works. It is cheap enough for a readiness probe.
+// checkInterval is how long a store that had room is taken to have it still. Anyone may call a readiness probe, and
+// this keeps such calls from turning into as many writes.
+const checkInterval = time.Second
+
+// Ping returns nil if the store can serve runs. It is cheap enough for a readiness probe.
+//
+// It reads from the store. With audit.enabled a run fails unless its record can be written, so Ping also tries a write
+// if the store is a [store.Checker], as both of mayfly's are. It then returns [store.ErrFull] from within a second of
+// the disk filling up until there is room again.
 func (s *State) Ping(ctx context.Context) error {
-	_, err := s.store.Get(ctx, store.Keys, "ready")
-	return err
+	if _, err := s.store.Get(ctx, store.Keys, "ready"); err != nil {
+		return err
+	}
+	checker, ok := s.store.(store.Checker)
+	if !ok || !s.audited {
+		return nil
+	}
+	checkedAt := s.checkedAt.Load()
+	if checkedAt != nil && time.Since(*checkedAt) < checkInterval {
+		return nil
+	}
+	if err := checker.Check(ctx); err != nil {
+		return err
+	}
+	s.checkedAt.Store(new(time.Now()))
+	return nil
 }
 
 // An argumentError is [ErrInvalidRequest] with the text of its cause, which already says what is wrong.

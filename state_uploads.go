@@ -25,6 +25,25 @@ var (
 	ErrQuota = uploads.ErrQuota
 )
 
+// An UploadLimitError says which limit an upload would pass. It is also [ErrTooLarge] or [ErrQuota].
+type UploadLimitError struct {
+	Setting string // "limits.input_bytes", "uploads.quota_bytes" or "uploads.quota_files"
+	Limit   int64  // the setting's value
+
+	cause error
+}
+
+// Error names the limit and the remedy.
+func (e *UploadLimitError) Error() string {
+	if e.cause == nil {
+		return fmt.Sprintf("the upload would pass %s, which is %d", e.Setting, e.Limit)
+	}
+	return e.cause.Error()
+}
+
+// Unwrap returns the cause, in which [errors.Is] finds [ErrTooLarge] or [ErrQuota].
+func (e *UploadLimitError) Unwrap() error { return e.cause }
+
 // An Upload is a stored file. Its user's runs take it as an input by its ID, in [File.ID].
 type Upload struct {
 	ID      string    `json:"id"`
@@ -74,8 +93,8 @@ func (r UploadRequest) check() error {
 	return nil
 }
 
-// Upload stores a file, whole or not at all. It refuses one with [ErrTooLarge], [ErrQuota], or [ErrInvalidRequest]
-// for a bad name.
+// Upload stores a file, whole or not at all. The error is an [*UploadLimitError] for a file past a limit, and
+// [ErrInvalidRequest] for a bad name.
 func (s *State) Upload(ctx context.Context, request UploadRequest) (Upload, error) {
 	request.User = uploadOwner(request.User)
 	request.Account = cmp.Or(request.Account, request.User)
@@ -86,6 +105,9 @@ func (s *State) Upload(ctx context.Context, request UploadRequest) (Upload, erro
 	stored, err := s.intake.Add(ctx, request.Account, request.User, request.Name, request.Size, request.Content)
 	if errors.Is(err, uploads.ErrName) {
 		return Upload{}, argumentError{err}
+	}
+	if limit, ok := errors.AsType[*uploads.LimitError](err); ok {
+		return Upload{}, &UploadLimitError{Setting: limit.Setting, Limit: limit.Limit, cause: err}
 	}
 	if err != nil {
 		return Upload{}, err

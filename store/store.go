@@ -1,69 +1,72 @@
-// Package store says what it takes to keep mayfly's state. Bans and the like are
-// documents in it, each kind with a package of its own.
+// Package store defines where mayfly keeps its state, so that a program can supply a [Store] of its own.
+//
+// A store holds three kinds of thing:
+//
+//   - The audit trail has a [Record] for each run, and is only appended to.
+//   - A [Document] is a small JSON value under a key, such as a ban or the head of a notebook.
+//   - A blob is the content of a file, such as an upload. It is written once and never changed.
+//
+// Documents and blobs are opaque to a store. To read or change what they mean, use mayfly.State.
+//
+// There are two stores to choose from: mayfly.OpenStore opens the embedded one, and package cluster gives the one in
+// NATS. To write another, implement [Store] and run package storetest on it.
 package store
 
 import (
 	"context"
-	"errors"
 	"io"
 	"iter"
 	"regexp"
-	"strings"
 	"time"
-
-	"github.com/mayfly-sandbox/mayfly/engines"
 )
 
-// A Store is safe for concurrent use, by several processes too. Once a call that
-// writes has returned, no crash of a process can undo it.
+// A Store keeps the audit trail, documents and blobs. It is safe for concurrent use, by several processes too. Once a
+// call that writes has returned, no crash of a process can undo it.
 type Store interface {
-	// Append adds to the audit trail.
+	// Append adds a record to the audit trail.
 	Append(ctx context.Context, record Record) error
-	// Records yields those that match, oldest first.
+
+	// Records yields the records that match the filter, oldest first. An error is the last thing that it yields.
 	Records(ctx context.Context, filter Filter) iter.Seq2[Record, error]
 
-	// Get returns a document with no value and revision 0 if there is none.
+	// Get returns the document under a key. If there is none, it returns a document with that key, no value and
+	// revision 0, and no error.
 	Get(ctx context.Context, bucket Bucket, key string) (Document, error)
-	// Swap replaces the revision that the document names, or removes it if the value
-	// is nil. It returns [ErrConflict] if that is no longer the current one.
+
+	// Swap is a compare-and-swap. It stores the document's value, or removes the document if the value is nil. If the
+	// document's revision is no longer the current one, it changes nothing and returns [ErrConflict].
 	Swap(ctx context.Context, bucket Bucket, document Document) error
+
 	// List returns the documents whose keys have the prefix, in order of key.
 	List(ctx context.Context, bucket Bucket, prefix string) ([]Document, error)
 
-	// PutBlob stores the content whole or not at all. A name is only ever given one content.
+	// PutBlob stores the content whole or not at all. The name passes [ValidBlobName]. It may be stored more than
+	// once, but always with the same content.
 	PutBlob(ctx context.Context, name string, content io.Reader) (size int64, err error)
-	// Blob returns the path of a file with the content, or an error that is [io/fs.ErrNotExist].
+
+	// Blob returns the path of a local file with the blob's content, so that a run can read it in place. If there is
+	// no such blob, the error is [io/fs.ErrNotExist].
 	Blob(ctx context.Context, name string) (path string, err error)
-	// DeleteBlob does nothing if there is none.
+
+	// DeleteBlob removes a blob. It is no error if there is none.
 	DeleteBlob(ctx context.Context, name string) error
-	// Blobs lists those whose names have the prefix.
+
+	// Blobs lists the blobs whose names have the prefix.
 	Blobs(ctx context.Context, prefix string) ([]BlobInfo, error)
 
+	// Close frees what the store holds open.
 	Close() error
 }
 
-// ValidBlobName is true of letters, digits, hyphens and underscores.
-var ValidBlobName = regexp.MustCompile(`^[\w-]{1,200}$`).MatchString
-
-// BlobInfo describes a blob.
-type BlobInfo struct {
-	Name    string
-	Size    int64
-	Written time.Time
+// A Checker is a [Store] that can find out whether it has room. A full store still answers reads, so without this
+// method a readiness probe cannot tell that every run would fail.
+type Checker interface {
+	// Check returns the error, such as [ErrFull], that appending an ordinary record would return now. It leaves the
+	// audit trail as it was.
+	Check(ctx context.Context) error
 }
 
-// ErrConflict means that someone else changed a document first.
-var ErrConflict = errors.New("the document has changed")
-
-// The errors of a store that is on other machines.
-var (
-	// ErrAway means that a call had no effect, and may work later.
-	ErrAway = errors.New("the store is unavailable")
-	// ErrMidway means that it is not known whether there was an effect. It overrides [ErrAway].
-	ErrMidway = errors.New("the store went away before it had confirmed a write")
-)
-
-// A Bucket is a kind of document.
+// A Bucket is a kind of document. Each bucket has its own keys.
 type Bucket string
 
 // The buckets.
@@ -74,63 +77,24 @@ const (
 	Notebooks Bucket = "notebooks"
 )
 
-// Buckets are all of them.
+// Buckets lists every bucket.
 var Buckets = []Bucket{Bans, Files, Notebooks, Keys}
 
-// A Document is JSON under a key. No revision of a key is ever used twice.
+// A Document is a JSON value under a key.
 type Document struct {
-	Key      string
-	Value    []byte
+	Key   string // any text; users choose parts of it
+	Value []byte
+
+	// Revision is chosen by the store at each write. No key ever has the same one twice, even after it was removed.
 	Revision uint64
 }
 
-// RecordVersion is the version of a [Record]'s JSON.
-const RecordVersion = 1
+// ValidBlobName reports whether a name is 1 to 200 ASCII letters, digits, hyphens and underscores.
+var ValidBlobName = regexp.MustCompile(`^[\w-]{1,200}$`).MatchString
 
-// A Record is the audit trail's account of one run.
-type Record struct {
-	Version int       `json:"version"`
-	ID      string    `json:"id"`
-	Time    time.Time `json:"time"`
-	User    string    `json:"user"`
-
-	Notebook     string `json:"notebook,omitempty"`
-	CodeSHA256   string `json:"code_sha256"`
-	InputsSHA256 string `json:"inputs_sha256,omitempty"` // of the lines "SHA256  NAME", in order of name
-	InputBytes   int64  `json:"input_bytes"`
-
-	Verdict string `json:"verdict"` // "allowed", "denied", or "unread" if it did not get as far
-	Rule    string `json:"rule,omitempty"`
-	Engine  string `json:"engine"`
-	Route   struct {
-		Reason    string `json:"reason"`
-		Escalated bool   `json:"escalated"`
-	} `json:"route"`
-
-	Status    string `json:"status"` // a result's, or "cancelled" or "fault" if there was none
-	ExitCode  int    `json:"exit_code"`
-	ErrorType string `json:"error_type,omitempty"`
-	Usage     struct {
-		WallMS          float64 `json:"wall_ms"`
-		PeakMemoryBytes int64   `json:"peak_memory_bytes"`
-	} `json:"usage"`
-	Egress []engines.Egress `json:"egress,omitempty"`
-
-	// Only if audit.content asks for them.
-	Code  string `json:"code,omitempty"`
-	Error string `json:"error,omitempty"`
-}
-
-// A Filter picks records. Its zero value picks all.
-type Filter struct {
-	ID, User, Status, Engine string
-	Since                    time.Time
-	Egress                   bool // only those with an attempt at the network
-}
-
-// Matches reports whether the record is picked. A user covers those beneath it.
-func (f Filter) Matches(r Record) bool {
-	is := func(wanted, value string) bool { return wanted == "" || wanted == value }
-	return is(f.ID, r.ID) && is(f.Status, r.Status) && is(f.Engine, r.Engine) && !r.Time.Before(f.Since) &&
-		(is(f.User, r.User) || strings.HasPrefix(r.User, f.User+"/")) && (!f.Egress || len(r.Egress) > 0)
+// BlobInfo describes a blob.
+type BlobInfo struct {
+	Name    string
+	Size    int64
+	Written time.Time
 }

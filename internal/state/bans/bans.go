@@ -1,4 +1,4 @@
-// Package bans keeps users out who have reached for the network.
+// Package bans keeps out the users whom an operator has banned, or whose code has tried to reach the network.
 package bans
 
 import (
@@ -12,20 +12,27 @@ import (
 	"github.com/mayfly-sandbox/mayfly/store"
 )
 
-// A Ban is a user's standing. It covers the users beneath, such as "app/ana" for "app".
+// A Ban is the stored entry for one user. It covers the users beneath, such as "app/ana" for "app".
 type Ban struct {
 	User   string    `json:"user"`
 	Reason string    `json:"reason"`
 	Since  time.Time `json:"since"`
 	Until  time.Time `json:"until,omitzero"` // zero if it has no end
 
-	// Pending is how many attempts there have been, while they are too few for a ban.
+	// Pending counts attempts at the network while they are too few for a ban. Such an entry keeps nobody out.
 	Pending int `json:"pending,omitempty"`
 }
 
-func (b *Ban) current() bool { return b != nil && (b.Until.IsZero() || time.Now().Before(b.Until)) }
-func (b *Ban) holds() bool   { return b.current() && b.Pending == 0 }
+// unexpired reports whether there is an entry, and it has not reached its end.
+func (b *Ban) unexpired() bool {
+	return b != nil && (b.Until.IsZero() || time.Now().Before(b.Until))
+}
 
+func (b *Ban) inForce() bool {
+	return b.unexpired() && b.Pending == 0
+}
+
+// String returns the message of a run that the ban denies.
 func (b *Ban) String() string {
 	end := "until an operator lifts it"
 	if !b.Until.IsZero() {
@@ -43,54 +50,70 @@ func New(user, reason string, duration time.Duration) Ban {
 	return b
 }
 
-// Find returns the ban that keeps a user out, or nil.
+// Find returns the ban that keeps a user out, which may be that of a user above. It returns nil if there is none.
 func Find(ctx context.Context, s store.Store, user string) (*Ban, error) {
 	for {
-		if b, err := documents.Load[Ban](ctx, s, store.Bans, user); err != nil || b.holds() {
-			return b, err
+		ban, err := documents.Load[Ban](ctx, s, store.Bans, user)
+		if err != nil {
+			return nil, err
 		}
-		above := strings.LastIndex(user, "/")
-		if above <= 0 {
+		if ban.inForce() {
+			return ban, nil
+		}
+		slash := strings.LastIndex(user, "/")
+		if slash <= 0 {
 			return nil, nil
 		}
-		user = user[:above]
+		user = user[:slash]
 	}
 }
 
-// Add replaces the user's standing.
+// Add stores a ban in place of any entry that its user has.
 func Add(ctx context.Context, s store.Store, ban Ban) error {
-	return documents.Update(ctx, s, store.Bans, ban.User, func(*Ban) (*Ban, error) { return &ban, nil })
+	return documents.Put(ctx, s, store.Bans, ban.User, &ban)
 }
 
-// Strike counts attempts, and puts the ban in force once there have been threshold of
-// them, none longer than its duration after the last. It reports whether it did.
+// Strike counts attempts at the network, and puts the ban in force once they reach the threshold. The count starts
+// again if the ban's duration passes with no attempt. Strike reports whether this call banned the user.
 func Strike(ctx context.Context, s store.Store, ban Ban, attempts, threshold int) (banned bool, err error) {
 	err = documents.Update(ctx, s, store.Bans, ban.User, func(old *Ban) (*Ban, error) {
-		if banned = false; old.holds() {
+		if old.inForce() {
+			banned = false
 			return old, nil
 		}
-		if ban.Pending = attempts; old.current() {
+		ban.Pending = attempts
+		if old.unexpired() {
 			ban.Pending += old.Pending
 		}
-		if banned = ban.Pending >= threshold; banned {
+		banned = ban.Pending >= threshold
+		if banned {
 			ban.Pending = 0
 		}
 		return &ban, nil
 	})
-	return banned && err == nil, err
+	if err != nil {
+		return false, err
+	}
+	return banned, nil
 }
 
-// Lift clears the user's standing, and reports whether there was a ban.
-func Lift(ctx context.Context, s store.Store, user string) (was bool, err error) {
+// Lift removes the user's entry, with any attempts that it has counted. It reports whether a ban was in force.
+func Lift(ctx context.Context, s store.Store, user string) (lifted bool, err error) {
 	err = documents.Update(ctx, s, store.Bans, user, func(old *Ban) (*Ban, error) {
-		was = old.holds()
+		lifted = old.inForce()
 		return nil, nil
 	})
-	return was, err
+	if err != nil {
+		return false, err
+	}
+	return lifted, nil
 }
 
-// List returns the bans in force.
+// List returns the bans in force, in order of user.
 func List(ctx context.Context, s store.Store) ([]Ban, error) {
 	all, err := documents.LoadAll[Ban](ctx, s, store.Bans, "")
-	return slices.DeleteFunc(all, func(b Ban) bool { return !b.holds() }), err
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(all, func(b Ban) bool { return !b.inForce() }), nil
 }

@@ -14,49 +14,85 @@ import (
 	"github.com/mayfly-sandbox/mayfly/engines"
 )
 
-// settled is longer than any file system's clock stands still. A file changed more
-// lately than that could change again and look the same.
-const settled = 2 * time.Second
+const (
+	// settleTime is longer than a tick of any file system's clock. A file that changed more recently could change
+	// again and keep its timestamp, so its hash is not remembered.
+	settleTime = 2 * time.Second
 
-// A version is a file as it was at some time. No program can set the time of change.
-type version struct {
-	device, inode uint64
-	size, changed int64
+	cacheEntries = 4096
+	bufferBytes  = 256 << 10
+)
+
+// A fileVersion identifies a file's content. It has the inode's change time, because a program cannot set that as it
+// can the modification time.
+type fileVersion struct {
+	device  uint64
+	inode   uint64
+	size    int64
+	changed int64 // Unix nanoseconds
 }
 
-// A Cache is safe for concurrent use. Only whoever can name a host's file gains by it.
-type Cache struct{ known *lru.Cache[version, string] }
+// A Cache remembers the hashes of inputs that are files of the host. It is safe for concurrent use.
+type Cache struct {
+	sums *lru.Cache[fileVersion, string]
+}
 
 // NewCache returns an empty cache.
 func NewCache() *Cache {
-	known, _ := lru.New[version, string](4096) // it fails only for a size below 1
-	return &Cache{known}
+	sums, _ := lru.New[fileVersion, string](cacheEntries) // it fails only for a size below 1
+	return &Cache{sums: sums}
 }
 
-func versionOf(input engines.Input) (v version, ok bool) {
-	var stat unix.Stat_t
-	if file, isFile := input.Content.(*os.File); !isFile || unix.Fstat(int(file.Fd()), &stat) != nil {
-		return v, false
+// versionOf returns the version of an input. It is cacheable only if it is a whole file that has settled.
+func versionOf(input engines.Input) (version fileVersion, cacheable bool) {
+	file, isFile := input.Content.(*os.File)
+	if !isFile {
+		return fileVersion{}, false
 	}
-	v = version{uint64(stat.Dev), stat.Ino, stat.Size, stat.Ctim.Nano()} //nolint:unconvert // it is narrower on macOS
-	return v, v.size == input.Size && time.Since(time.Unix(0, v.changed)) > settled
+	var stat unix.Stat_t
+	if err := unix.Fstat(int(file.Fd()), &stat); err != nil {
+		return fileVersion{}, false
+	}
+	version = fileVersion{
+		device:  uint64(stat.Dev), //nolint:unconvert // it is narrower on macOS
+		inode:   stat.Ino,
+		size:    stat.Size,
+		changed: stat.Ctim.Nano(),
+	}
+	settled := time.Since(time.Unix(0, version.changed)) > settleTime
+	return version, settled && version.size == input.Size
 }
 
 // Of returns the SHA-256 of an input, in hexadecimal.
 func (c *Cache) Of(input engines.Input) (string, error) {
-	before, keep := versionOf(input)
-	if sum, ok := c.known.Get(before); keep && ok {
+	before, cacheable := versionOf(input)
+	if !cacheable {
+		return hashInput(input)
+	}
+	if sum, ok := c.sums.Get(before); ok {
 		return sum, nil
 	}
-	hash := sha256.New()
-	if _, err := io.CopyBuffer(hash, io.NewSectionReader(input.Content, 0, input.Size), make([]byte, min(input.Size+1, 256<<10))); err != nil {
+
+	sum, err := hashInput(input)
+	if err != nil {
 		return "", err
 	}
-	sum := hex.EncodeToString(hash.Sum(nil))
-	if after, _ := versionOf(input); keep && after == before {
-		c.known.Add(before, sum)
+	// The file may have changed while it was read.
+	after, _ := versionOf(input)
+	if after == before {
+		c.sums.Add(before, sum)
 	}
 	return sum, nil
+}
+
+func hashInput(input engines.Input) (string, error) {
+	hash := sha256.New()
+	content := io.NewSectionReader(input.Content, 0, input.Size)
+	buffer := make([]byte, min(input.Size+1, bufferBytes)) // an empty buffer would panic
+	if _, err := io.CopyBuffer(hash, content, buffer); err != nil {
+		return "", err
+	}
+	return hex.EncodeToString(hash.Sum(nil)), nil
 }
 
 // Text returns the SHA-256 of a text, in hexadecimal.

@@ -18,28 +18,37 @@ type envelope[T any] struct {
 	Value   *T  `json:"value"`
 }
 
-// Decode returns nil for a document with no value.
+// Decode returns the value of a document, or nil if the store has none under its key.
 func Decode[T any](document store.Document) (*T, error) {
-	var e envelope[T]
 	if document.Value == nil {
 		return nil, nil
-	} else if err := json.Unmarshal(document.Value, &e); err != nil {
-		return nil, fmt.Errorf("the store's entry for %q is damaged: %w", document.Key, err)
-	} else if e.Version != documentVersion {
-		return nil, fmt.Errorf("the store's entry for %q has version %d: a newer mayfly wrote it", document.Key, e.Version)
 	}
-	return e.Value, nil
+	var stored envelope[T]
+	err := json.Unmarshal(document.Value, &stored)
+
+	// The version comes first, because a newer value need not fit T.
+	if stored.Version > documentVersion {
+		return nil, fmt.Errorf("the store's entry for %q has version %d: a newer mayfly wrote it",
+			document.Key, stored.Version)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the store's entry for %q is damaged: %w", document.Key, err)
+	}
+	if stored.Version != documentVersion || stored.Value == nil {
+		return nil, fmt.Errorf("the store's entry for %q is damaged: it lacks its version or its value", document.Key)
+	}
+	return stored.Value, nil
 }
 
-// Encode returns nil for nil.
+// Encode returns the stored form of a value, or nil for nil.
 func Encode[T any](value *T) ([]byte, error) {
 	if value == nil {
 		return nil, nil
 	}
-	return json.Marshal(envelope[T]{documentVersion, value})
+	return json.Marshal(envelope[T]{Version: documentVersion, Value: value})
 }
 
-// Load returns nil if there is no such document.
+// Load returns the value under a key, or nil if there is none.
 func Load[T any](ctx context.Context, s store.Store, bucket store.Bucket, key string) (*T, error) {
 	document, err := s.Get(ctx, bucket, key)
 	if err != nil {
@@ -48,7 +57,7 @@ func Load[T any](ctx context.Context, s store.Store, bucket store.Bucket, key st
 	return Decode[T](document)
 }
 
-// LoadAll returns the documents whose keys have the prefix.
+// LoadAll returns the values whose keys have the prefix, in order of key.
 func LoadAll[T any](ctx context.Context, s store.Store, bucket store.Bucket, prefix string) ([]T, error) {
 	documents, err := s.List(ctx, bucket, prefix)
 	if err != nil {
@@ -65,23 +74,44 @@ func LoadAll[T any](ctx context.Context, s store.Store, bucket store.Bucket, pre
 	return values, nil
 }
 
-// Update replaces a document with what change makes of it, where nil is none. It
-// calls change again whenever someone else got there first.
-func Update[T any](ctx context.Context, s store.Store, bucket store.Bucket, key string, change func(*T) (*T, error)) error {
+// Update replaces the value under a key with what change makes of it. For both, nil stands for no value. If someone
+// else writes the key meanwhile, Update calls change again with the new value.
+func Update[T any](
+	ctx context.Context, s store.Store, bucket store.Bucket, key string, change func(*T) (*T, error),
+) error {
 	for {
 		document, err := s.Get(ctx, bucket, key)
 		if err != nil {
 			return err
 		}
-		value, err := Decode[T](document)
+		old, err := Decode[T](document)
 		if err != nil {
 			return err
-		} else if value, err = change(value); err != nil || value == nil && document.Value == nil {
+		}
+		value, err := change(old)
+		if err != nil {
 			return err
-		} else if document.Value, err = Encode(value); err != nil {
+		}
+		if old == nil && value == nil {
+			return nil
+		}
+		document.Value, err = Encode(value)
+		if err != nil {
 			return err
-		} else if err := s.Swap(ctx, bucket, document); !errors.Is(err, store.ErrConflict) {
+		}
+		err = s.Swap(ctx, bucket, document)
+		if !errors.Is(err, store.ErrConflict) {
 			return err
 		}
 	}
+}
+
+// Put stores a value under a key, in place of any that is there.
+func Put[T any](ctx context.Context, s store.Store, bucket store.Bucket, key string, value *T) error {
+	return Update(ctx, s, bucket, key, func(*T) (*T, error) { return value, nil })
+}
+
+// Delete removes the value under a key. It is no error if there is none.
+func Delete(ctx context.Context, s store.Store, bucket store.Bucket, key string) error {
+	return Put[json.RawMessage](ctx, s, bucket, key, nil)
 }

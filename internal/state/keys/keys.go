@@ -37,40 +37,61 @@ var (
 	ErrNotFound = errors.New("there is no such key")
 )
 
-const shortest, longest = 8, 512
+// The lengths that a secret may have.
+const (
+	minSecretLength = 8
+	maxSecretLength = 512
+)
 
 // NewSecret returns a secret in the shape that the sanitizer removes from diagnostics.
 func NewSecret() string { return "mayfly_" + rand.Text() + rand.Text()[:14] }
 
+func validSecret(secret string) bool {
+	if len(secret) < minSecretLength || len(secret) > maxSecretLength {
+		return false
+	}
+	return !strings.ContainsFunc(secret, func(r rune) bool { return r <= ' ' || r > '~' })
+}
+
 func (k Key) check(secret string) error {
-	switch {
-	case len(secret) < shortest || len(secret) > longest || strings.ContainsFunc(secret, func(r rune) bool { return r <= ' ' || r > '~' }):
-		return fmt.Errorf("it must be %d to %d characters of ASCII, with no spaces", shortest, longest)
-	case !(k.Rate >= 0) || math.IsInf(k.Rate, 0) || k.Concurrency < 0:
+	if !validSecret(secret) {
+		return fmt.Errorf("it must be %d to %d characters of ASCII, with no spaces", minSecretLength, maxSecretLength)
+	}
+	if k.Rate < 0 || math.IsNaN(k.Rate) || math.IsInf(k.Rate, 0) || k.Concurrency < 0 {
 		return errors.New("its rate and concurrency must be numbers from 0 up")
 	}
 	return names.Check("a user", k.User)
 }
 
-// Add stores a key, and returns it with its ID.
+func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+
+// Add stores a key under the hash of its secret, and returns it with its ID and its time of creation.
 func Add(ctx context.Context, s store.Store, secret string, key Key) (Key, error) {
 	if err := key.check(secret); err != nil {
-		return key, fmt.Errorf("%w: %w", ErrInvalid, err)
+		return Key{}, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	key.ID, key.Created = "key-"+strings.ToLower(rand.Text()[:12]), time.Now().UTC().Truncate(time.Millisecond)
-	return key, documents.Update(ctx, s, store.Keys, digest.Text(secret), func(old *Key) (*Key, error) {
+	key.ID = "key-" + strings.ToLower(rand.Text()[:12])
+	key.Created = now()
+	err := documents.Update(ctx, s, store.Keys, digest.Text(secret), func(old *Key) (*Key, error) {
 		if old != nil {
 			return nil, fmt.Errorf("%w: it is already there, as %s", ErrInvalid, old.ID)
 		}
 		return &key, nil
 	})
+	if err != nil {
+		return Key{}, err
+	}
+	return key, nil
 }
 
 // Find returns nil unless the secret is that of a key in force.
 func Find(ctx context.Context, s store.Store, secret string) (*Key, error) {
 	key, err := documents.Load[Key](ctx, s, store.Keys, digest.Text(secret))
-	if key == nil || !key.Revoked.IsZero() {
+	if err != nil {
 		return nil, err
+	}
+	if key == nil || !key.Revoked.IsZero() {
+		return nil, nil
 	}
 	return key, nil
 }
@@ -78,15 +99,22 @@ func Find(ctx context.Context, s store.Store, secret string) (*Key, error) {
 // List returns all keys, revoked ones too, oldest first.
 func List(ctx context.Context, s store.Store) ([]Key, error) {
 	all, err := documents.LoadAll[Key](ctx, s, store.Keys, "")
+	if err != nil {
+		return nil, err
+	}
 	slices.SortStableFunc(all, func(a, b Key) int { return a.Created.Compare(b.Created) })
-	return all, err
+	return all, nil
 }
 
-// Revoke ends a key.
+// Revoke ends a key. Revoking it again keeps the time of the first revocation.
 func Revoke(ctx context.Context, s store.Store, id string) error {
-	return change(ctx, s, id, func(key *Key) (*Key, error) {
+	hash, err := secretHash(ctx, s, id)
+	if err != nil {
+		return err
+	}
+	return documents.Update(ctx, s, store.Keys, hash, func(key *Key) (*Key, error) {
 		if key != nil && key.Revoked.IsZero() {
-			key.Revoked = time.Now().UTC().Truncate(time.Millisecond)
+			key.Revoked = now()
 		}
 		return key, nil
 	})
@@ -94,20 +122,27 @@ func Revoke(ctx context.Context, s store.Store, id string) error {
 
 // Remove leaves no trace of a key.
 func Remove(ctx context.Context, s store.Store, id string) error {
-	return change(ctx, s, id, func(*Key) (*Key, error) { return nil, nil })
-}
-
-func change(ctx context.Context, s store.Store, id string, how func(*Key) (*Key, error)) error {
-	listed, err := s.List(ctx, store.Keys, "")
+	hash, err := secretHash(ctx, s, id)
 	if err != nil {
 		return err
 	}
+	return documents.Delete(ctx, s, store.Keys, hash)
+}
+
+// secretHash returns the hash under which the key with the ID is stored.
+func secretHash(ctx context.Context, s store.Store, id string) (string, error) {
+	listed, err := s.List(ctx, store.Keys, "")
+	if err != nil {
+		return "", err
+	}
 	for _, document := range listed {
-		if key, err := documents.Decode[Key](document); err != nil {
-			return err
-		} else if key.ID == id {
-			return documents.Update(ctx, s, store.Keys, document.Key, how)
+		key, err := documents.Decode[Key](document)
+		if err != nil {
+			return "", err
+		}
+		if key.ID == id {
+			return document.Key, nil
 		}
 	}
-	return ErrNotFound
+	return "", ErrNotFound
 }

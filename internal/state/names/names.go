@@ -10,10 +10,12 @@ import (
 
 const maxBytes = 256
 
-// Check says what is wrong with the name of something.
-func Check(of, name string) error {
-	if name == "" || len(name) > maxBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
-		return fmt.Errorf("the name of %s must be text of 1 to %d bytes, with no control characters", of, maxBytes)
+// Check returns an error unless the name is valid. The subject says what is named, such as "a user".
+func Check(subject, name string) error {
+	goodLength := name != "" && len(name) <= maxBytes
+	plainText := utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
+	if goodLength && plainText {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("the name of %s must be text of 1 to %d bytes, with no control characters", subject, maxBytes)
 }

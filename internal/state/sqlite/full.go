@@ -11,10 +11,22 @@ import (
 	"github.com/mayfly-sandbox/mayfly/store"
 )
 
-// noteFull makes an error a [store.ErrFull] if that is what it means. Whatever writes defers it.
-func noteFull(err *error) {
-	own, ok := errors.AsType[*sqlite.Error](*err)
-	if ok && (own.Code() == codes.SQLITE_FULL || own.Code() == codes.SQLITE_IOERR_SHMSIZE) || errors.Is(*err, syscall.ENOSPC) || errors.Is(*err, syscall.EDQUOT) {
-		*err = fmt.Errorf("%w: %w", store.ErrFull, *err)
+// markFull makes an error a [store.ErrFull] if that is what it means. Every method that writes passes its error here.
+func markFull(err error) error {
+	if meansFull(err) {
+		return fmt.Errorf("%w: %w", store.ErrFull, err)
 	}
+	return err
+}
+
+func meansFull(err error) bool {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return true
+	}
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	if !ok {
+		return false
+	}
+	// The second code means that the index of the write-ahead log could not grow.
+	return failure.Code() == codes.SQLITE_FULL || failure.Code() == codes.SQLITE_IOERR_SHMSIZE
 }

@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	prefix = "file-"
+	idPrefix = "file-"
+
 	// orphanAge is far longer than a blob ever waits for its document.
 	orphanAge = time.Hour
 )
@@ -39,8 +40,8 @@ func (u Upload) expired() bool { return !time.Now().Before(u.Expires) }
 // ErrNotFound is the same for a file that never was, has gone, or is someone else's.
 var ErrNotFound = errors.New("there is no such file")
 
-// With a slash in it, an ID would reach the files of a user beneath.
-var validID = regexp.MustCompile(`^` + prefix + `[a-z0-9]+$`).MatchString
+// validID keeps slashes out of an ID, which would otherwise reach the files of a user beneath.
+var validID = regexp.MustCompile(`^` + idPrefix + `[a-z0-9]+$`).MatchString
 
 func missing(id string) error {
 	return fmt.Errorf("%w: %.60q has expired, was deleted, or was never uploaded by this user", ErrNotFound, id)
@@ -52,10 +53,13 @@ func Stat(ctx context.Context, s store.Store, user, id string) (*Upload, error) 
 		return nil, missing(id)
 	}
 	upload, err := documents.Load[Upload](ctx, s, store.Files, Upload{User: user, ID: id}.key())
-	if err == nil && (upload == nil || upload.expired()) {
+	if err != nil {
+		return nil, err
+	}
+	if upload == nil || upload.expired() {
 		return nil, missing(id)
 	}
-	return upload, err
+	return upload, nil
 }
 
 // Find returns a user's file, and the path of its content.
@@ -68,7 +72,10 @@ func Find(ctx context.Context, s store.Store, user, id string) (*Upload, string,
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, "", missing(id)
 	}
-	return upload, path, err
+	if err != nil {
+		return nil, "", err
+	}
+	return upload, path, nil
 }
 
 // Open returns a user's file and its content, which the caller must close.
@@ -89,10 +96,13 @@ func Open(ctx context.Context, s store.Store, user, id string) (*Upload, *os.Fil
 
 // List returns a user's own files, oldest first.
 func List(ctx context.Context, s store.Store, user string) ([]Upload, error) {
-	all, err := documents.LoadAll[Upload](ctx, s, store.Files, user+"/"+prefix)
+	all, err := documents.LoadAll[Upload](ctx, s, store.Files, user+"/"+idPrefix)
+	if err != nil {
+		return nil, err
+	}
 	all = slices.DeleteFunc(all, func(u Upload) bool { return u.User != user || u.expired() })
 	slices.SortStableFunc(all, func(a, b Upload) int { return a.Created.Compare(b.Created) })
-	return all, err
+	return all, nil
 }
 
 // Delete removes a user's file. A run that has it open keeps it to the end.
@@ -105,18 +115,19 @@ func Delete(ctx context.Context, s store.Store, user, id string) error {
 }
 
 func remove(ctx context.Context, s store.Store, u Upload) error {
-	if err := documents.Update(ctx, s, store.Files, u.key(), func(*Upload) (*Upload, error) { return nil, nil }); err != nil {
+	if err := documents.Delete(ctx, s, store.Files, u.key()); err != nil {
 		return err
 	}
-	if err := s.DeleteBlob(ctx, u.ID); !errors.Is(err, store.ErrAway) {
-		return err
+	err := s.DeleteBlob(ctx, u.ID)
+	if errors.Is(err, store.ErrAway) {
+		return nil // the file is gone, and a sweep will free its space
 	}
-	return nil // the file is gone, and a sweep will free its room
+	return err
 }
 
 // Sweep removes the files that have expired, and blobs that a crash left with no document.
 func Sweep(ctx context.Context, s store.Store) error {
-	blobs, err := s.Blobs(ctx, prefix)
+	blobs, err := s.Blobs(ctx, idPrefix)
 	if err != nil {
 		return err
 	}
@@ -124,16 +135,19 @@ func Sweep(ctx context.Context, s store.Store) error {
 	if err != nil {
 		return err
 	}
-	known := map[string]bool{}
+
+	var failures []error
+	hasDocument := map[string]bool{}
 	for _, u := range all {
-		if known[u.ID] = true; u.expired() {
-			err = errors.Join(err, remove(ctx, s, u))
+		hasDocument[u.ID] = true
+		if u.expired() {
+			failures = append(failures, remove(ctx, s, u))
 		}
 	}
 	for _, blob := range blobs {
-		if !known[blob.Name] && time.Since(blob.Written) > orphanAge {
-			err = errors.Join(err, s.DeleteBlob(ctx, blob.Name))
+		if !hasDocument[blob.Name] && time.Since(blob.Written) > orphanAge {
+			failures = append(failures, s.DeleteBlob(ctx, blob.Name))
 		}
 	}
-	return err
+	return errors.Join(failures...)
 }

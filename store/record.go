@@ -1,0 +1,74 @@
+package store
+
+import (
+	"strings"
+	"time"
+
+	"github.com/mayfly-sandbox/mayfly/engines"
+)
+
+// RecordVersion is the version of a [Record]'s JSON.
+const RecordVersion = 1
+
+// A Record is the audit trail's account of one run.
+type Record struct {
+	Version int       `json:"version"`
+	ID      string    `json:"id"`
+	Time    time.Time `json:"time"`
+	User    string    `json:"user"`
+
+	Notebook     string `json:"notebook,omitempty"`
+	CodeSHA256   string `json:"code_sha256"`
+	InputsSHA256 string `json:"inputs_sha256,omitempty"` // of the lines "SHA256  NAME", in order of name
+	InputBytes   int64  `json:"input_bytes"`
+
+	Verdict string `json:"verdict"` // "allowed", "denied", or "unread" if it did not get as far
+	Rule    string `json:"rule,omitempty"`
+	Engine  string `json:"engine"`
+	Route   struct {
+		Reason    string `json:"reason"`
+		Escalated bool   `json:"escalated"`
+	} `json:"route"`
+
+	Status    string `json:"status"` // a result's, or "cancelled" or "fault" if there was none
+	ExitCode  int    `json:"exit_code"`
+	ErrorType string `json:"error_type,omitempty"`
+	Usage     struct {
+		WallMS          float64 `json:"wall_ms"`
+		PeakMemoryBytes int64   `json:"peak_memory_bytes"`
+	} `json:"usage"`
+	Egress []engines.Egress `json:"egress,omitempty"`
+
+	// Only if audit.content asks for them.
+	Code  string `json:"code,omitempty"`
+	Error string `json:"error,omitempty"`
+}
+
+// A Filter picks the records that match all of the fields that are set. Its zero value picks every record.
+type Filter struct {
+	ID     string    // of the run
+	User   string    // also picks the users beneath, such as "app/ana" for "app"
+	Status string    // as in [Record.Status]
+	Engine string    // "wasm" or "gvisor"
+	Since  time.Time // the earliest time of a record
+	Egress bool      // only runs that tried to reach the network
+}
+
+// Matches reports whether the filter picks the record.
+func (f Filter) Matches(r Record) bool {
+	switch {
+	case f.ID != "" && r.ID != f.ID:
+		return false
+	case f.User != "" && r.User != f.User && !strings.HasPrefix(r.User, f.User+"/"):
+		return false
+	case f.Status != "" && r.Status != f.Status:
+		return false
+	case f.Engine != "" && r.Engine != f.Engine:
+		return false
+	case r.Time.Before(f.Since):
+		return false
+	case f.Egress && len(r.Egress) == 0:
+		return false
+	}
+	return true
+}
