@@ -12,75 +12,118 @@ import (
 	"github.com/mayfly-sandbox/mayfly/engines"
 )
 
-const name = "gvisor"
-
-// What a worker says is cut to these.
+// What a worker says is cut to these limits.
 const (
-	maxFault, maxDestination = 1000, 300 // bytes
-	maxEgress, maxModules    = 64, 5000
-	maxAttempts              = 1 << 24
+	maxFault       = 1000 // bytes
+	maxDestination = 300  // bytes
+	maxEgress      = 64
+	maxModules     = 5000
+	maxAttempts    = 1 << 24
+	maxExitCode    = 0xff
 )
 
 var (
 	moduleName    = regexp.MustCompile(`^[\pL_][\pL\pN_-]{0,99}$`)
 	pythonVersion = regexp.MustCompile(`^\d[\w.+]{0,19}$`)
+
+	egressKinds = []string{"connect", "send", "lookup"}
 )
 
-// readInfo keeps only names, since what it returns is shown to models as mayfly's own word.
+// readInfo keeps only the names in what a worker says of its engine, because models are shown the result as mayfly's
+// own word.
 func readInfo(data []byte) (engines.Info, error) {
 	var said engines.Info
-	if json.Unmarshal(data, &said) != nil || !pythonVersion.MatchString(said.Python) || max(len(said.Modules), len(said.Packages)) > maxModules {
+	err := json.Unmarshal(data, &said)
+	tooMany := len(said.Modules) > maxModules || len(said.Packages) > maxModules
+	if err != nil || tooMany || !pythonVersion.MatchString(said.Python) {
 		return engines.Info{}, errors.New("a worker's account of its engine cannot be read")
 	}
-	modules := func(names []string) []string {
-		names = slices.DeleteFunc(append([]string{}, names...), func(name string) bool { return !moduleName.MatchString(name) })
-		slices.Sort(names)
-		return slices.Compact(names)
-	}
 	return engines.Info{
-		Name: name, Python: said.Python, Modules: modules(said.Modules), Packages: modules(said.Packages),
-		Isolation: "a new container under runsc, on a worker", Threads: true, Processes: true,
+		Name:      engineName,
+		Python:    said.Python,
+		Modules:   validModules(said.Modules),
+		Packages:  validModules(said.Packages),
+		Isolation: "a new container under runsc, on a worker",
+		Threads:   true,
+		Processes: true,
 	}, nil
 }
 
-// outcome is as well formed and as bounded as any engine's.
+// validModules returns those of the names that a module could have, sorted and once each.
+func validModules(names []string) []string {
+	valid := []string{}
+	for _, name := range names {
+		if moduleName.MatchString(name) {
+			valid = append(valid, name)
+		}
+	}
+	slices.Sort(valid)
+	return slices.Compact(valid)
+}
+
+func decodeEnding(data []byte) (ending, error) {
+	var end ending
+	if len(data) > maxPiece || json.Unmarshal(data, &end) != nil {
+		return ending{}, fmt.Errorf("%w: its ending cannot be read", errMalformed)
+	}
+	return end, nil
+}
+
+// outcome puts together what the worker sent. The result is as well formed and as bounded as any engine's.
 func (c *call) outcome(end ending) (engines.Outcome, error) {
-	files, complete := c.files.All()
 	for _, part := range []string{"value", "error", "displays", "files"} {
-		if slices.Contains(end.Truncated, part) || part == "files" && !complete {
+		if slices.Contains(end.Truncated, part) {
 			c.frames.Flag(part)
 		}
 	}
-	o := c.frames.ExitedWith(0)
+	files, complete := c.files.All()
+	if !complete {
+		c.frames.Flag("files")
+	}
+
+	outcome := c.frames.ExitedWith(0)
 	switch end.Status {
 	case engines.Success, engines.Failed:
-		if o.Status != end.Status {
-			return o, fmt.Errorf("%w: its status does not fit its error", errMalformed)
+		if outcome.Status != end.Status {
+			return engines.Outcome{}, fmt.Errorf("%w: its status does not fit its error", errMalformed)
 		}
 	case engines.Timeout, engines.OutOfMemory, engines.ProcessLimit:
 	default:
-		return o, fmt.Errorf("%w: its status is unknown", errMalformed)
+		return engines.Outcome{}, fmt.Errorf("%w: its status is unknown", errMalformed)
 	}
-	o.Status, o.ExitCode, o.Files, o.PeakMemory = end.Status, end.ExitCode&0xff, files, max(0, min(end.PeakMemory, c.job.Limits.Memory))
-	return o, nil
+	outcome.Status = end.Status
+	outcome.ExitCode = end.ExitCode & maxExitCode
+	outcome.Trapped = end.Trapped && end.Status == engines.Failed
+	outcome.Files = files
+	outcome.PeakMemory = max(0, min(end.PeakMemory, c.job.Limits.Memory))
+	return outcome, nil
 }
 
-func credible(claimed []engines.Egress) (egress []engines.Egress) {
+// boundedEgress returns those of the claimed attempts at the network that an engine could have seen.
+func boundedEgress(claimed []engines.Egress) []engines.Egress {
+	var egress []engines.Egress
 	for _, e := range claimed {
-		if len(egress) < maxEgress && e.Count > 0 && (e.Kind == "connect" || e.Kind == "send" || e.Kind == "lookup") {
-			e.Destination, e.Count = plain(e.Destination, maxDestination), min(e.Count, maxAttempts)
-			egress = append(egress, e)
+		if len(egress) == maxEgress {
+			break
 		}
+		if e.Count <= 0 || !slices.Contains(egressKinds, e.Kind) {
+			continue
+		}
+		e.Destination = oneLine(e.Destination, maxDestination)
+		e.Count = min(e.Count, maxAttempts)
+		egress = append(egress, e)
 	}
 	return egress
 }
 
-// plain makes a text one short line.
-func plain(text string, limit int) string {
-	return strings.Map(func(r rune) rune {
+// oneLine cuts a text to a limit in bytes, and replaces what cannot be printed with spaces.
+func oneLine(text string, limit int) string {
+	text = strings.ToValidUTF8(text[:min(len(text), limit)], "")
+	printable := func(r rune) rune {
 		if !unicode.IsPrint(r) {
 			return ' '
 		}
 		return r
-	}, strings.ToValidUTF8(text[:min(len(text), limit)], ""))
+	}
+	return strings.Map(printable, text)
 }

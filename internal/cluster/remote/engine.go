@@ -13,57 +13,77 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/cluster/natsconn"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/frame"
 	"github.com/mayfly-sandbox/mayfly/internal/guest/lifetime"
 )
 
+// engineName is what every worker's engine is called, whatever it says of itself.
+const engineName = "gvisor"
+
 const (
-	// An inquiry is given up after so long. While workers are known to have been there,
-	// it is also how long they may take to come back from a NATS server that died.
-	inquiryTime = 2 * time.Second
-	longestPoll = 20 * time.Millisecond
+	// failoverTime is how long workers may take to come back from a NATS server that died.
+	failoverTime = 2 * time.Second
+	// pollInterval is the pause between two offers, or two inquiries.
+	pollInterval = 20 * time.Millisecond
+	// inquiryInterval is how often a run that waits for a slot checks that there still are workers.
+	inquiryInterval = time.Second
 )
 
 var errNoWorker = errors.New(`no worker is connected to the cluster: start "mayfly worker" on a machine with Docker`)
 
 // Options configure an [Engine].
 type Options struct {
-	QueueTimeout time.Duration // how long a run waits for a worker with room
+	QueueTimeout time.Duration // how long a run waits for a worker with a free slot
 	StartTimeout time.Duration // how long a worker may take to start a container
 }
 
-// An Engine is an [engines.Engine] whose runs take place on workers. It tries each once.
+// An Engine is an [engines.Engine] whose runs take place on workers. It gives each run to one worker, and leaves it to
+// the caller to try again.
 type Engine struct {
 	conn     *natsconn.Conn
 	subjects subjects
 	options  Options
+	life     *lifetime.Lifetime
 
-	info    atomic.Pointer[engines.Info]
-	staffed atomic.Bool   // a worker answered the last inquiry
-	line    chan struct{} // held by the first of the runs that wait for room
-
-	life *lifetime.Lifetime
+	info      atomic.Pointer[engines.Info]
+	hadWorker atomic.Bool   // a worker answered the last inquiry
+	queueHead chan struct{} // held by the first of the runs that wait for a slot
 }
 
 // NewEngine does not look for workers. The connection stays the caller's to close.
 func NewEngine(conn *natsconn.Conn, options Options) *Engine {
-	e := &Engine{conn: conn, subjects: subjects(conn.Name), options: options, line: make(chan struct{}, 1)}
-	e.life = lifetime.New()
-	e.info.Store(&engines.Info{Name: name})
+	e := &Engine{
+		conn:      conn,
+		subjects:  subjects(conn.Name),
+		options:   options,
+		life:      lifetime.New(),
+		queueHead: make(chan struct{}, 1),
+	}
+	e.info.Store(&engines.Info{Name: engineName})
 	return e
 }
 
 func unavailable(cause error) error {
-	return fmt.Errorf("gvisor %w: %w", engines.ErrUnavailable, cause)
+	return fmt.Errorf("%s %w: %w", engineName, engines.ErrUnavailable, cause)
+}
+
+// sleep returns early if the context ends.
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
 }
 
 // Info implements [engines.Engine], with what a worker last told [Engine.Find].
 func (e *Engine) Info() engines.Info {
 	info := *e.info.Load()
-	info.Modules, info.Packages = slices.Clone(info.Modules), slices.Clone(info.Packages)
+	info.Modules = slices.Clone(info.Modules)
+	info.Packages = slices.Clone(info.Packages)
 	return info
 }
 
-// Find asks any worker, busy or not, what it offers.
+// Find implements [engines.Remote]. It asks any worker, busy or not, what its engine can do.
 func (e *Engine) Find(ctx context.Context) error {
 	id := rand.Text()
 	replies, err := e.conn.SubscribeSync(e.subjects.toServer(id))
@@ -72,32 +92,27 @@ func (e *Engine) Find(ctx context.Context) error {
 	}
 	defer replies.Unsubscribe() //nolint:errcheck // it fails only if the connection is closed
 	_ = replies.SetPendingLimits(window, natsconn.MaxMessage)
-	for began := time.Now(); ; {
+
+	began := time.Now()
+	for {
 		reply, err := e.inquire(ctx, id, replies)
-		absent := errors.Is(err, nats.ErrNoResponders)
 		switch {
 		case err == nil:
-			info, err := readInfo(reply.Data)
-			if err != nil {
-				return unavailable(err)
-			}
-			e.info.Store(&info)
-			e.staffed.Store(true)
-			return nil
+			return e.learnInfo(reply.Data)
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case e.conn.Away():
 			return unavailable(natsconn.ErrAway)
-		case absent && (!e.staffed.Load() || time.Since(began) > inquiryTime), time.Since(began) > 2*inquiryTime:
-			e.staffed.Store(false)
+		case e.provesNoWorker(err, time.Since(began)):
+			e.hadWorker.Store(false)
 			return unavailable(errNoWorker)
 		}
-		pause(ctx, longestPoll)
+		sleep(ctx, pollInterval)
 	}
 }
 
 func (e *Engine) inquire(ctx context.Context, id string, replies *nats.Subscription) (*nats.Msg, error) {
-	ctx, cancel := context.WithTimeout(ctx, beat)
+	ctx, cancel := context.WithTimeout(ctx, heartbeatInterval)
 	defer cancel()
 	if err := e.conn.PublishRequest(e.subjects.inquiries(), replies.Subject, []byte(id)); err != nil {
 		return nil, err
@@ -105,11 +120,22 @@ func (e *Engine) inquire(ctx context.Context, id string, replies *nats.Subscript
 	return replies.NextMsgWithContext(ctx)
 }
 
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
+func (e *Engine) learnInfo(reply []byte) error {
+	info, err := readInfo(reply)
+	if err != nil {
+		return unavailable(err)
 	}
+	e.info.Store(&info)
+	e.hadWorker.Store(true)
+	return nil
+}
+
+// provesNoWorker judges an inquiry that failed. Workers that were there before are given the time to reconnect.
+func (e *Engine) provesNoWorker(err error, waited time.Duration) bool {
+	if errors.Is(err, nats.ErrNoResponders) {
+		return !e.hadWorker.Load() || waited > failoverTime
+	}
+	return waited > 2*failoverTime
 }
 
 // Run implements [engines.Engine].
@@ -117,72 +143,96 @@ func (e *Engine) Run(ctx context.Context, job engines.Job) (engines.Outcome, err
 	return e.life.Run(ctx, job, e.run)
 }
 
-func (e *Engine) run(ctx context.Context, job engines.Job) (outcome engines.Outcome, err error) {
-	c := newCall(job)
-	if c.link, err = e.engage(ctx); err == nil {
-		outcome, err = c.run(ctx, e.options.StartTimeout)
-		c.link.close()
-	} else if ctx.Err() != nil {
-		outcome, err = c.frames.Interrupted(ctx)
+func (e *Engine) run(ctx context.Context, job engines.Job) (engines.Outcome, error) {
+	l, err := e.reserveWorker(ctx)
+	if err != nil && ctx.Err() != nil {
+		return frame.NewCollector(job).Interrupted(ctx)
 	}
-	return outcome, err
+	if err != nil {
+		return engines.Outcome{}, err
+	}
+	defer l.close()
+	return newCall(job, l).run(ctx, e.options.StartTimeout)
 }
 
-// engage returns a link to a worker that has kept room for the run.
-func (e *Engine) engage(ctx context.Context) (*link, error) {
-	if len(e.line) == 0 {
-		if l, _ := e.offer(ctx, beat); l != nil {
+// reserveWorker returns a link to a worker that has kept a slot for the run.
+func (e *Engine) reserveWorker(ctx context.Context) (*link, error) {
+	nobodyWaits := len(e.queueHead) == 0
+	if nobodyWaits {
+		l, err := e.offer(ctx, heartbeatInterval)
+		if err == nil {
 			return l, nil
 		}
 	}
+
 	ctx, cancel := context.WithTimeout(ctx, e.options.QueueTimeout)
 	defer cancel()
-	busy := unavailable(fmt.Errorf("no worker came free in %v (serve.queue_timeout)", e.options.QueueTimeout))
 	select {
-	case e.line <- struct{}{}:
-		defer func() { <-e.line }()
+	case e.queueHead <- struct{}{}:
+		defer func() { <-e.queueHead }()
+		return e.offerUntilAccepted(ctx)
 	case <-ctx.Done():
-		return nil, busy
+		return nil, e.allBusy()
 	}
-	var inquired time.Time
-	for wait := beat; ctx.Err() == nil; pause(ctx, longestPoll) {
-		l, unanswered := e.offer(ctx, wait)
-		if l != nil {
+}
+
+func (e *Engine) offerUntilAccepted(ctx context.Context) (*link, error) {
+	timeout := heartbeatInterval
+	var inquiredAt time.Time
+	for ctx.Err() == nil {
+		l, err := e.offer(ctx, timeout)
+		if err == nil {
 			return l, nil
-		} else if unanswered {
-			wait = min(2*wait, inquiryTime)
 		}
-		if time.Since(inquired) > time.Second {
+		if errors.Is(err, errSilent) { // the workers may only be slow
+			timeout = min(2*timeout, failoverTime)
+		}
+		if time.Since(inquiredAt) > inquiryInterval {
 			if err := e.Find(ctx); err != nil && ctx.Err() == nil {
 				return nil, err
 			}
-			inquired = time.Now()
+			inquiredAt = time.Now()
 		}
+		sleep(ctx, pollInterval)
 	}
-	return nil, busy
+	return nil, e.allBusy()
 }
 
-// offer returns nil unless a worker takes it up in time. One that does so later finds
-// no one there, and has been told nothing of the run.
-func (e *Engine) offer(ctx context.Context, wait time.Duration) (_ *link, unanswered bool) {
+func (e *Engine) allBusy() error {
+	return unavailable(fmt.Errorf("no worker came free in %v (serve.queue_timeout)", e.options.QueueTimeout))
+}
+
+// offer fails unless a worker accepts in time. One that accepts later finds no one there, and has been told nothing of
+// the run.
+func (e *Engine) offer(ctx context.Context, timeout time.Duration) (*link, error) {
 	id := rand.Text()
-	l, err := listen(e.conn, e.subjects.toServer(id), e.subjects.toWorker(id), func() {})
+	l, err := listen(e.conn, e.subjects.toServer(id), e.subjects.toWorker(id), nil)
 	if err != nil {
-		return nil, false
+		return nil, err
 	}
-	if l.offer(e.subjects.offers(), id) == nil {
-		select {
-		case <-l.met:
-			go l.keepUp()
-			return l, false
-		case <-time.After(wait):
-			unanswered = true
-		case <-l.alive.Done():
-		case <-ctx.Done():
-		}
+	err = l.offer(e.subjects.offers(), id)
+	if err == nil {
+		err = awaitAcceptance(ctx, l, timeout)
 	}
-	l.close()
-	return nil, unanswered
+	if err != nil {
+		l.close()
+		return nil, err
+	}
+	go l.keepAlive()
+	return l, nil
+}
+
+func awaitAcceptance(ctx context.Context, l *link, timeout time.Duration) error {
+	select {
+	case <-l.connected:
+		return nil
+	case <-time.After(timeout):
+		return errSilent
+	case <-l.alive.Done():
+		return context.Cause(l.alive)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // Close implements [engines.Engine].

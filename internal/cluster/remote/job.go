@@ -1,15 +1,12 @@
 package remote
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"math"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,19 +22,18 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/guest/frame"
 )
 
-const (
-	// inMemory is the most bytes of inputs that are not put on disk.
-	inMemory = 1 << 20
-	// maxOrder is the most that a guest's 32-bit frames could take of anything that a server sends.
-	maxOrder = math.MaxUint32
-)
+// maxServerMessage is the most that a worker takes in one message. A guest's 32-bit frames could take no more.
+const maxServerMessage = math.MaxUint32
 
 // A job is the worker's end of one run.
 type job struct {
-	worker  *Worker
-	link    *link
-	stdin   chan reply
-	replies chan reply
+	worker *Worker
+	link   *link
+	clock  *workerClock
+
+	// Each has the reply to the one request of its sort that can be waiting.
+	stdinReplies chan reply
+	askReplies   chan reply
 }
 
 type reply struct {
@@ -45,222 +41,245 @@ type reply struct {
 	err  error
 }
 
-// serveOffer sees through a run for which there is room, and frees that.
-func (w *Worker) serveOffer(id string, free func()) {
-	defer free()
+// serveOffer runs the job of an offer that the worker has accepted. freeSlot must be safe to call twice.
+func (w *Worker) serveOffer(id string, freeSlot func()) {
+	defer freeSlot()
 	ctx, cancel := context.WithCancel(w.runs)
 	defer cancel()
-	s := subjects(w.Conn.Name)
-	l, err := listen(w.Conn, s.toWorker(id), s.toServer(id), cancel)
-	if err != nil {
-		return
-	}
-	defer l.close()
-	defer context.AfterFunc(l.alive, cancel)()
-	defer context.AfterFunc(w.runs, func() { pause(l.alive, lastWords); l.fail(errStopping) })()
-	l.signal(0)
-	go l.keepUp()
 
-	j := &job{worker: w, link: l, stdin: make(chan reply, 1), replies: make(chan reply, 1)}
-	o, err := j.run(ctx)
-	end := ending{Status: o.Status, ExitCode: o.ExitCode, Truncated: o.Truncated, PeakMemory: o.PeakMemory, Egress: o.Egress}
+	j, err := w.openJob(id, cancel)
 	if err != nil {
-		end.Fault, end.Retry = j.blame(ctx, err)
+		return // the server's offer times out
 	}
-	j.report(o)
-	free() // before the server can send another
-	if text, err := json.Marshal(end); err == nil && l.send(kindEnd, text) == nil {
-		l.flush()
+	defer j.link.close()
+	stopWatchingLink := context.AfterFunc(j.link.alive, cancel)
+	defer stopWatchingLink()
+	stopWatchingWorker := context.AfterFunc(w.runs, func() {
+		sleep(j.link.alive, endingTimeout)
+		j.link.fail(errStopping)
+	})
+	defer stopWatchingWorker()
+
+	outcome, err := j.run(ctx)
+	end := ending{
+		Status:     outcome.Status,
+		ExitCode:   outcome.ExitCode,
+		Truncated:  outcome.Truncated,
+		PeakMemory: outcome.PeakMemory,
+		Egress:     outcome.Egress,
+		Trapped:    outcome.Trapped,
 	}
+	if err != nil {
+		end.Fault, end.Retry = j.describeFault(ctx, err)
+	}
+	j.sendOutcome(outcome)
+	freeSlot() // before the ending, after which the server may offer another run at once
+	j.sendEnding(end)
 }
 
-// blame does not have a run tried again if the code itself may have brought its container down.
-func (j *job) blame(ctx context.Context, err error) (fault string, retry bool) {
+// openJob opens the worker's end of a link, which tells the server that its offer is accepted.
+func (w *Worker) openJob(id string, cancel context.CancelFunc) (*job, error) {
+	clock := new(workerClock)
+	onFlags := func(flags byte) {
+		if flags&flagCancel != 0 {
+			cancel()
+		}
+		if flags&flagTimeUp != 0 {
+			clock.expire()
+		}
+	}
+	l, err := listen(w.Conn, w.subjects().toWorker(id), w.subjects().toServer(id), onFlags)
+	if err != nil {
+		return nil, err
+	}
+	clock.link = l
+	l.signal(0)
+	go l.keepAlive()
+	return &job{
+		worker:       w,
+		link:         l,
+		clock:        clock,
+		stdinReplies: make(chan reply, 1),
+		askReplies:   make(chan reply, 1),
+	}, nil
+}
+
+// describeFault asks for a retry unless the code itself may have brought its container down.
+func (j *job) describeFault(ctx context.Context, err error) (fault string, retry bool) {
 	if j.worker.runs.Err() != nil {
 		return errStopping.Error(), true
-	} else if ctx.Err() == nil && j.link.alive.Err() == nil {
-		slog.Warn("a run failed", "cause", err)
-		retry = !errors.Is(err, engines.ErrUnavailable) || !j.worker.examine()
 	}
-	return strings.TrimPrefix(err.Error(), fmt.Sprintf("%s %v: ", name, engines.ErrUnavailable)), retry
+	// The server puts these words in front again.
+	fault = strings.TrimPrefix(err.Error(), fmt.Sprintf("%s %v: ", engineName, engines.ErrUnavailable))
+	if ctx.Err() != nil || j.link.alive.Err() != nil {
+		return fault, false
+	}
+
+	j.worker.Conn.Logger.Warn("a run failed", "cause", err)
+	if !errors.Is(err, engines.ErrUnavailable) {
+		return fault, true
+	}
+	healthy := j.worker.checkHealth()
+	return fault, !healthy
 }
 
-func (j *job) run(ctx context.Context) (outcome engines.Outcome, err error) {
-	var o order
-	if k, text, err := j.link.receive(maxOrder); err != nil {
-		return outcome, err
-	} else if k != kindJob || json.Unmarshal(text, &o) != nil {
-		return outcome, errors.New("the worker cannot read the job")
+func (j *job) run(ctx context.Context) (engines.Outcome, error) {
+	o, err := j.receiveOrder()
+	if err != nil {
+		return engines.Outcome{}, err
 	}
 	if o.Within != nil {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, *o.Within)
 		defer cancel()
 	}
+
 	ctx = propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier(o.Trace))
 	ctx, span := otel.Tracer("agent.kernel.audit").Start(ctx, "worker", trace.WithSpanKind(trace.SpanKindServer))
-	defer func() {
-		if span.SetAttributes(attribute.String("mayfly.status", string(outcome.Status))); err != nil {
-			span.SetStatus(codes.Error, "no result")
-		}
-		span.End()
-	}()
-
-	content, done, err := j.receiveInputs(o.Inputs)
+	defer span.End()
+	outcome, err := j.runOrder(ctx, o)
+	span.SetAttributes(attribute.String("mayfly.status", string(outcome.Status)))
 	if err != nil {
-		return outcome, fmt.Errorf("the worker cannot keep the inputs: %w", err)
+		span.SetStatus(codes.Error, "no result")
 	}
-	defer done()
-	go j.takeReplies()
-	return j.worker.Engine.Run(ctx, j.assemble(o, content))
+	return outcome, err
 }
 
-func (j *job) assemble(o order, content io.ReaderAt) engines.Job {
+func (j *job) receiveOrder() (order, error) {
+	k, text, err := j.link.receive(maxServerMessage)
+	if err != nil {
+		return order{}, err
+	}
+	var o order
+	if k != kindJob || json.Unmarshal(text, &o) != nil {
+		return order{}, errors.New("the worker cannot read the job")
+	}
+	return o, nil
+}
+
+func (j *job) runOrder(ctx context.Context, o order) (engines.Outcome, error) {
+	content, release, err := j.receiveInputs(o.Inputs)
+	if err != nil {
+		return engines.Outcome{}, fmt.Errorf("the worker cannot keep the inputs: %w", err)
+	}
+	defer release()
+	go j.routeReplies()
+	return j.worker.Engine.Run(ctx, j.engineJob(o, content))
+}
+
+// engineJob makes a job of an order. The content is that of all its inputs, one after another.
+func (j *job) engineJob(o order, content io.ReaderAt) engines.Job {
 	job := engines.Job{
-		Code: string(o.Code), Limits: o.Limits, Options: map[string]string{},
-		Stdout: output{j.link, kindStdout}, Stderr: output{j.link, kindStderr},
+		Code:    string(o.Code),
+		Limits:  o.Limits,
+		Options: map[string]string{},
+		Stdout:  outputWriter{link: j.link, kind: kindStdout},
+		Stderr:  outputWriter{link: j.link, kind: kindStderr},
 	}
 	for name, value := range o.Options {
 		job.Options[name] = string(value)
 	}
 	var offset int64
 	for _, in := range o.Inputs {
-		job.Inputs = append(job.Inputs, engines.Input{Name: in.Name, Size: in.Size, Content: io.NewSectionReader(content, offset, in.Size)})
+		section := io.NewSectionReader(content, offset, in.Size)
+		job.Inputs = append(job.Inputs, engines.Input{Name: in.Name, Size: in.Size, Content: section})
 		offset += in.Size
 	}
 	if o.HasStdin {
-		job.Stdin = &stdinReader{job: j}
+		job.Stdin = &stdinReader{link: j.link, replies: j.stdinReplies}
 	}
 	if o.Answers {
 		job.Ask = j.ask
 	}
+	if o.SharesClock {
+		j.clock.left = o.Limits.Time
+		job.Clock = j.clock
+	}
 	return job
 }
 
-// receiveInputs keeps large ones in a file with no name, so that no crash leaves them behind.
-func (j *job) receiveInputs(inputs []input) (content io.ReaderAt, done func(), err error) {
-	var size int64
-	for _, in := range inputs {
-		size += in.Size
-	}
-	if size <= inMemory {
-		var all bytes.Buffer
-		err := j.copyInputs(&all, size)
-		return bytes.NewReader(all.Bytes()), func() {}, err
-	}
-	file, err := os.CreateTemp(j.worker.Dir, "inputs-")
-	if err != nil {
-		return nil, nil, err
-	} else if err := errors.Join(os.Remove(file.Name()), j.copyInputs(file, size)); err != nil {
-		return nil, nil, errors.Join(err, file.Close())
-	}
-	return file, func() { _ = file.Close() }, nil
-}
-
-func (j *job) copyInputs(w io.Writer, size int64) error {
-	for size > 0 {
-		k, piece, err := j.link.receive(size)
-		if err != nil {
-			return err
-		} else if k != kindInput {
-			return errMalformed
-		} else if _, err := w.Write(piece); err != nil {
-			return err
-		}
-		size -= int64(len(piece))
-	}
-	return nil
-}
-
-// takeReplies passes on what the engine has asked for, one of each sort at a time.
-func (j *job) takeReplies() {
+// routeReplies passes each of the server's replies to the goroutine that waits for it, until the link ends.
+func (j *job) routeReplies() {
 	for {
-		k, data, err := j.link.receive(maxOrder)
-		r, to := reply{data: data}, j.replies
-		switch {
-		case err != nil:
+		k, data, err := j.link.receive(maxServerMessage)
+		if err != nil {
 			return
-		case k == kindStdin:
-			to = j.stdin
-		case k == kindRefusal:
-			r = reply{err: errors.New(string(data))}
 		}
-		select {
-		case to <- r:
+		switch k {
+		case kindStdin:
+			j.deliver(j.stdinReplies, reply{data: data})
+		case kindRefusal:
+			j.deliver(j.askReplies, reply{err: errors.New(string(data))})
 		default:
-			j.link.fail(errMalformed)
+			j.deliver(j.askReplies, reply{data: data})
 		}
 	}
 }
 
+func (j *job) deliver(replies chan<- reply, r reply) {
+	select {
+	case replies <- r:
+	default:
+		j.link.fail(errMalformed) // nothing asked for it
+	}
+}
+
+// ask is the Ask of the engine's job.
 func (j *job) ask(ctx context.Context, name string, request []byte) ([]byte, error) {
+	// The reply to an earlier question may still be on its way, and must not be taken for this one's.
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	left := time.Duration(math.MaxInt64)
 	if deadline, ok := ctx.Deadline(); ok {
 		left = time.Until(deadline)
 	}
-	if ctx.Err() != nil { // the reply to an earlier one may be on its way
-		return nil, ctx.Err()
-	} else if err := j.link.send(kindAsk, frame.Pack([]byte(name), request, strconv.AppendInt(nil, int64(left), 10))); err != nil {
+
+	resume := j.clock.pause()
+	defer resume()
+	question := frame.Pack([]byte(name), request, strconv.AppendInt(nil, int64(left), 10))
+	if err := j.link.send(kindAsk, question); err != nil {
 		return nil, err
 	}
 	select {
-	case r := <-j.replies:
+	case r := <-j.askReplies:
 		return r.data, r.err
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 }
 
-// report sends the parts of an outcome that can be large. If that fails, so will the ending.
-func (j *job) report(o engines.Outcome) {
-	if v := o.Value; v != nil {
-		_ = j.link.send(kindValue, frame.Pack([]byte(v.Text), v.JSON, nil))
+// sendOutcome sends the parts of an outcome that can be large. It ignores errors, because the ending then fails too.
+func (j *job) sendOutcome(outcome engines.Outcome) {
+	if outcome.Value != nil {
+		_ = j.link.send(kindValue, frame.Pack([]byte(outcome.Value.Text), outcome.Value.JSON, nil))
 	}
-	if e := o.Exception; e != nil {
-		_ = j.link.send(kindError, frame.Pack([]byte(e.Type), []byte(e.Message), []byte(strconv.Itoa(e.Line)), []byte(e.Traceback), nil))
+	if outcome.Exception != nil {
+		_ = j.link.send(kindError, packException(outcome.Exception))
 	}
-	for _, d := range o.Displays {
-		_ = j.link.send(kindDisplay, frame.Pack([]byte(d.MIME), d.Data))
+	for _, display := range outcome.Displays {
+		_ = j.link.send(kindDisplay, frame.Pack([]byte(display.MIME), display.Data))
 	}
-	for _, f := range o.Files {
-		_ = j.link.send(kindFile, []byte(f.Name))
-		for piece := range slices.Chunk(f.Data, maxPiece) {
+	for _, file := range outcome.Files {
+		_ = j.link.send(kindFile, []byte(file.Name))
+		for piece := range slices.Chunk(file.Data, maxPiece) {
 			_ = j.link.send(kindData, piece)
 		}
 	}
 }
 
-type output struct {
-	link *link
-	kind kind
+func packException(e *engines.Exception) []byte {
+	return frame.Pack([]byte(e.Type), []byte(e.Message), []byte(strconv.Itoa(e.Line)), []byte(e.Traceback), nil)
 }
 
-func (o output) Write(p []byte) (int, error) {
-	if err := o.link.send(o.kind, bytes.Clone(p)); err != nil {
-		return 0, err
+// sendEnding waits until the ending has arrived. If it cannot, the server takes the worker for lost.
+func (j *job) sendEnding(end ending) {
+	text, err := json.Marshal(end)
+	if err != nil {
+		return
 	}
-	return len(p), nil
-}
-
-// A stdinReader asks the server for each piece, so that it reads no more than an engine would.
-type stdinReader struct {
-	*job
-	held  []byte
-	ended bool
-}
-
-func (s *stdinReader) Read(p []byte) (int, error) {
-	if len(s.held) == 0 && !s.ended && s.link.send(kindStdin, nil) == nil {
-		select {
-		case r := <-s.stdin:
-			s.held = r.data
-		case <-s.link.alive.Done():
-		}
+	if err := j.link.send(kindEnd, text); err != nil {
+		return
 	}
-	if s.ended = len(s.held) == 0; s.ended {
-		return 0, io.EOF
-	}
-	n := copy(p, s.held)
-	s.held = s.held[n:]
-	return n, nil
+	j.link.flush()
 }

@@ -2,7 +2,6 @@ package remote
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"sync"
@@ -14,49 +13,20 @@ import (
 )
 
 const (
-	maxPiece = 128 << 10 // bytes of a message in one packet
-	window   = 32        // packets that may be sent and not yet read
+	// window is how many packets may be sent and not yet read.
+	window = 32
 
-	beat = 250 * time.Millisecond
-	// The other end is gone when NATS has known no one at its subject for vanished, which
-	// is longer than it takes to reconnect, or when it has been silent for silence.
-	vanished, silence = 2 * time.Second, 10 * time.Second
+	heartbeatInterval = 250 * time.Millisecond
+	// resendHeartbeats is how many heartbeats a packet may go unconfirmed before it is sent again.
+	resendHeartbeats = 2
+
+	// The other end is gone once NATS has had no subscriber at its subject for absenceTimeout, which is longer than it
+	// takes to reconnect. It is also gone once it has sent nothing for silenceTimeout.
+	absenceTimeout = 2 * time.Second
+	silenceTimeout = 10 * time.Second
 )
 
-// A packet is one NATS message: flags and a kind of a byte each, three 32-bit
-// little-endian counts, and a piece of a message.
-type packet struct {
-	flags          byte
-	kind           kind
-	number         uint32 // from 1; 0 if it carries no piece
-	received, read uint32 // how many of the other end's packets its sender has
-	piece          []byte
-}
-
-const headerSize = 14
-
-const (
-	flagMore   = 1 << iota // the message goes on in the next packet
-	flagCancel             // the run is no longer wanted
-	flagClosed
-)
-
-func (p packet) encode() []byte {
-	data := append(make([]byte, 0, headerSize+len(p.piece)), p.flags, byte(p.kind))
-	for _, count := range []uint32{p.number, p.received, p.read} {
-		data = binary.LittleEndian.AppendUint32(data, count)
-	}
-	return append(data, p.piece...)
-}
-
-func decode(data []byte) (p packet, ok bool) {
-	if len(data) < headerSize || len(data) > headerSize+maxPiece {
-		return p, false
-	}
-	count := binary.LittleEndian.Uint32
-	return packet{data[0], kind(data[1]), count(data[2:]), count(data[6:]), count(data[10:]), data[headerSize:]}, true
-}
-
+// The reasons for which a link ends.
 var (
 	errClosed    = errors.New("it hung up")
 	errVanished  = errors.New("it is no longer connected to NATS")
@@ -66,48 +36,70 @@ var (
 )
 
 // A link carries messages of any size between two subjects, in order and once each.
-// Core NATS drops what is in flight when one of its servers dies, and what a slow
-// subscriber cannot take, so the link holds each packet until it has arrived.
+//
+// Core NATS drops what is in flight when one of its servers dies, and what a slow subscriber cannot take. So the link
+// keeps each packet until the other end has confirmed it.
 type link struct {
 	conn         *natsconn.Conn
-	here, there  string
+	here         string // the subject of this end
+	there        string // the subject of the other
 	subscription *nats.Subscription
 
-	alive     context.Context // its cause says why the link ended
-	fail      context.CancelCauseFunc
-	met       chan struct{} // closed at the other end's first packet
-	onCancel  func()
-	arrivals  chan packet
-	progress  chan struct{} // the other end has received or read more
-	oneSender sync.Mutex
+	alive context.Context // its cause says why the link ended
+	fail  context.CancelCauseFunc
 
-	mutex          sync.Mutex
-	offering       bool
-	flags          byte
-	heard, missed  time.Time // the other end's last packet, and when NATS first lacked it since
-	unconfirmed    []packet
-	sent, theyRead uint32
-	received       uint32
-	read, reported uint32 // the second as the other end was last told
+	onFlags   func(flags byte) // may be nil
+	connected chan struct{}    // closed at the other end's first packet
+	arrivals  chan packet
+	progress  chan struct{} // signals that the other end has received or read more
+	sending   sync.Mutex    // keeps the packets of a message together
+
+	mutex       sync.Mutex
+	offering    bool
+	flags       byte      // are set in every packet
+	heardAt     time.Time // of the other end's last packet
+	absentSince time.Time // when NATS first had no subscriber there, since that packet
+
+	// These are about this end's packets.
+	unconfirmed []packet
+	sent        uint32
+	readByPeer  uint32
+
+	// These are about the other end's packets.
+	received     uint32
+	read         uint32
+	reportedRead uint32 // what the other end was last told of read
 }
 
-// listen opens one end. It sends nothing yet. onCancel may be called more than once.
-func listen(conn *natsconn.Conn, here, there string, onCancel func()) (l *link, err error) {
-	l = &link{
-		conn: conn, here: here, there: there, onCancel: onCancel,
-		met: make(chan struct{}), arrivals: make(chan packet, window), progress: make(chan struct{}, 1),
+// listen opens one end of a link, and sends nothing yet. onFlags is called with the flags of each packet that arrives,
+// before that packet can be received. It must not block, or call the link.
+func listen(conn *natsconn.Conn, here, there string, onFlags func(flags byte)) (*link, error) {
+	l := &link{
+		conn:      conn,
+		here:      here,
+		there:     there,
+		onFlags:   onFlags,
+		connected: make(chan struct{}),
+		arrivals:  make(chan packet, window),
+		progress:  make(chan struct{}, 1),
 	}
 	l.alive, l.fail = context.WithCancelCause(context.Background())
-	if l.subscription, err = conn.Subscribe(here, l.take); err != nil {
+	subscription, err := conn.Subscribe(here, l.handle)
+	if err != nil {
 		return nil, err
 	}
-	return l, l.subscription.SetPendingLimits(16*window, 2*window*maxPiece)
+	l.subscription = subscription
+	return l, subscription.SetPendingLimits(16*window, 2*window*maxPiece)
 }
 
-// transmit needs no error: what is lost is sent again. The caller holds the mutex.
+// transmit needs the mutex. It returns no error, because what is lost is sent again.
 func (l *link) transmit(p packet) {
-	p.flags, p.received, p.read, l.reported = p.flags|l.flags, l.received, l.read, l.read
-	_ = l.conn.PublishRequest(l.there, l.here, p.encode()) // with a reply subject, NATS says if no one is there
+	p.flags |= l.flags
+	p.received = l.received
+	p.read = l.read
+	l.reportedRead = l.read
+	// With a reply subject, NATS says so if no one is subscribed.
+	_ = l.conn.PublishRequest(l.there, l.here, p.encode())
 }
 
 // offer asks one subscriber of the subject to open the other end.
@@ -118,7 +110,7 @@ func (l *link) offer(subject, id string) error {
 	return l.conn.PublishRequest(subject, l.here, []byte(id))
 }
 
-// signal tells the other end that this one is there, and of a flag from now on.
+// signal tells the other end that this one is there, and sets the flag from now on.
 func (l *link) signal(flag byte) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
@@ -126,84 +118,134 @@ func (l *link) signal(flag byte) {
 	l.transmit(packet{})
 }
 
-func noResponders(m *nats.Msg) bool { return len(m.Data) == 0 && m.Header.Get("Status") == "503" }
+// isNoResponders recognises the message by which NATS says that no one is subscribed.
+func isNoResponders(m *nats.Msg) bool { return len(m.Data) == 0 && m.Header.Get("Status") == "503" }
 
-func (l *link) take(m *nats.Msg) {
+// handle takes each NATS message that comes to this end.
+func (l *link) handle(m *nats.Msg) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	p, ok := decode(m.Data)
-	arrived := l.sent - uint32(len(l.unconfirmed))
+	if l.alive.Err() != nil {
+		return
+	}
+	if isNoResponders(m) {
+		l.noteAbsence()
+		return
+	}
+
+	p, ok := decodePacket(m.Data)
 	switch {
-	case l.alive.Err() != nil:
-		return
-	case noResponders(m):
-		if l.offering && l.heard.IsZero() {
-			l.fail(errNoOne)
-		} else if l.missed.IsZero() {
-			l.missed = time.Now()
-		}
-		return
 	case !ok || p.received > l.sent || p.read > p.received || p.number > l.read+window:
 		l.fail(errMalformed)
-		return
 	case p.flags&flagClosed != 0:
 		l.fail(errClosed)
-		return
-	case l.heard.IsZero():
-		close(l.met)
+	default:
+		l.accept(p)
 	}
-	if l.heard, l.missed = time.Now(), (time.Time{}); p.number == l.received+1 {
+}
+
+// noteAbsence needs the mutex.
+func (l *link) noteAbsence() {
+	if l.offering && l.heardAt.IsZero() {
+		l.fail(errNoOne)
+	} else if l.absentSince.IsZero() {
+		l.absentSince = time.Now()
+	}
+}
+
+// accept needs the mutex. It drops the piece of a packet that is out of order, which the other end will send again.
+func (l *link) accept(p packet) {
+	if l.heardAt.IsZero() {
+		close(l.connected)
+	}
+	l.heardAt = time.Now()
+	l.absentSince = time.Time{}
+	if l.onFlags != nil {
+		l.onFlags(p.flags)
+	}
+
+	if p.number == l.received+1 {
 		l.received++
-		l.arrivals <- p // the window leaves room
+		l.arrivals <- p // the window keeps the channel from filling
 	}
-	if p.received > arrived {
-		clear(l.unconfirmed[:p.received-arrived])
-		l.unconfirmed = l.unconfirmed[p.received-arrived:]
+
+	confirmed := l.sent - uint32(len(l.unconfirmed))
+	if p.received > confirmed {
+		count := p.received - confirmed
+		clear(l.unconfirmed[:count])
+		l.unconfirmed = l.unconfirmed[count:]
 	}
-	if l.theyRead = max(l.theyRead, p.read); p.flags&flagCancel != 0 {
-		l.onCancel()
-	}
+	l.readByPeer = max(l.readByPeer, p.read)
+	notify(l.progress)
+}
+
+// notify signals on a channel with a buffer of one, unless a signal is waiting there already.
+func notify(signals chan<- struct{}) {
 	select {
-	case l.progress <- struct{}{}:
+	case signals <- struct{}{}:
 	default:
 	}
 }
 
-// keepUp beats until the link ends, and sends again what has not arrived after two beats.
-func (l *link) keepUp() {
-	ticker, began := time.NewTicker(beat), time.Now()
+// A stall tracks for how many heartbeats the same packet has been the oldest that is unconfirmed.
+type stall struct {
+	number     uint32
+	heartbeats int
+}
+
+// dueForResend counts a heartbeat, and reports whether it is time to send the packets again.
+func (s *stall) dueForResend(unconfirmed []packet) bool {
+	if len(unconfirmed) == 0 {
+		s.heartbeats = 0
+		return false
+	}
+	if unconfirmed[0].number != s.number {
+		*s = stall{number: unconfirmed[0].number}
+		return false
+	}
+	s.heartbeats++
+	return s.heartbeats%resendHeartbeats == 0
+}
+
+// keepAlive sends heartbeats until the link ends, resends what has not arrived, and notices if the other end has gone.
+func (l *link) keepAlive() {
+	began := time.Now()
+	ticker := time.NewTicker(heartbeatInterval)
 	defer ticker.Stop()
-	var oldest, waited uint32
+	var oldest stall
 	for {
 		select {
 		case <-l.alive.Done():
 			return
 		case <-ticker.C:
+			l.heartbeat(&oldest, began)
 		}
-		l.mutex.Lock()
-		if waited++; len(l.unconfirmed) == 0 {
-			waited = 0
-		} else if first := l.unconfirmed[0].number; first != oldest {
-			oldest, waited = first, 0
-		}
-		if l.transmit(packet{}); waited > 0 && waited%2 == 0 {
-			for _, p := range l.unconfirmed {
-				l.transmit(p)
-			}
-		}
-		if !l.missed.IsZero() && time.Since(l.missed) > vanished {
-			l.fail(errVanished)
-		} else if time.Since(l.heard) > silence && time.Since(began) > silence {
-			l.fail(errSilent)
-		}
-		l.mutex.Unlock()
 	}
 }
 
-// await returns with the mutex held, unless it fails.
-func (l *link) await(ready func() bool) error {
+func (l *link) heartbeat(oldest *stall, began time.Time) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.transmit(packet{})
+	if oldest.dueForResend(l.unconfirmed) {
+		for _, p := range l.unconfirmed {
+			l.transmit(p)
+		}
+	}
+
+	switch {
+	case !l.absentSince.IsZero() && time.Since(l.absentSince) > absenceTimeout:
+		l.fail(errVanished)
+	case time.Since(l.heardAt) > silenceTimeout && time.Since(began) > silenceTimeout:
+		l.fail(errSilent)
+	}
+}
+
+// lockWhen waits until the condition holds, and returns with the mutex held. After an error it is not held.
+func (l *link) lockWhen(condition func() bool) error {
 	for l.alive.Err() == nil {
-		if l.mutex.Lock(); ready() {
+		l.mutex.Lock()
+		if condition() {
 			return nil
 		}
 		l.mutex.Unlock()
@@ -215,58 +257,54 @@ func (l *link) await(ready func() bool) error {
 	return context.Cause(l.alive)
 }
 
-// send waits while the other end is behind. The data must not change afterwards.
+// send waits while the other end is a window behind. The data must not change afterwards.
 func (l *link) send(k kind, data []byte) error {
-	l.oneSender.Lock()
-	defer l.oneSender.Unlock()
-	for more := true; more; {
-		if err := l.await(func() bool { return l.sent-l.theyRead < window }); err != nil {
+	l.sending.Lock()
+	defer l.sending.Unlock()
+	for len(data) > maxPiece {
+		if err := l.sendPacket(packet{flags: flagMore, kind: k, piece: data[:maxPiece]}); err != nil {
 			return err
 		}
-		l.sent++
-		p := packet{kind: k, number: l.sent, piece: data[:min(len(data), maxPiece)]}
-		if data, more = data[len(p.piece):], len(data) > maxPiece; more {
-			p.flags = flagMore
-		}
-		l.unconfirmed = append(l.unconfirmed, p)
-		l.transmit(p)
-		l.mutex.Unlock()
+		data = data[maxPiece:]
 	}
+	return l.sendPacket(packet{kind: k, piece: data})
+}
+
+func (l *link) sendPacket(p packet) error {
+	if err := l.lockWhen(func() bool { return l.sent-l.readByPeer < window }); err != nil {
+		return err
+	}
+	defer l.mutex.Unlock()
+	l.sent++
+	p.number = l.sent
+	l.unconfirmed = append(l.unconfirmed, p)
+	l.transmit(p)
 	return nil
 }
 
 // flush waits until all that was sent has arrived, or the link has ended.
 func (l *link) flush() {
-	l.oneSender.Lock()
-	defer l.oneSender.Unlock()
-	if l.await(func() bool { return len(l.unconfirmed) == 0 }) == nil {
+	l.sending.Lock()
+	defer l.sending.Unlock()
+	err := l.lockWhen(func() bool { return len(l.unconfirmed) == 0 })
+	if err == nil {
 		l.mutex.Unlock()
 	}
 }
 
-// receive returns the next message, even one that came before the link ended. It is
-// for one goroutine.
-func (l *link) receive(limit int64) (k kind, data []byte, err error) {
+// receive returns the next message, even if the link has ended since it came. Only one goroutine may call it.
+func (l *link) receive(maxBytes int64) (kind, []byte, error) {
+	var data []byte
 	for {
-		var p packet
-		select {
-		case p = <-l.arrivals:
-		case <-l.alive.Done():
-			if len(l.arrivals) == 0 {
-				return 0, nil, context.Cause(l.alive)
-			}
-			p = <-l.arrivals
+		p, err := l.receivePacket()
+		if err != nil {
+			return 0, nil, err
 		}
-		l.mutex.Lock()
-		if l.read++; l.read-l.reported >= window/2 {
-			l.transmit(packet{})
-		}
-		l.mutex.Unlock()
-		if int64(len(data)+len(p.piece)) > limit {
-			return 0, nil, fmt.Errorf("%w: a message is over %d bytes", errMalformed, limit)
+		if int64(len(data)+len(p.piece)) > maxBytes {
+			return 0, nil, fmt.Errorf("%w: a message is over %d bytes", errMalformed, maxBytes)
 		}
 		if data == nil {
-			data = p.piece
+			data = p.piece // most messages are one packet, and need no copy
 		} else {
 			data = append(data, p.piece...)
 		}
@@ -274,6 +312,26 @@ func (l *link) receive(limit int64) (k kind, data []byte, err error) {
 			return p.kind, data, nil
 		}
 	}
+}
+
+func (l *link) receivePacket() (packet, error) {
+	var p packet
+	select {
+	case p = <-l.arrivals:
+	case <-l.alive.Done():
+		if len(l.arrivals) == 0 {
+			return packet{}, context.Cause(l.alive)
+		}
+		p = <-l.arrivals
+	}
+
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.read++
+	if l.read-l.reportedRead >= window/2 {
+		l.transmit(packet{}) // so that the other end need not wait for a heartbeat to send more
+	}
+	return p, nil
 }
 
 func (l *link) close() {

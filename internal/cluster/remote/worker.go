@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"log/slog"
 	"sync"
 	"time"
 
@@ -14,52 +13,62 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/cluster/natsconn"
 )
 
-const checkEvery = 2 * time.Second
+const checkInterval = 2 * time.Second
 
 var errStopping = errors.New("the worker is shutting down")
 
-// A Worker offers an engine to a cluster. Its exported fields must not change once it serves.
+// A Worker runs a cluster's jobs on an engine. Its exported fields must not change once it serves.
 type Worker struct {
-	Conn   *natsconn.Conn
+	Conn   *natsconn.Conn // whose logger the worker uses
 	Engine engines.Engine
 	Slots  int
 	Dir    string // for inputs, while their run lasts
-	// Check says whether what the engine stands on is there. While it is not, the
-	// cluster does not see the worker.
+
+	// Check returns an error if the engine cannot work. While it does, the cluster does not see the worker.
 	Check        func(context.Context) error
 	DrainTimeout time.Duration
 
-	info []byte
+	info []byte          // the engine's, as JSON
 	runs context.Context // ends when a drain is out of time
 	jobs sync.WaitGroup
 
-	mutex             sync.Mutex
-	busy              int
-	serving           bool
-	ailment           error
-	offers, inquiries *nats.Subscription // nil while it takes none
+	mutex     sync.Mutex
+	busy      int
+	serving   bool
+	checkErr  error              // from the last Check
+	offers    *nats.Subscription // nil while the worker takes none
+	inquiries *nats.Subscription // nil while the worker answers none
 }
 
-// Serve takes runs until the context ends, and then finishes those that it has. What is
-// left after the DrainTimeout is handed back, to be tried elsewhere.
-func (w *Worker) Serve(ctx context.Context) (err error) {
-	if w.info, err = json.Marshal(w.Engine.Info()); err != nil {
+// Serve takes runs until the context ends, and then finishes those that it has. Any that are left after the
+// DrainTimeout are handed back, to be tried elsewhere.
+func (w *Worker) Serve(ctx context.Context) error {
+	info, err := json.Marshal(w.Engine.Info())
+	if err != nil {
 		return err
 	}
-	var endRuns context.CancelCauseFunc
-	w.runs, endRuns = context.WithCancelCause(context.WithoutCancel(ctx))
+	w.info = info
+	runs, endRuns := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer endRuns(nil)
-	w.change(func() { w.serving = true })
-	for pause(ctx, checkEvery); ctx.Err() == nil; pause(ctx, checkEvery) {
-		w.examine()
+	w.runs = runs
+
+	w.update(func() { w.serving = true })
+	for {
+		sleep(ctx, checkInterval)
+		if ctx.Err() != nil {
+			break
+		}
+		w.checkHealth()
 	}
-	w.change(func() { w.serving = false })
-	defer time.AfterFunc(w.DrainTimeout, func() { endRuns(errStopping) }).Stop()
+	w.update(func() { w.serving = false })
+
+	drain := time.AfterFunc(w.DrainTimeout, func() { endRuns(errStopping) })
+	defer drain.Stop()
 	w.jobs.Wait()
 	return nil
 }
 
-// Ready says why the worker is of no use to the cluster, if it is not.
+// Ready returns nil if the cluster can use the worker, and otherwise says why not.
 func (w *Worker) Ready() error {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
@@ -69,79 +78,100 @@ func (w *Worker) Ready() error {
 	case w.Conn.Away():
 		return natsconn.ErrAway
 	}
-	return w.ailment
+	return w.checkErr
 }
 
-// Busy is the number of runs in progress.
+// Busy returns the number of runs in progress.
 func (w *Worker) Busy() int {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	return w.busy
 }
 
-// examine reports whether the engine is sound.
-func (w *Worker) examine() bool {
+func (w *Worker) subjects() subjects { return subjects(w.Conn.Name) }
+
+// checkHealth calls Check, and reports whether it passed.
+func (w *Worker) checkHealth() bool {
 	err := w.Check(w.runs)
-	w.change(func() {
-		if err != nil && w.ailment == nil {
-			slog.Warn("the worker takes no runs for now", "cause", err)
-		} else if err == nil && w.ailment != nil {
-			slog.Info("the worker takes runs again")
+	w.update(func() {
+		switch {
+		case err != nil && w.checkErr == nil:
+			w.Conn.Logger.Warn("the worker takes no runs for now", "cause", err)
+		case err == nil && w.checkErr != nil:
+			w.Conn.Logger.Info("the worker takes runs again")
 		}
-		w.ailment = err
+		w.checkErr = err
 	})
 	return err == nil
 }
 
-func (w *Worker) hasRoom() bool { return w.serving && w.ailment == nil && w.busy < w.Slots }
+// These two need the mutex.
+func (w *Worker) usable() bool      { return w.serving && w.checkErr == nil }
+func (w *Worker) hasFreeSlot() bool { return w.usable() && w.busy < w.Slots }
 
-// change alters the state, and makes the subscriptions fit it.
-func (w *Worker) change(alter func()) {
+// update changes the worker's state under the mutex, and makes the subscriptions fit the new state.
+func (w *Worker) update(change func()) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	alter()
-	s := subjects(w.Conn.Name)
-	w.offers = w.subscribed(w.offers, w.hasRoom(), s.offers(), w.consider)
-	w.inquiries = w.subscribed(w.inquiries, w.serving && w.ailment == nil, s.inquiries(), w.describe)
+	change()
+	w.offers = w.setSubscription(w.offers, w.hasFreeSlot(), w.subjects().offers(), w.handleOffer)
+	w.inquiries = w.setSubscription(w.inquiries, w.usable(), w.subjects().inquiries(), w.handleInquiry)
 }
 
-func (w *Worker) subscribed(current *nats.Subscription, wanted bool, subject string, handle func(id string)) *nats.Subscription {
-	switch {
-	case wanted && current == nil:
-		var err error
-		current, err = w.Conn.QueueSubscribe(subject, queueGroup, func(m *nats.Msg) {
-			if validID(m.Data) {
-				handle(string(m.Data))
-			}
-		})
-		if err != nil {
-			slog.Error("the worker cannot subscribe", "subject", subject, "cause", err)
+// setSubscription starts or ends a subscription as wanted, and returns the one that there is now.
+func (w *Worker) setSubscription(
+	current *nats.Subscription, wanted bool, subject string, handle func(id string),
+) *nats.Subscription {
+	if !wanted {
+		if current != nil {
+			_ = current.Drain() // so that what is on its way gets an answer
 		}
-	case !wanted && current != nil:
-		_ = current.Drain() // so that what is on its way gets an answer
 		return nil
 	}
-	return current
-}
+	if current != nil {
+		return current
+	}
 
-func (w *Worker) describe(id string) {
-	_ = w.Conn.Publish(subjects(w.Conn.Name).toServer(id), w.info) // the server asks again
-}
-
-func (w *Worker) consider(id string) {
-	s, taken := subjects(w.Conn.Name), false
-	w.change(func() {
-		if taken = w.hasRoom(); taken {
-			w.busy++
-			w.jobs.Add(1)
+	subscription, err := w.Conn.QueueSubscribe(subject, queueGroup, func(m *nats.Msg) {
+		if validID(m.Data) {
+			handle(string(m.Data))
 		}
 	})
-	if !taken {
-		_ = w.Conn.Publish(s.toServer(id), packet{flags: flagClosed}.encode()) // or the offer times out
+	if err != nil {
+		w.Conn.Logger.Error("the worker cannot subscribe", "subject", subject, "cause", err)
+		return nil
+	}
+	return subscription
+}
+
+func (w *Worker) handleInquiry(id string) {
+	_ = w.Conn.Publish(w.subjects().toServer(id), w.info) // if it fails, the server asks again
+}
+
+func (w *Worker) handleOffer(id string) {
+	if !w.takeSlot() {
+		refusal := packet{flags: flagClosed}
+		_ = w.Conn.Publish(w.subjects().toServer(id), refusal.encode()) // if it fails, the offer times out
 		return
 	}
 	go func() {
 		defer w.jobs.Done()
-		w.serveOffer(id, sync.OnceFunc(func() { w.change(func() { w.busy-- }) }))
+		w.serveOffer(id, sync.OnceFunc(w.freeSlot))
 	}()
+}
+
+// takeSlot also counts the job, under the same lock, so that a drain cannot miss it.
+func (w *Worker) takeSlot() (taken bool) {
+	w.update(func() {
+		taken = w.hasFreeSlot()
+		if taken {
+			w.busy++
+			w.jobs.Add(1)
+		}
+	})
+	return taken
+}
+
+func (w *Worker) freeSlot() {
+	w.update(func() { w.busy-- })
 }
