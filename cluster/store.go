@@ -55,7 +55,7 @@ func (c *Cluster) Maintain(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.Tend(ctx)
+	s.Maintain(ctx)
 	return nil
 }
 

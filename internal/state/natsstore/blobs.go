@@ -12,11 +12,13 @@ import (
 	"github.com/mayfly-sandbox/mayfly/store"
 )
 
-// An object that the index lacks after orphanAge never will be in it: writing one is
-// given up after half that.
-const orphanAge = 2 * time.Hour
+const (
+	// An object that the index lacks after orphanAge will never be in it, because writing one is given up sooner.
+	orphanAge  = 2 * time.Hour
+	putTimeout = orphanAge / 2
+)
 
-// A blob is a document of the index. Writing it is what makes an object count.
+// A blob is a document of the index. An object counts only once that document is written.
 type blob struct {
 	Name    string    `json:"name"`
 	Object  string    `json:"object"`
@@ -25,49 +27,63 @@ type blob struct {
 	Written time.Time `json:"written"`
 }
 
-// PutBlob implements [store.Store]. The content goes to the cache first, so that a slow
-// client holds nothing of NATS, and the node that took a file need not fetch it.
-func (s *Store) PutBlob(ctx context.Context, name string, content io.Reader) (size int64, err error) {
+// PutBlob implements [store.Store]. The content goes to the cache first, so that a slow client holds nothing of NATS,
+// and the node that took a file need not fetch it.
+func (s *Store) PutBlob(ctx context.Context, name string, content io.Reader) (int64, error) {
 	if !store.ValidBlobName(name) {
 		return 0, fs.ErrInvalid
 	}
-	local, err := s.cache.begin()
+	local, err := s.cache.create()
 	if err != nil {
 		return 0, err
 	}
-	defer local.end()
-	if size, err = io.Copy(local, content); err != nil {
+	defer local.close()
+	size, err := io.Copy(local, content)
+	if err != nil {
 		return 0, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, orphanAge/2)
+
+	ctx, cancel := context.WithTimeout(ctx, putTimeout)
 	defer cancel()
 	b := blob{Name: name, Object: newObjectID(name), Size: size, SHA256: local.sum(), Written: time.Now().UTC()}
 	if err := s.objects.put(ctx, b, io.NewSectionReader(local.file, 0, size)); err != nil {
 		s.discard(ctx, b.Object)
 		return 0, err
 	}
-	entry := store.Document{Key: name}
-	if entry.Value, err = documents.Encode(&b); err != nil {
+	if err := s.addToIndex(ctx, b); err != nil {
 		return 0, err
 	}
-	if err = s.Swap(ctx, index, entry); errors.Is(err, store.ErrConflict) { // a name has but one content
-		var first *blob
-		if first, err = documents.Load[blob](ctx, s, index, name); first != nil && first.Object != b.Object {
-			s.discard(ctx, b.Object)
-		} else if first == nil && err == nil {
-			err = fmt.Errorf("the blob %s was deleted as it was written", name)
-		}
-	}
-	if err != nil {
-		return 0, err
-	}
-	_ = local.keep() // it only saves time
+	_ = local.keep() // the copy only saves time
 	return size, nil
 }
 
-// discard frees an object's room now if it can. Otherwise a sweep will.
+// addToIndex also succeeds if the blob is there already, because a name has only one content.
+func (s *Store) addToIndex(ctx context.Context, b blob) error {
+	value, err := documents.Encode(&b)
+	if err != nil {
+		return err
+	}
+	err = s.Swap(ctx, blobIndex, store.Document{Key: b.Name, Value: value})
+	if !errors.Is(err, store.ErrConflict) {
+		return err
+	}
+
+	existing, err := documents.Load[blob](ctx, s, blobIndex, b.Name)
+	if err != nil {
+		return err
+	}
+	if existing == nil {
+		return fmt.Errorf("the blob %s was deleted as it was written", b.Name)
+	}
+	if existing.Object != b.Object {
+		s.discard(ctx, b.Object)
+	}
+	return nil
+}
+
+// discard frees an object's space now if it can. Otherwise a sweep will.
 func (s *Store) discard(ctx context.Context, object string) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerTime)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 	defer cancel()
 	_ = s.objects.remove(ctx, object)
 }
@@ -79,64 +95,78 @@ func (s *Store) Blob(ctx context.Context, name string) (string, error) {
 		return "", err
 	}
 	path, err := s.cache.get(ctx, b.SHA256, func(w io.Writer) error { return s.objects.copyTo(ctx, w, b.Object) })
-	if errors.Is(err, errMismatch) {
-		if _, gone := s.findBlob(ctx, name); gone != nil {
-			return "", gone
-		}
-		return "", fmt.Errorf("the store's object %s is damaged: %w", b.Object, err)
+	if !errors.Is(err, errMismatch) {
+		return path, err
 	}
-	return path, err
+	// The blob may have been deleted while it was fetched.
+	if _, err := s.findBlob(ctx, name); err != nil {
+		return "", err
+	}
+	return "", fmt.Errorf("the store's object %s is damaged: %w", b.Object, err)
 }
 
 func (s *Store) findBlob(ctx context.Context, name string) (*blob, error) {
-	b, err := documents.Load[blob](ctx, s, index, name)
-	if b == nil && err == nil {
-		err = fmt.Errorf("the blob %s: %w", name, fs.ErrNotExist)
+	b, err := documents.Load[blob](ctx, s, blobIndex, name)
+	if err != nil {
+		return nil, err
 	}
-	return b, err
+	if b == nil {
+		return nil, fmt.Errorf("the blob %s: %w", name, fs.ErrNotExist)
+	}
+	return b, nil
 }
 
 // DeleteBlob implements [store.Store].
 func (s *Store) DeleteBlob(ctx context.Context, name string) error {
-	var gone *blob
-	err := documents.Update(ctx, s, index, name, func(b *blob) (*blob, error) {
-		gone = b
+	var deleted *blob
+	err := documents.Update(ctx, s, blobIndex, name, func(b *blob) (*blob, error) {
+		deleted = b
 		return nil, nil
 	})
-	if err == nil && gone != nil {
-		s.discard(ctx, gone.Object)
+	if err != nil {
+		return err
 	}
-	return err
+	if deleted != nil {
+		s.discard(ctx, deleted.Object)
+	}
+	return nil
 }
 
 // Blobs implements [store.Store].
-func (s *Store) Blobs(ctx context.Context, prefix string) (blobs []store.BlobInfo, err error) {
-	all, err := documents.LoadAll[blob](ctx, s, index, prefix)
+func (s *Store) Blobs(ctx context.Context, prefix string) ([]store.BlobInfo, error) {
+	all, err := documents.LoadAll[blob](ctx, s, blobIndex, prefix)
+	if err != nil {
+		return nil, err
+	}
+	var blobs []store.BlobInfo
 	for _, b := range all {
 		blobs = append(blobs, store.BlobInfo{Name: b.Name, Size: b.Size, Written: b.Written})
 	}
-	return blobs, err
+	return blobs, nil
 }
 
-// sweep removes the objects that are older than age and not in the index.
+// sweep removes the objects that are older than the age and not in the index.
 func (s *Store) sweep(ctx context.Context, age time.Duration) error {
 	ids, err := s.objects.all(ctx)
 	if err != nil {
 		return err
 	}
-	blobs, err := documents.LoadAll[blob](ctx, s, index, "")
+	blobs, err := documents.LoadAll[blob](ctx, s, blobIndex, "")
 	if err != nil {
 		return err
 	}
-	wanted := map[string]bool{}
+	indexed := map[string]bool{}
 	for _, b := range blobs {
-		wanted[b.Object] = true
+		indexed[b.Object] = true
 	}
+
 	for _, id := range ids {
-		if begun, ours := objectTime(id); ours && !wanted[id] && time.Since(begun) > age {
-			if err := s.objects.remove(ctx, id); err != nil {
-				return err
-			}
+		began, ours := objectTime(id)
+		if !ours || indexed[id] || time.Since(began) <= age {
+			continue
+		}
+		if err := s.objects.remove(ctx, id); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -1,12 +1,10 @@
 package natsstore
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"hash"
 	"io"
 	"os"
@@ -19,10 +17,14 @@ import (
 )
 
 const (
-	// inUse is longer than it takes a caller to open the path that it was given.
-	inUse = 10 * time.Second
-	// idleLife is how long a file stays unused, and so how long one outlives its deletion.
-	idleLife = time.Hour
+	// inUseTime is longer than it takes a caller to open the path that it was given.
+	inUseTime = 10 * time.Second
+	// maxIdle is how long a file is kept unused, and so how long a copy can outlive its blob.
+	maxIdle = time.Hour
+
+	// The cache is trimmed each time that it has grown by this share of its limit, or by minTrimBytes if that is more.
+	trimShare    = 16
+	minTrimBytes = 1 << 20
 )
 
 var (
@@ -30,9 +32,10 @@ var (
 	isSHA256    = regexp.MustCompile(`^[0-9a-f]{64}$`).MatchString
 )
 
-// A cache keeps contents as the files HASH/content, and processes can share it. The
-// folder's time is that of the last use: touching the file would make it look changed.
-type cache struct {
+// A fileCache keeps local copies of blobs, each as the file HASH/content. Processes can share it.
+//
+// The time of last use is that of the folder, because touching the file would make it look changed.
+type fileCache struct {
 	dir   string
 	limit int64
 
@@ -40,66 +43,78 @@ type cache struct {
 	fetching sync.Map     // by hash, a channel that is closed when the fetch ends
 }
 
-// An arrival is content on its way in.
-type arrival struct {
-	cache *cache
+func (c *fileCache) path(sum string) string { return filepath.Join(c.dir, sum, "content") }
+
+// cacheError does not wrap its cause, since a missing folder would then pass for a missing blob.
+func cacheError(cause error) error {
+	return errors.New("the cache of files (runtime.dir): " + cause.Error())
+}
+
+// A pendingFile is content on its way into the cache. It must be closed.
+type pendingFile struct {
+	cache *fileCache
 	file  *os.File
 	hash  hash.Hash
 	size  int64
 }
 
-func (c *cache) path(sum string) string { return filepath.Join(c.dir, sum, "content") }
-
-func (c *cache) begin() (*arrival, error) {
-	err := os.MkdirAll(c.dir, 0o700)
-	var file *os.File
-	if err == nil {
-		file, err = os.CreateTemp(c.dir, "partial-")
+func (c *fileCache) create() (*pendingFile, error) {
+	if err := os.MkdirAll(c.dir, 0o700); err != nil {
+		return nil, cacheError(err)
 	}
+	file, err := os.CreateTemp(c.dir, "partial-")
 	if err != nil {
-		return nil, fmt.Errorf("the cache of files (runtime.dir): %v", err) //nolint:errorlint // no blob is missing
+		return nil, cacheError(err)
 	}
-	return &arrival{cache: c, file: file, hash: sha256.New()}, nil
+	return &pendingFile{cache: c, file: file, hash: sha256.New()}, nil
 }
 
-func (a *arrival) Write(p []byte) (int, error) {
-	n, err := a.file.Write(p)
-	a.hash.Write(p[:n])
-	a.size += int64(n)
+func (p *pendingFile) Write(data []byte) (int, error) {
+	n, err := p.file.Write(data)
+	p.hash.Write(data[:n])
+	p.size += int64(n)
 	return n, err
 }
 
-func (a *arrival) sum() string { return hex.EncodeToString(a.hash.Sum(nil)) }
+func (p *pendingFile) sum() string { return hex.EncodeToString(p.hash.Sum(nil)) }
 
-func (a *arrival) keep() error {
-	c := a.cache
-	path := c.path(a.sum())
-	if err := errors.Join(a.file.Sync(), os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
-		return err
-	} else if err := os.Rename(a.file.Name(), path); err != nil {
-		return err
+// keep puts the content in the cache, under its hash.
+func (p *pendingFile) keep() error {
+	path := p.cache.path(p.sum())
+	if err := p.file.Sync(); err != nil {
+		return cacheError(err)
 	}
-	if c.added.Add(a.size) > max(c.limit/16, 1<<20) {
-		c.trim()
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return cacheError(err)
+	}
+	if err := os.Rename(p.file.Name(), path); err != nil {
+		return cacheError(err)
+	}
+
+	added := p.cache.added.Add(p.size)
+	if added > max(p.cache.limit/trimShare, minTrimBytes) {
+		p.cache.trim()
 	}
 	return nil
 }
 
-func (a *arrival) end() {
-	_, _ = a.file.Close(), os.Remove(a.file.Name()) // it may have been kept
+func (p *pendingFile) close() {
+	_ = p.file.Close()           // keep has synced what matters
+	_ = os.Remove(p.file.Name()) // it is no longer there if it was kept
 }
 
-// get returns the path of a content. Of those who lack it at once, one fetches it.
-func (c *cache) get(ctx context.Context, sum string, fetch func(io.Writer) error) (string, error) {
+// get returns the path of the content with the hash. If several callers lack it at once, only one fetches it.
+func (c *fileCache) get(ctx context.Context, sum string, fetch func(io.Writer) error) (string, error) {
 	if !isSHA256(sum) {
 		return "", errMismatch
 	}
 	path := c.path(sum)
 	for {
-		_ = os.Chtimes(filepath.Dir(path), time.Time{}, time.Now())
+		_ = os.Chtimes(filepath.Dir(path), time.Time{}, time.Now()) // it fails if there is no copy yet
 		if _, err := os.Stat(path); err == nil {
 			return path, nil
 		}
+
 		done := make(chan struct{})
 		other, busy := c.fetching.LoadOrStore(sum, done)
 		if !busy {
@@ -116,40 +131,52 @@ func (c *cache) get(ctx context.Context, sum string, fetch func(io.Writer) error
 	}
 }
 
-func (c *cache) fill(sum string, fetch func(io.Writer) error) error {
-	a, err := c.begin()
+func (c *fileCache) fill(sum string, fetch func(io.Writer) error) error {
+	pending, err := c.create()
 	if err != nil {
 		return err
 	}
-	defer a.end()
-	if err := fetch(a); err != nil {
+	defer pending.close()
+	if err := fetch(pending); err != nil {
 		return err
-	} else if a.sum() != sum {
-		return errMismatch
-	} else if err := a.keep(); err != nil {
-		return fmt.Errorf("the cache of files (runtime.dir): %v", err) //nolint:errorlint // no blob is missing
 	}
-	return nil
+	if pending.sum() != sum {
+		return errMismatch
+	}
+	return pending.keep()
 }
 
-// trim removes what is idle, and what was used longest ago until the rest fits. A run
-// that has a file open keeps it to the end.
-func (c *cache) trim() {
+// trim removes what is idle, and then what was used longest ago until the rest fits. A run that has a file open keeps
+// it to the end.
+func (c *fileCache) trim() {
 	c.added.Store(0)
-	entries, _ := os.ReadDir(c.dir) // there may be none yet
-	var uses []os.FileInfo
+	var total int64
+	for _, entry := range c.entriesByLastUse() {
+		size := entry.Size() // of a pending file, which is removed only once it is idle
+		content, err := os.Stat(c.path(entry.Name()))
+		complete := err == nil
+		if complete {
+			size = content.Size()
+		}
+		total += size
+
+		idle := time.Since(entry.ModTime())
+		excess := complete && total > c.limit && idle > inUseTime
+		if excess || idle > maxIdle {
+			_ = os.RemoveAll(filepath.Join(c.dir, entry.Name())) // the next trim tries again
+		}
+	}
+}
+
+// entriesByLastUse lists the cache's folder, the most recently used first.
+func (c *fileCache) entriesByLastUse() []os.FileInfo {
+	entries, _ := os.ReadDir(c.dir) // there may be no folder yet
+	var infos []os.FileInfo
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil {
-			uses = append(uses, info)
+			infos = append(infos, info)
 		}
 	}
-	slices.SortFunc(uses, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	var total int64
-	for _, use := range uses {
-		content, err := os.Stat(c.path(use.Name()))
-		total += cmp.Or(content, use).Size()
-		if idle := time.Since(use.ModTime()); idle > idleLife || err == nil && total > c.limit && idle > inUse {
-			_ = os.RemoveAll(filepath.Join(c.dir, use.Name()))
-		}
-	}
+	slices.SortFunc(infos, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	return infos
 }

@@ -10,74 +10,84 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/mayfly-sandbox/mayfly/store"
 )
 
 const (
-	// maxKey keeps a subject within the line that NATS will read.
+	// maxKey keeps a subject within the longest line that NATS will read.
 	maxKey = 1024
 	// maxFolders is how many of a key's leading parts a listing can be narrowed by.
 	maxFolders = 4
 
+	// A message with this header is a tombstone, as NATS's own key-value client writes it.
 	operationHeader = "KV-Operation"
 	tombstoneLife   = "1h"
 )
 
-// A bucket is a key-value store.
+// keyEncoding hides a key, which is a user's text, so that none of it means anything to NATS.
+var keyEncoding = base64.RawURLEncoding
+
+// A bucket is a key-value store. A key's subject has one token for each of its folders, and a last one for the rest.
 type bucket struct {
 	*stream
-	root       string // of its subjects
-	separators string // end the folders of a key
+	root       string // starts the subject of every document
+	separators string // each ends a folder of a key
 }
 
-func newBucket(define func(jetstream.StreamConfig) *stream, name, separators string) *bucket {
-	root := "$KV." + name + "."
-	return &bucket{define(jetstream.StreamConfig{
-		Name: "KV_" + name, Subjects: []string{root + ">"}, MaxMsgsPerSubject: 1, AllowRollup: true, DenyDelete: true,
-	}), root, separators}
+func newBucket(a account, name store.Bucket, separators string) *bucket {
+	natsName := a.conn.Name + "_" + string(name)
+	prefix := "$KV." + natsName + "."
+	stream := a.newStream(jetstream.StreamConfig{
+		Name:              "KV_" + natsName,
+		Subjects:          []string{prefix + ">"},
+		MaxMsgsPerSubject: 1,
+		AllowRollup:       true,
+		DenyDelete:        true,
+	})
+	return &bucket{stream: stream, root: prefix + "doc.", separators: separators}
 }
 
-// Keys are users' text. In base64 none of it means anything to NATS.
-var spelling = base64.RawURLEncoding
-
-// folder returns the subject under which all keys with the prefix are, and the rest of it.
+// folder returns the start of the subjects of all keys with the prefix, and what that leaves of the prefix.
 func (b *bucket) folder(prefix string) (subject, rest string) {
-	subject = b.root + "doc."
+	subject = b.root
 	for range maxFolders {
 		end := strings.IndexAny(prefix, b.separators) + 1
 		if end == 0 {
 			break
 		}
-		subject, prefix = subject+spelling.EncodeToString([]byte(prefix[:end]))+".", prefix[end:]
+		subject += keyEncoding.EncodeToString([]byte(prefix[:end])) + "."
+		prefix = prefix[end:]
 	}
 	return subject, prefix
 }
 
 func (b *bucket) subject(key string) string {
 	folder, rest := b.folder(key)
-	return folder + "=" + spelling.EncodeToString([]byte(rest)) // no token may be empty
+	return folder + "=" + keyEncoding.EncodeToString([]byte(rest)) // the sign keeps the token from being empty
 }
 
 func (b *bucket) key(subject string) (string, error) {
 	var key []byte
-	for token := range strings.SplitSeq(strings.TrimPrefix(subject, b.root+"doc."), ".") {
-		var err error
-		if key, err = spelling.AppendDecode(key, []byte(strings.TrimPrefix(token, "="))); err != nil {
+	for token := range strings.SplitSeq(strings.TrimPrefix(subject, b.root), ".") {
+		part, err := keyEncoding.DecodeString(strings.TrimPrefix(token, "="))
+		if err != nil {
 			return "", fmt.Errorf("the store's entry %s is not mayfly's", subject)
 		}
+		key = append(key, part...)
 	}
 	return string(key), nil
 }
 
+// holdsDocument is false for nil and for a tombstone.
 func (m *message) holdsDocument() bool { return m != nil && m.header.Get(operationHeader) == "" }
 
 func (m *message) document(key string) store.Document {
 	if !m.holdsDocument() {
 		return store.Document{Key: key}
 	}
+	// Even an empty value must not be nil, which stands for no document.
 	return store.Document{Key: key, Value: append([]byte{}, m.data...), Revision: m.sequence}
 }
 
@@ -89,37 +99,53 @@ func (s *Store) Get(ctx context.Context, name store.Bucket, key string) (store.D
 }
 
 // Swap implements [store.Store].
-func (s *Store) Swap(ctx context.Context, name store.Bucket, d store.Document) error {
-	if len(d.Key) > maxKey {
-		return fmt.Errorf("a key of %d bytes is too long for a cluster's store", len(d.Key))
+func (s *Store) Swap(ctx context.Context, name store.Bucket, document store.Document) error {
+	if len(document.Key) > maxKey {
+		return fmt.Errorf("a key of %d bytes is too long for a cluster's store", len(document.Key))
 	}
 	b := s.buckets[name]
-	for expected := d.Revision; ; {
-		m := &nats.Msg{Subject: b.subject(d.Key), Header: nats.Header{}, Data: d.Value}
-		if m.Header.Set(jetstream.ExpectedLastSubjSeqHeader, strconv.FormatUint(expected, 10)); d.Value == nil {
-			m.Header.Set(operationHeader, "DEL")
-			m.Header.Set(jetstream.MsgTTLHeader, tombstoneLife)
-		}
-		if err := b.publish(ctx, m, false); !hasCode(err, jetstream.JSErrCodeStreamWrongLastSequence) {
+	subject := b.subject(document.Key)
+	expected := document.Revision
+	for {
+		err := b.write(ctx, subject, document.Value, expected)
+		if !hasCode(err, jetstream.JSErrCodeStreamWrongLastSequence) {
 			return err
-		} else if d.Revision != 0 {
+		}
+		if document.Revision != 0 {
 			return store.ErrConflict
 		}
-		// To the caller there is no document, but NATS counts a tombstone as a revision.
-		current, err := b.get(ctx, query{LastOf: m.Subject})
+
+		// The caller saw no document, but NATS counts a tombstone as a revision.
+		current, err := b.get(ctx, query{LastOf: subject})
 		if err != nil {
 			return err
-		} else if current.holdsDocument() {
+		}
+		if current.holdsDocument() {
 			return store.ErrConflict
 		}
-		expected = cmp.Or(current, new(message)).sequence
+		expected = 0
+		if current != nil {
+			expected = current.sequence
+		}
 	}
+}
+
+// write stores a value, or a tombstone for nil, if the subject's last message has the expected sequence number.
+func (b *bucket) write(ctx context.Context, subject string, value []byte, expected uint64) error {
+	m := newMessage(subject, value)
+	m.Header.Set(jetstream.ExpectedLastSubjSeqHeader, strconv.FormatUint(expected, 10))
+	if value == nil {
+		m.Header.Set(operationHeader, "DEL")
+		m.Header.Set(jetstream.MsgTTLHeader, tombstoneLife)
+	}
+	return b.publish(ctx, m, failInOutage)
 }
 
 // List implements [store.Store].
 func (s *Store) List(ctx context.Context, name store.Bucket, prefix string) ([]store.Document, error) {
-	b, found := s.buckets[name], map[string]store.Document{}
+	b := s.buckets[name]
 	folder, _ := b.folder(prefix)
+	found := map[string]store.Document{}
 	for m, err := range b.walk(ctx, folder+">", 1) {
 		if err != nil {
 			return nil, err
@@ -127,9 +153,14 @@ func (s *Store) List(ctx context.Context, name store.Bucket, prefix string) ([]s
 		key, err := b.key(m.subject)
 		if err != nil {
 			return nil, err
-		} else if delete(found, key); m.holdsDocument() && strings.HasPrefix(key, prefix) {
+		}
+		// A key that changes during the walk is met again.
+		if m.holdsDocument() && strings.HasPrefix(key, prefix) {
 			found[key] = m.document(key)
+		} else {
+			delete(found, key)
 		}
 	}
-	return slices.SortedFunc(maps.Values(found), func(a, b store.Document) int { return cmp.Compare(a.Key, b.Key) }), nil
+	byKey := func(a, b store.Document) int { return cmp.Compare(a.Key, b.Key) }
+	return slices.SortedFunc(maps.Values(found), byKey), nil
 }

@@ -1,9 +1,9 @@
-// Package natsstore is the store of a cluster, in NATS JetStream: a key-value bucket
-// for each kind of document, an object store for blobs, and a stream for the audit trail.
+// Package natsstore is the store of a cluster, in NATS JetStream. It has a key-value bucket for each kind of document,
+// an object store for blobs, and a stream for the audit trail.
 //
-// NATS's own tools can read all three. They are used here through the stream API,
-// because the client's key-value and object packages read from any replica, however
-// stale, and cannot repeat a write whose answer was lost without doing it twice.
+// NATS's own tools can read all three. This package uses them through the stream API, because the client's key-value
+// and object packages read from any replica, however stale, and cannot repeat a write whose answer was lost without
+// doing it twice.
 package natsstore
 
 import (
@@ -20,8 +20,15 @@ import (
 	"github.com/mayfly-sandbox/mayfly/store"
 )
 
-// index is the bucket that says which object each blob is.
-const index store.Bucket = "blobs"
+// blobIndex is the bucket that says which object each blob is.
+const blobIndex store.Bucket = "blobs"
+
+// The pace of the upkeep.
+const (
+	prepareRetryInterval = 2 * time.Second
+	trimInterval         = time.Minute
+	sweepInterval        = time.Hour
+)
 
 // Options configure a [Store].
 type Options struct {
@@ -37,25 +44,27 @@ type Store struct {
 	buckets map[store.Bucket]*bucket
 	objects *objects
 	trail   *trail
-	cache   *cache
+	cache   *fileCache
 	recent  *recent
+	logger  *slog.Logger
 }
 
-// Open does not wait for NATS. The connection stays the caller's to close.
-func Open(conn *natsconn.Conn, o Options) (*Store, error) {
+// Open does not wait for NATS. The store uses the connection's logger, and the connection stays the caller's to close.
+func Open(conn *natsconn.Conn, options Options) (*Store, error) {
 	js, err := jetstream.New(conn.Conn)
 	if err != nil {
 		return nil, err
 	}
-	define := func(config jetstream.StreamConfig) *stream { return newStream(conn, js, config, o.Replicas) }
+	account := account{conn: conn, js: js, replicas: options.Replicas}
 	s := &Store{
-		buckets: map[store.Bucket]*bucket{index: newBucket(define, conn.Name+"_"+string(index), "-")},
-		objects: newObjects(define, conn.Name),
-		trail:   newTrail(define, conn.Name, o.Retention),
-		cache:   &cache{dir: o.CacheDir, limit: o.CacheBytes},
+		buckets: map[store.Bucket]*bucket{blobIndex: newBucket(account, blobIndex, "-")},
+		objects: newObjects(account),
+		trail:   newTrail(account, options.Retention),
+		cache:   &fileCache{dir: options.CacheDir, limit: options.CacheBytes},
+		logger:  conn.Logger,
 	}
 	for _, name := range store.Buckets {
-		s.buckets[name] = newBucket(define, conn.Name+"_"+string(name), "/\n")
+		s.buckets[name] = newBucket(account, name, "/\n")
 	}
 	s.recent = newRecent(s)
 	return s, nil
@@ -72,59 +81,69 @@ func (s *Store) streams() []*stream {
 	return streams
 }
 
-// Prepare makes the streams that are missing, and gives all of them the retention and
-// the replicas of the options.
+// Prepare makes the streams that are missing, and gives all of them the retention and the replicas of the options.
 func (s *Store) Prepare(ctx context.Context) error {
 	var all errgroup.Group
-	for _, st := range s.streams() {
-		all.Go(func() error { return st.conform(ctx) })
+	for _, stream := range s.streams() {
+		all.Go(func() error { return stream.applySettings(ctx) })
 	}
 	return all.Wait()
 }
 
-// Replicas returns the fewest that any of the streams has.
+// Replicas returns the fewest replicas that any of the streams has.
 func (s *Store) Replicas(ctx context.Context) (int, error) {
 	fewest := math.MaxInt
-	for _, st := range s.streams() {
-		err := st.try(ctx, nil, func(ctx context.Context) error {
-			config, err := st.find(ctx)
-			if err == nil {
-				fewest = min(fewest, config.Replicas)
-			}
-			return err
-		})
+	for _, stream := range s.streams() {
+		replicas, err := stream.replicas(ctx)
 		if err != nil {
 			return 0, err
 		}
+		fewest = min(fewest, replicas)
 	}
 	return fewest, nil
 }
 
-// Tend is a server's share of the upkeep, until the context ends. It prepares the
-// store, trims the cache, and clears what killed writers left.
-func (s *Store) Tend(ctx context.Context) {
-	var prepared bool
-	var swept time.Time
+// Maintain does a server's share of the upkeep until the context ends. It prepares the store, trims the cache, and
+// removes what killed writers have left.
+func (s *Store) Maintain(ctx context.Context) {
 	for {
-		var err error
-		if !prepared {
-			err = s.Prepare(ctx)
-			prepared = err == nil
+		err := s.Prepare(ctx)
+		if err == nil {
+			break
 		}
-		if s.cache.trim(); prepared && time.Since(swept) > time.Hour {
-			swept, err = time.Now(), s.sweep(ctx, orphanAge)
-		}
-		if err != nil && ctx.Err() == nil && !errors.Is(err, natsconn.ErrAway) {
-			slog.Warn("the upkeep of the store failed", "cause", err)
-		}
-		pause := time.Minute
-		if !prepared {
-			pause = 2 * time.Second
-		}
-		select {
-		case <-ctx.Done():
+		s.logUpkeep(ctx, err)
+		s.cache.trim()
+		if !sleep(ctx, prepareRetryInterval) {
 			return
-		case <-time.After(pause):
 		}
+	}
+
+	var sweptAt time.Time
+	for {
+		s.cache.trim()
+		if time.Since(sweptAt) > sweepInterval {
+			sweptAt = time.Now()
+			s.logUpkeep(ctx, s.sweep(ctx, orphanAge))
+		}
+		if !sleep(ctx, trimInterval) {
+			return
+		}
+	}
+}
+
+// logUpkeep leaves out an outage, which the connection has logged.
+func (s *Store) logUpkeep(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil && !errors.Is(err, natsconn.ErrAway) {
+		s.logger.WarnContext(ctx, "the upkeep of the store failed", "cause", err)
+	}
+}
+
+// sleep returns false if the context ends first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
 	}
 }

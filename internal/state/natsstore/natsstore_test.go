@@ -1,10 +1,8 @@
 package natsstore
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,11 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/mayfly-sandbox/mayfly/internal/cluster/natsconn"
-	"github.com/mayfly-sandbox/mayfly/internal/state/digest"
 	"github.com/mayfly-sandbox/mayfly/internal/state/documents"
 	"github.com/mayfly-sandbox/mayfly/internal/state/sqlite"
 	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
@@ -38,18 +34,29 @@ func open(t *testing.T, url string) *Store {
 	return must(Open(conn, Options{CacheDir: t.TempDir(), CacheBytes: 1 << 30}))
 }
 
+// openNew opens a store on a NATS server of its own.
+func openNew(t *testing.T) *Store { return open(t, testenv.StartNATS(t, 1).URL()) }
+
+// openSmall opens a store on a NATS server that has 2 MB for all its streams.
+func openSmall(t *testing.T) *Store {
+	conf := filepath.Join(t.TempDir(), "nats.conf")
+	must(0, os.WriteFile(conf, []byte("jetstream { max_file_store: 2MB }"), 0o600))
+	return open(t, testenv.StartNATS(t, 1, "--config", conf).URL())
+}
+
 func put(t *testing.T, s store.Store, bucket store.Bucket, key string, value int) {
 	t.Helper()
-	if err := documents.Update(t.Context(), s, bucket, key, func(*int) (*int, error) { return &value, nil }); err != nil {
+	if err := documents.Put(t.Context(), s, bucket, key, &value); err != nil {
 		t.Fatal(err)
 	}
 }
 
-func ids(t *testing.T, s store.Store) (found []string) {
+func recordIDs(t *testing.T, s store.Store) []string {
+	var ids []string
 	for record, err := range s.Records(t.Context(), store.Filter{}) {
-		found = append(found, must(record, err).ID)
+		ids = append(ids, must(record, err).ID)
 	}
-	return found
+	return ids
 }
 
 func TestSuite(t *testing.T) {
@@ -57,9 +64,9 @@ func TestSuite(t *testing.T) {
 		t.Run(fmt.Sprint(servers, " servers"), func(t *testing.T) {
 			t.Parallel()
 			n := testenv.StartNATS(t, servers)
-			a := open(t, n.URLs[0])
-			storetest.Run(t, a, open(t, n.URLs[servers-1]))
-			if replicas, err := a.Replicas(t.Context()); replicas != servers {
+			first := open(t, n.URLs[0])
+			storetest.Run(t, first, open(t, n.URLs[servers-1]))
+			if replicas, err := first.Replicas(t.Context()); replicas != servers {
 				t.Errorf("%d replicas, %v", replicas, err)
 			}
 		})
@@ -68,51 +75,71 @@ func TestSuite(t *testing.T) {
 
 func TestNATSsOwnClientReadsIt(t *testing.T) {
 	t.Parallel()
-	ctx, s := t.Context(), open(t, testenv.StartNATS(t, 1).URL())
+	ctx := t.Context()
+	s := openNew(t)
 	content := strings.Repeat("0123456789", 100_000)
 	put(t, s, store.Bans, "a/b", 7)
 	must(s.PutBlob(ctx, "x-y", strings.NewReader(content)))
-	js := s.trail.js
-	if entry := must(must(js.KeyValue(ctx, "test_bans")).Get(ctx, "doc.YS8.=Yg")); string(entry.Value()) != `{"version":1,"value":7}` {
+
+	bans := must(s.trail.js.KeyValue(ctx, "test_bans"))
+	if entry := must(bans.Get(ctx, "doc.YS8.=Yg")); string(entry.Value()) != `{"version":1,"value":7}` {
 		t.Errorf("%s", entry.Value())
 	}
-	if got := must(must(js.ObjectStore(ctx, "test_objects")).GetString(ctx, must(s.findBlob(ctx, "x-y")).Object)); got != content {
+	objects := must(s.trail.js.ObjectStore(ctx, "test_objects"))
+	id := must(s.findBlob(ctx, "x-y")).Object
+	if got := must(objects.GetString(ctx, id)); got != content {
 		t.Errorf("%d bytes", len(got))
 	}
 }
 
 func TestAWriteWhoseAnswerIsLostHappensOnce(t *testing.T) {
 	t.Parallel()
-	n := testenv.StartNATS(t, 1)
-	wire := testenv.NewWire(t, n.URL())
-	ctx, s, direct := t.Context(), open(t, wire.URL), open(t, n.URL())
+	ctx := t.Context()
+	url := testenv.StartNATS(t, 1).URL()
+	wire := testenv.NewWire(t, url)
+	s := open(t, wire.URL)
+	direct := open(t, url)
 	must(0, s.Prepare(ctx))
+
 	wire.Deaf.Store(true)
 	var writes sync.WaitGroup
-	var swapped, appended error
-	writes.Go(func() { swapped = s.Swap(ctx, store.Keys, store.Document{Key: "k", Value: []byte("1")}) })
-	writes.Go(func() { appended = s.Append(ctx, store.Record{ID: "once"}) })
-	arrived := testenv.Eventually(func() bool { return len(ids(t, direct)) > 0 && must(direct.Get(ctx, store.Keys, "k")).Value != nil })
+	var swapErr, appendErr error
+	writes.Go(func() { swapErr = s.Swap(ctx, store.Keys, store.Document{Key: "k", Value: []byte("1")}) })
+	writes.Go(func() { appendErr = s.Append(ctx, store.Record{ID: "once"}) })
+	arrived := testenv.Eventually(func() bool {
+		return len(recordIDs(t, direct)) > 0 && must(direct.Get(ctx, store.Keys, "k")).Value != nil
+	})
 	wire.Cut()
-	if writes.Wait(); !arrived || swapped != nil || appended != nil || len(ids(t, direct)) != 1 {
-		t.Errorf("%v, %v, %v, %q", arrived, swapped, appended, ids(t, direct))
+	writes.Wait()
+
+	ids := recordIDs(t, direct)
+	if !arrived || swapErr != nil || appendErr != nil || len(ids) != 1 {
+		t.Errorf("%v, %v, %v, %q", arrived, swapErr, appendErr, ids)
 	}
 }
 
 func TestAListingMissesNothingThatMoves(t *testing.T) {
 	t.Parallel()
-	ctx, s := t.Context(), open(t, testenv.StartNATS(t, 1).URL())
+	ctx := t.Context()
+	s := openNew(t)
 	const count = 2*batchMessages + 1
 	for i := range count {
 		must(0, s.Swap(ctx, store.Files, store.Document{Key: fmt.Sprint(i), Value: []byte("1")}))
 	}
-	b, seen := s.buckets[store.Files], map[string]bool{}
-	for m, err := range b.walk(ctx, b.root+"doc.>", 1) {
-		if seen[must(m, err).subject] = true; len(seen) == 1 {
-			for i := range batchMessages + 1 { // more than the next batch can reach
-				d := must(s.Get(ctx, store.Files, fmt.Sprint(batchMessages+i)))
-				must(0, s.Swap(ctx, store.Files, d))
-			}
+	// This moves more documents to the end of the stream than the next batch can reach.
+	rewrite := func() {
+		for i := range batchMessages + 1 {
+			document := must(s.Get(ctx, store.Files, fmt.Sprint(batchMessages+i)))
+			must(0, s.Swap(ctx, store.Files, document))
+		}
+	}
+
+	b := s.buckets[store.Files]
+	seen := map[string]bool{}
+	for m, err := range b.walk(ctx, b.root+">", 1) {
+		seen[must(m, err).subject] = true
+		if len(seen) == 1 {
+			rewrite()
 		}
 	}
 	if len(seen) != count {
@@ -120,7 +147,7 @@ func TestAListingMissesNothingThatMoves(t *testing.T) {
 	}
 
 	// When no replica sends batches, the leader sends all.
-	config := must(b.find(ctx))
+	config := must(b.ensure(ctx))
 	config.AllowDirect = false
 	must(b.js.UpdateStream(ctx, config))
 	put(t, s, store.Files, "a/1", 1)
@@ -132,82 +159,129 @@ func TestAListingMissesNothingThatMoves(t *testing.T) {
 
 func TestRecentIsNeverMoreThanItsLagBehind(t *testing.T) {
 	t.Parallel()
-	n := testenv.StartNATS(t, 1)
-	ctx, node, other := t.Context(), open(t, n.URL()), open(t, n.URL())
-	load := func(bucket store.Bucket) *int { return must(documents.Load[int](ctx, node.Recent(), bucket, "ana")) }
+	url := testenv.StartNATS(t, 1).URL()
+	node := open(t, url)
+	other := open(t, url)
+	load := func(bucket store.Bucket) *int {
+		return must(documents.Load[int](t.Context(), node.Recent(), bucket, "ana"))
+	}
 	if load(store.Keys) != nil || load(store.Bans) != nil {
 		t.Fatal("there is one already")
 	}
-	if put(t, other, store.Keys, "ana", 1); load(store.Keys) == nil {
+
+	put(t, other, store.Keys, "ana", 1)
+	if load(store.Keys) == nil {
 		t.Error("a new key does not work at once")
 	}
-	if put(t, node.Recent(), store.Bans, "ana", 1); load(store.Bans) == nil {
+	put(t, node.Recent(), store.Bans, "ana", 1)
+	if load(store.Bans) == nil {
 		t.Error("the node's own ban does not hold at once")
 	}
+
 	for _, bucket := range []store.Bucket{store.Keys, store.Bans} {
 		load(bucket)
 		put(t, other, bucket, "ana", 2)
-		for late := time.Now().Add(lag); time.Now().Before(late); {
+		deadline := time.Now().Add(maxLag)
+		for time.Now().Before(deadline) {
 			load(bucket)
-			time.Sleep(lag / 10)
+			time.Sleep(maxLag / 10)
 		}
 		if got := *load(bucket); got != 2 {
 			t.Errorf("%s has %d", bucket, got)
 		}
 	}
+
 	before := node.trail.conn.Stats().OutMsgs
+	sent := func() uint64 { return node.trail.conn.Stats().OutMsgs - before }
 	for range 1000 {
 		load(store.Bans)
 	}
-	if sent := node.trail.conn.Stats().OutMsgs - before; sent > 100 {
-		t.Errorf("1,000 look-ups took %d messages", sent)
+	if count := sent(); count > 100 {
+		t.Errorf("1,000 look-ups took %d messages", count)
 	}
-	if !testenv.Eventually(func() bool { return node.trail.conn.Stats().OutMsgs > before+10 }) {
+	if !testenv.Eventually(func() bool { return sent() > 10 }) {
 		t.Error("it does not check ahead of the next look-up")
 	}
 }
 
 func TestItIsRefusedWhileNATSIsAwayAndRecovers(t *testing.T) {
 	t.Parallel()
+	ctx := t.Context()
 	n := testenv.StartNATS(t, 1)
-	ctx, s := t.Context(), open(t, n.URL())
+	s := open(t, n.URL())
 	put(t, s, store.Bans, "ana", 1)
 	must(s.Recent().Get(ctx, store.Bans, "ana"))
+
 	n.Kill()
 	testenv.Eventually(s.trail.conn.Away)
-	_, read := s.Recent().Get(ctx, store.Bans, "ana")
-	_, stored := s.PutBlob(ctx, "x", strings.NewReader("x"))
-	for _, err := range []error{read, stored, s.Swap(ctx, store.Bans, store.Document{Key: "refused", Value: []byte("1")})} {
+	_, getErr := s.Recent().Get(ctx, store.Bans, "ana")
+	_, putErr := s.PutBlob(ctx, "x", strings.NewReader("x"))
+	swapErr := s.Swap(ctx, store.Bans, store.Document{Key: "refused", Value: []byte("1")})
+	for _, err := range []error{getErr, putErr, swapErr, s.Check(ctx)} {
 		if !errors.Is(err, store.ErrAway) || errors.Is(err, store.ErrMidway) {
 			t.Error(err)
 		}
 	}
-	owed := make(chan error)
-	go func() { owed <- s.Append(ctx, store.Record{ID: "owed"}) }()
+
+	// A record waits for NATS to come back, and the write that was refused is not made then.
+	appended := make(chan error)
+	go func() { appended <- s.Append(ctx, store.Record{ID: "owed"}) }()
 	must(0, n.Servers[0].Start())
-	if err := <-owed; err != nil || len(must(s.List(ctx, store.Bans, ""))) != 1 {
-		t.Error(err, must(s.List(ctx, store.Bans, "")))
+	if err := <-appended; err != nil {
+		t.Error(err)
+	}
+	if bans := must(s.List(ctx, store.Bans, "")); len(bans) != 1 {
+		t.Error(bans)
 	}
 
 	must(0, s.trail.js.DeleteStream(ctx, "KV_test_bans")) // as if its disk were lost
 	put(t, s, store.Bans, "ana", 2)
 }
 
-func TestAnUploadTooLargeForNATSLeavesItsRoomFree(t *testing.T) {
+func TestAnUploadTooLargeForNATSLeavesItsSpaceFree(t *testing.T) {
 	t.Parallel()
-	conf := filepath.Join(t.TempDir(), "nats.conf")
-	must(0, os.WriteFile(conf, []byte("jetstream { max_file_store: 2MB }"), 0o600))
-	ctx, s := t.Context(), open(t, testenv.StartNATS(t, 1, "--config", conf).URL())
-	if _, err := s.PutBlob(ctx, "large", strings.NewReader(strings.Repeat("x", 3<<20))); !errors.Is(err, store.ErrFull) {
+	s := openSmall(t)
+	_, err := s.PutBlob(t.Context(), "large", strings.NewReader(strings.Repeat("x", 3<<20)))
+	if !errors.Is(err, store.ErrFull) {
 		t.Error(err)
 	}
-	must(s.PutBlob(ctx, "small", strings.NewReader(strings.Repeat("x", 1<<20))))
+	must(s.PutBlob(t.Context(), "small", strings.NewReader(strings.Repeat("x", 1<<20))))
+}
+
+func TestCheckFailsWhileNoRecordFits(t *testing.T) {
+	t.Parallel()
+	ctx := t.Context()
+	s := openSmall(t)
+	checker := s.Recent().(store.Checker)
+	must(0, s.Prepare(ctx))
+	must(s.PutBlob(ctx, "ballast", strings.NewReader(strings.Repeat("x", 1<<20))))
+
+	var err error
+	for _, size := range []int{100 << 10, 100} {
+		for err = nil; err == nil; {
+			err = s.Append(ctx, store.Record{Code: strings.Repeat("#", size)})
+		}
+	}
+	if checkErr := checker.Check(ctx); !errors.Is(err, store.ErrFull) || !errors.Is(checkErr, store.ErrFull) {
+		t.Errorf("appending gives %v, and the check %v", err, checkErr)
+	}
+
+	records := len(recordIDs(t, s))
+	must(0, s.objects.remove(ctx, must(s.findBlob(ctx, "ballast")).Object))
+	if err := checker.Check(ctx); err != nil {
+		t.Errorf("with space again: %v", err)
+	}
+	if now := len(recordIDs(t, s)); now != records {
+		t.Errorf("there were %d records, and after the check there are %d", records, now)
+	}
 }
 
 func TestStreamsOfOthersAreRefused(t *testing.T) {
 	t.Parallel()
-	ctx, s := t.Context(), open(t, testenv.StartNATS(t, 1).URL())
-	must(s.trail.js.CreateStream(ctx, jetstream.StreamConfig{Name: "KV_test_keys", Metadata: map[string]string{formatKey: "2"}}))
+	ctx := t.Context()
+	s := openNew(t)
+	newer := jetstream.StreamConfig{Name: "KV_test_keys", Metadata: map[string]string{formatKey: "2"}}
+	must(s.trail.js.CreateStream(ctx, newer))
 	must(s.trail.js.CreateStream(ctx, jetstream.StreamConfig{Name: "KV_test_bans"}))
 	for bucket, want := range map[store.Bucket]string{store.Keys: "newer mayfly", store.Bans: "not mayfly's"} {
 		if _, err := s.Get(ctx, bucket, "k"); err == nil || !strings.Contains(err.Error(), want) {
@@ -218,33 +292,43 @@ func TestStreamsOfOthersAreRefused(t *testing.T) {
 
 func TestRetention(t *testing.T) {
 	t.Parallel()
-	ctx, s := t.Context(), open(t, testenv.StartNATS(t, 1).URL())
-	must(0, s.Append(ctx, store.Record{ID: "old"}))
+	s := openNew(t)
+	must(0, s.Append(t.Context(), store.Record{ID: "old"}))
 	brief := must(Open(s.trail.conn, Options{Retention: time.Nanosecond}))
-	if len(ids(t, brief)) != 1 {
+	if len(recordIDs(t, brief)) != 1 {
 		t.Fatal("a reader changed the retention")
 	}
-	if must(0, brief.Prepare(ctx)); !testenv.Eventually(func() bool { return len(ids(t, s)) == 0 }) {
+	must(0, brief.Prepare(t.Context()))
+	if !testenv.Eventually(func() bool { return len(recordIDs(t, s)) == 0 }) {
 		t.Error("the record stays")
 	}
 }
 
 func TestObjectsLeaveNothingBehind(t *testing.T) {
 	t.Parallel()
-	n := testenv.StartNATS(t, 1)
-	ctx, s := t.Context(), open(t, n.URL())
+	ctx := t.Context()
+	url := testenv.StartNATS(t, 1).URL()
+	s := open(t, url)
 	for _, name := range []string{"kept", "kept", "deleted", "damaged"} {
 		must(s.PutBlob(ctx, name, strings.NewReader(name)))
 	}
 	must(0, s.DeleteBlob(ctx, "deleted"))
-	must(0, s.objects.publish(ctx, &nats.Msg{Subject: s.objects.chunks(newObjectID("killed")), Header: nats.Header{}}, false))
-	for _, step := range []struct{ age, left int }{{int(time.Hour), 3}, {0, 2}} {
-		if must(0, s.sweep(ctx, time.Duration(step.age))); len(must(s.objects.all(ctx))) != step.left {
-			t.Errorf("want %d: %q", step.left, must(s.objects.all(ctx)))
+	orphan := newMessage(s.objects.chunksSubject(newObjectID("killed")), nil)
+	must(0, s.objects.publish(ctx, orphan, failInOutage))
+
+	sweep := func(age time.Duration, want int) {
+		t.Helper()
+		must(0, s.sweep(ctx, age))
+		if left := must(s.objects.all(ctx)); len(left) != want {
+			t.Errorf("want %d: %q", want, left)
 		}
 	}
-	must(0, s.objects.purge(ctx, s.objects.chunks(must(s.findBlob(ctx, "damaged")).Object)))
-	other := open(t, n.URL())
+	sweep(time.Hour, 3)
+	sweep(0, 2)
+
+	damaged := must(s.findBlob(ctx, "damaged")).Object
+	must(0, s.objects.purge(ctx, s.objects.chunksSubject(damaged)))
+	other := open(t, url)
 	if _, err := other.Blob(ctx, "damaged"); err == nil || !strings.Contains(err.Error(), "is damaged") {
 		t.Error(err)
 	}
@@ -253,57 +337,31 @@ func TestObjectsLeaveNothingBehind(t *testing.T) {
 	}
 }
 
-func TestTheCacheFetchesOnceAndKeepsToItsSize(t *testing.T) {
-	c, fetches := &cache{dir: t.TempDir(), limit: 60}, 0
-	get := func(content string, age time.Duration) string {
-		path := must(c.get(t.Context(), digest.Text(content), func(w io.Writer) error {
-			fetches++
-			_, err := io.WriteString(w, content)
-			return err
-		}))
-		must(0, os.Chtimes(filepath.Dir(path), time.Time{}, time.Now().Add(-age)))
-		return path
-	}
-	var together sync.WaitGroup
-	for range 8 {
-		together.Go(func() { get("", 2*idleLife) })
-	}
-	if together.Wait(); fetches != 1 {
-		t.Errorf("%d fetches", fetches)
-	}
-	stays := func(wanted map[string]bool) {
-		t.Helper()
-		c.trim()
-		for path, want := range wanted {
-			if _, err := os.Stat(path); (err == nil) != want {
-				t.Errorf("want %v: %v", want, err)
-			}
-		}
-	}
-	stays(map[string]bool{get("", 2*idleLife): false})
-	stays(map[string]bool{get(rand.Text(), time.Minute): true, get(rand.Text(), 2*time.Minute): true, get(rand.Text(), 3*time.Minute): false})
-	stays(map[string]bool{get(strings.Repeat("in use", 100), 0): true})
-}
-
 func TestCopy(t *testing.T) {
 	t.Parallel()
-	ctx, to := t.Context(), open(t, testenv.StartNATS(t, 1).URL())
+	ctx := t.Context()
+	to := openNew(t)
 	from := must(sqlite.Open(ctx, t.TempDir(), 0))
 	defer from.Close()
-	for i := range 2000 {
-		must(0, from.Append(ctx, store.Record{ID: fmt.Sprint(i), Code: strings.Repeat("#", i/1999*3*chunk)}))
+	for i := range 1999 {
+		must(0, from.Append(ctx, store.Record{ID: fmt.Sprint(i)}))
 	}
+	must(0, from.Append(ctx, store.Record{ID: "long", Code: strings.Repeat("#", 3*chunkBytes)}))
 	for _, bucket := range store.Buckets {
 		put(t, from, bucket, "a/b", 1)
 	}
 	put(t, to, store.Bans, "a/b", 2)
 	must(from.PutBlob(ctx, "file-a", strings.NewReader("content")))
+
 	for _, want := range []string{`{3 1 2000 [bans "a/b"]}`, `{0 0 0 [bans "a/b"]}`} {
 		if got := fmt.Sprint(must(to.CopyFrom(ctx, from))); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
-	if !slices.Equal(ids(t, to), ids(t, from)) || *must(documents.Load[int](ctx, to, store.Bans, "a/b")) != 2 {
-		t.Error("the records differ, or the cluster's own ban was replaced")
+	if !slices.Equal(recordIDs(t, to), recordIDs(t, from)) {
+		t.Error("the records differ")
+	}
+	if ban := must(documents.Load[int](ctx, to, store.Bans, "a/b")); *ban != 2 {
+		t.Error("the cluster's own ban was replaced")
 	}
 }

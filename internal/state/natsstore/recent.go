@@ -14,154 +14,186 @@ import (
 )
 
 const (
-	// lag is the most by which a key or a ban can be out of date.
-	lag = 500 * time.Millisecond
-	// For so long after its last use, a memory is checked ahead, so that no run waits for that.
-	inDemand = 30 * time.Second
-	// remembered is how many documents of a bucket a node keeps.
-	remembered = 100_000
+	// maxLag is the most by which a key or a ban can be out of date.
+	maxLag = 500 * time.Millisecond
+
+	// For refreshTime after its last use, a cache is validated every refreshInterval, so that no run waits for that.
+	refreshTime     = 30 * time.Second
+	refreshInterval = maxLag * 4 / 5
+
+	// maxValidationGap is the longest time across which two equal versions prove that nothing changed. Given long
+	// enough, a tombstone expires and leaves no sign of its change.
+	maxValidationGap = time.Minute
+
+	// maxCachedDocuments is how many documents of one bucket a node keeps.
+	maxCachedDocuments = 100_000
 )
 
-// Recent returns the store for a node that admits runs. Its keys and bans come from
-// memory, and may lack other nodes' changes of the last half second, but never more.
+// Recent returns the store for a node that admits runs. Its keys and bans come from memory. They may lack other nodes'
+// changes of the last half second, but never more.
 func (s *Store) Recent() store.Store { return s.recent }
-
-func newRecent(s *Store) *recent {
-	return &recent{s, map[store.Bucket]*memory{store.Keys: {bucket: s.buckets[store.Keys]}, store.Bans: {bucket: s.buckets[store.Bans]}}}
-}
 
 type recent struct {
 	*Store
-	memories map[store.Bucket]*memory
+	caches map[store.Bucket]*documentCache
 }
 
-// A memory keeps documents for as long as nothing in their bucket changes.
-type memory struct {
-	bucket           *bucket
-	mutex            sync.Mutex
-	used             time.Time
-	previous, latest *check
-}
-
-// A check looks for changes. Its other fields are set when it is done.
-type check struct {
-	began time.Time
-	done  chan struct{}
-
-	err     error
-	version string
-	known   *lru.Cache[string, store.Document]
+func newRecent(s *Store) *recent {
+	caches := map[store.Bucket]*documentCache{
+		store.Keys: {bucket: s.buckets[store.Keys]},
+		store.Bans: {bucket: s.buckets[store.Bans]},
+	}
+	return &recent{Store: s, caches: caches}
 }
 
 func (r *recent) Get(ctx context.Context, name store.Bucket, key string) (store.Document, error) {
-	m := r.memories[name]
-	if m == nil {
+	cache := r.caches[name]
+	if cache == nil {
 		return r.Store.Get(ctx, name, key)
 	}
-	c, err := m.since(ctx, time.Now().Add(-lag))
+	valid, err := cache.validatedSince(ctx, time.Now().Add(-maxLag))
 	if err != nil {
 		return store.Document{}, err
-	} else if d, ok := c.known.Get(key); ok {
-		return d, nil
 	}
-	d, err := r.Store.Get(ctx, name, key)
-	if err == nil && (d.Value != nil || name != store.Keys) { // anyone can make up a key, and a new one works at once
-		c.known.Add(key, d)
+	if document, ok := valid.documents.Get(key); ok {
+		return document, nil
 	}
-	return d, err
+
+	document, err := r.Store.Get(ctx, name, key)
+	if err != nil {
+		return document, err
+	}
+	// That an API key is missing is not remembered: anyone can make one up, and a new one should work at once.
+	if document.Value != nil || name != store.Keys {
+		valid.documents.Add(key, document)
+	}
+	return document, nil
 }
 
-func (r *recent) Swap(ctx context.Context, name store.Bucket, d store.Document) error {
-	if m := r.memories[name]; m != nil {
-		defer m.forget()
+func (r *recent) Swap(ctx context.Context, name store.Bucket, document store.Document) error {
+	if cache := r.caches[name]; cache != nil {
+		defer cache.forget()
 	}
-	return r.Store.Swap(ctx, name, d)
+	return r.Store.Swap(ctx, name, document)
 }
 
-func (m *memory) forget() {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	m.previous, m.latest = nil, nil
+// A documentCache keeps a bucket's documents for as long as nothing in the bucket changes.
+type documentCache struct {
+	bucket *bucket
+
+	mutex    sync.Mutex
+	usedAt   time.Time
+	latest   *validation // may be under way
+	previous *validation // serves while the latest is under way
 }
 
-// since waits for a check that began after the time.
-func (m *memory) since(ctx context.Context, earliest time.Time) (*check, error) {
-	for {
-		c := m.current(earliest)
-		select {
-		case <-c.done:
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-		if c.err != nil || !c.began.Before(earliest) {
-			return c, c.err
-		}
-	}
+// A validation looks for changes in a bucket.
+type validation struct {
+	began time.Time
+	done  chan struct{}
+
+	// These are set before done is closed.
+	err       error
+	version   string
+	documents *lru.Cache[string, store.Document]
 }
 
-func (c *check) over() bool {
+func (v *validation) finished() bool {
 	select {
-	case <-c.done:
+	case <-v.done:
 		return true
 	default:
 		return false
 	}
 }
 
-func (m *memory) current(earliest time.Time) *check {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	m.used = time.Now()
-	for _, c := range []*check{m.latest, m.previous} {
-		if c != nil && c.over() && c.err == nil && !c.began.Before(earliest) {
-			return c
-		}
-	}
-	if m.latest == nil || m.latest.over() {
-		m.begin()
-	}
-	return m.latest
+func (v *validation) succeededSince(earliest time.Time) bool {
+	return v != nil && v.finished() && v.err == nil && !v.began.Before(earliest)
 }
 
-// renew follows a check with another, unless that has been done or is not called for.
-func (m *memory) renew(c *check) {
-	<-c.done
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	if m.latest == c && c.err == nil && time.Since(m.used) < inDemand {
-		m.begin()
+func (c *documentCache) forget() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.latest = nil
+	c.previous = nil
+}
+
+// validatedSince waits for a validation that began no earlier than the time.
+func (c *documentCache) validatedSince(ctx context.Context, earliest time.Time) (*validation, error) {
+	for {
+		v := c.bestValidation(earliest)
+		select {
+		case <-v.done:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+		if v.err != nil {
+			return nil, v.err
+		}
+		if !v.began.Before(earliest) {
+			return v, nil
+		}
 	}
 }
 
-// begin is called with the mutex held, and with no check under way.
-func (m *memory) begin() {
-	previous, c := m.latest, &check{began: time.Now(), done: make(chan struct{})}
-	m.previous, m.latest = previous, c
-	time.AfterFunc(lag*4/5, func() { m.renew(c) })
-	go func() {
-		defer close(c.done)
-		if c.version, c.err = m.bucket.version(context.Background()); c.err != nil {
-			return
-		}
-		// Given long enough, a tombstone expires and leaves no sign of its change.
-		if previous != nil && previous.known != nil && previous.version == c.version && time.Since(previous.began) < time.Minute {
-			c.known = previous.known
-		} else {
-			c.known, c.err = lru.New[string, store.Document](remembered)
-		}
-	}()
+// bestValidation returns one that is recent enough and has succeeded, or else one that is under way.
+func (c *documentCache) bestValidation(earliest time.Time) *validation {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.usedAt = time.Now()
+	switch {
+	case c.latest.succeededSince(earliest):
+		return c.latest
+	case c.previous.succeededSince(earliest):
+		return c.previous
+	case c.latest == nil || c.latest.finished():
+		c.beginValidation()
+	}
+	return c.latest
 }
 
-// version changes when any document does. It writes before it reads, since a leader
-// that is cut off from its quorum would answer reads for some seconds more.
+// refresh follows a validation with another, unless that has been done or the cache is idle.
+func (c *documentCache) refresh(v *validation) {
+	<-v.done
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.latest == v && v.err == nil && time.Since(c.usedAt) < refreshTime {
+		c.beginValidation()
+	}
+}
+
+// beginValidation needs the mutex, and that no validation is under way.
+func (c *documentCache) beginValidation() {
+	v := &validation{began: time.Now(), done: make(chan struct{})}
+	c.previous = c.latest
+	c.latest = v
+	time.AfterFunc(refreshInterval, func() { c.refresh(v) })
+	go v.run(c.bucket, c.previous)
+}
+
+// run takes over the documents of the previous validation if the bucket has not changed.
+func (v *validation) run(b *bucket, previous *validation) {
+	defer close(v.done)
+	v.version, v.err = b.version(context.Background())
+	if v.err != nil {
+		return
+	}
+	if previous.succeededSince(time.Now().Add(-maxValidationGap)) && previous.version == v.version {
+		v.documents = previous.documents
+		return
+	}
+	v.documents, v.err = lru.New[string, store.Document](maxCachedDocuments)
+}
+
+// version changes when any document does. It writes before it reads, because a leader that is cut off from its quorum
+// would answer reads for some seconds more.
 func (b *bucket) version(ctx context.Context) (string, error) {
 	if _, err := b.pulse(ctx, ""); err != nil && !errors.Is(err, store.ErrFull) {
 		return "", err
 	}
-	all, _ := b.folder("")
-	last, err := b.get(ctx, query{LastOf: all + ">"})
-	if last == nil {
+	last, err := b.get(ctx, query{LastOf: b.root + ">"})
+	if err != nil || last == nil {
 		return "", err
 	}
-	return fmt.Sprint(last.sequence, last.header.Get(jetstream.MsgIDHeader)), err
+	return fmt.Sprint(last.sequence, last.header.Get(jetstream.MsgIDHeader)), nil
 }

@@ -25,6 +25,13 @@ func open(t *testing.T, dir string, retention time.Duration) *Store {
 	return s
 }
 
+func noError(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func ids(t *testing.T, s *Store) (found []string) {
 	for record, err := range s.Records(t.Context(), store.Filter{}) {
 		if err != nil {
@@ -48,9 +55,8 @@ func TestSuiteInMemory(t *testing.T) {
 func TestRetention(t *testing.T) {
 	dir := t.TempDir()
 	for _, age := range []time.Duration{3 * time.Hour, time.Minute, 0} {
-		if err := open(t, dir, time.Hour).Append(t.Context(), store.Record{ID: age.String(), Time: time.Now().Add(-age)}); err != nil {
-			t.Fatal(err)
-		}
+		record := store.Record{ID: age.String(), Time: time.Now().Add(-age)}
+		noError(t, open(t, dir, time.Hour).Append(t.Context(), record))
 	}
 	if got := strings.Join(ids(t, open(t, dir, 0)), " "); got != "1m0s 0s" {
 		t.Error(got)
@@ -69,7 +75,9 @@ func TestANewerSchemaIsRefused(t *testing.T) {
 
 func TestWhatWasAcknowledgedSurvivesAKill(t *testing.T) {
 	if dir := os.Getenv("VICTIM_DIR"); dir != "" {
-		for s := open(t, dir, 0); s.Append(t.Context(), store.Record{Time: time.Now()}) == nil; {
+		s := open(t, dir, 0)
+		for {
+			noError(t, s.Append(t.Context(), store.Record{Time: time.Now()}))
 			fmt.Println()
 		}
 	}
@@ -77,12 +85,13 @@ func TestWhatWasAcknowledgedSurvivesAKill(t *testing.T) {
 	victim := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 	victim.Env = append(os.Environ(), "VICTIM_DIR="+dir)
 	said, err := victim.StdoutPipe()
-	if err := errors.Join(err, victim.Start()); err != nil {
-		t.Fatal(err)
-	}
+	noError(t, err)
+	noError(t, victim.Start())
+
 	acknowledged := 0
 	for lines := bufio.NewScanner(said); lines.Scan(); {
-		if acknowledged++; acknowledged == 300 {
+		acknowledged++
+		if acknowledged == 300 {
 			_ = victim.Process.Kill()
 		}
 	}
@@ -94,28 +103,55 @@ func TestWhatWasAcknowledgedSurvivesAKill(t *testing.T) {
 
 func TestBlobsWorkOnceTheirFolderCanBeMade(t *testing.T) {
 	dir := t.TempDir()
-	s, obstacle := open(t, dir, 0), filepath.Join(dir, "blobs")
-	if err := os.WriteFile(obstacle, nil, 0o600); err != nil {
-		t.Fatal(err)
-	} else if _, err := s.PutBlob(t.Context(), "a", strings.NewReader("1")); err == nil {
+	s := open(t, dir, 0)
+	obstacle := filepath.Join(dir, "blobs")
+	noError(t, os.WriteFile(obstacle, nil, 0o600))
+	if _, err := s.PutBlob(t.Context(), "a", strings.NewReader("1")); err == nil {
 		t.Fatal("it was stored")
-	} else if err := os.Remove(obstacle); err != nil {
-		t.Fatal(err)
-	} else if _, err := s.PutBlob(t.Context(), "a", strings.NewReader("1")); err != nil {
-		t.Error(err)
 	}
+	noError(t, os.Remove(obstacle))
+	_, err := s.PutBlob(t.Context(), "a", strings.NewReader("1"))
+	noError(t, err)
+}
+
+// limitPages makes the database full once it has so many pages, or as many as it has now if that is more.
+func limitPages(t *testing.T, s *Store, pages int) {
+	t.Helper()
+	_, err := s.db.ExecContext(t.Context(), fmt.Sprint("PRAGMA max_page_count = ", pages))
+	noError(t, err)
 }
 
 func TestAFullDatabaseSaysSo(t *testing.T) {
-	s, long := open(t, t.TempDir(), 0), strings.Repeat("1", 1<<16)
-	for _, pages := range []int{1, 1000} {
-		if _, err := s.db.ExecContext(t.Context(), fmt.Sprint("PRAGMA max_page_count = ", pages)); err != nil {
-			t.Fatal(err)
+	s := open(t, t.TempDir(), 0)
+	long := strings.Repeat("1", 1<<16)
+	write := func() []error {
+		return []error{
+			s.Append(t.Context(), store.Record{Code: long}),
+			s.Swap(t.Context(), store.Bans, store.Document{Key: "a", Value: []byte(long)}),
+			s.Check(t.Context()),
 		}
-		for _, err := range []error{s.Append(t.Context(), store.Record{Code: long}), s.Swap(t.Context(), store.Bans, store.Document{Key: "a", Value: []byte(long)})} {
-			if pages == 1 && !errors.Is(err, store.ErrFull) || pages > 1 && err != nil {
-				t.Errorf("with %d pages: %v", pages, err)
-			}
+	}
+
+	limitPages(t, s, 1)
+	for _, err := range write() {
+		if !errors.Is(err, store.ErrFull) {
+			t.Errorf("when it is full: %v", err)
 		}
+	}
+	limitPages(t, s, 1000)
+	noError(t, errors.Join(write()...))
+}
+
+// A check frees the pages that it wrote. They must not let later checks pass once records have used them up.
+func TestCheckFailsOnceNoRecordFits(t *testing.T) {
+	s := open(t, t.TempDir(), 0)
+	limitPages(t, s, 30)
+	noError(t, s.Check(t.Context()))
+	var err error
+	for err == nil {
+		err = s.Append(t.Context(), store.Record{ID: "run"})
+	}
+	if checkErr := s.Check(t.Context()); !errors.Is(err, store.ErrFull) || !errors.Is(checkErr, store.ErrFull) {
+		t.Errorf("appending gives %v, and the check %v", err, checkErr)
 	}
 }
