@@ -78,7 +78,7 @@ func (s *server) awaitPool() {
 
 func (s *server) send(request *http.Request) *http.Response {
 	request.Header.Set("Authorization", "Bearer "+s.key)
-	return must(s.client.Do(request)) //nolint:bodyclose // The caller closes it.
+	return must(s.client.Do(request))
 }
 
 // post starts a run, and asks for a reply of the media type.
