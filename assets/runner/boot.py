@@ -7,15 +7,20 @@ import sys
 import types
 
 
-def read(size: int) -> bytes:
-    """Reads no further than asked: what follows is for the runner."""
+def read_exactly(size: int) -> bytes:
+    """Reads from stdin without a buffer, because the bytes that follow are for the runner."""
     data = b""
     while len(data) < size:
-        data += os.read(0, size - len(data)) or sys.exit()
+        chunk = os.read(0, size - len(data))
+        if not chunk:  # The host has gone.
+            sys.exit()
+        data += chunk
     return data
 
 
 class Importer:
+    """Imports the runner's modules from their sources, which are kept by path."""
+
     def __init__(self, sources: dict[str, str]) -> None:
         self.sources = sources
 
@@ -38,11 +43,14 @@ class Importer:
 
     def exec_module(self, module: types.ModuleType) -> None:
         origin = str(module.__file__)
-        exec(compile(self.sources[origin], origin, "exec"), vars(module))
+        code = compile(self.sources[origin], origin, "exec")
+        exec(code, vars(module))
 
 
 def main() -> None:
-    sys.meta_path.insert(0, Importer(json.loads(read(int.from_bytes(read(4), "little")))))
+    size = int.from_bytes(read_exactly(4), "little")
+    sources = json.loads(read_exactly(size))
+    sys.meta_path.insert(0, Importer(sources))
     from mayfly._container import supervisor
 
     supervisor.main(sys.argv[1:])

@@ -50,6 +50,7 @@ class ExhaustedError(MemoryError):
 
 
 def pack(*fields: Field) -> bytes:
+    """Joins fields into a payload. A number is written as decimal digits."""
     parts = []
     for field in fields:
         if isinstance(field, int):
@@ -61,7 +62,9 @@ def pack(*fields: Field) -> bytes:
 
 
 def unpack(payload: bytes) -> list[bytes]:
-    fields, end = [], 0
+    """Splits a payload into its fields."""
+    fields = []
+    end = 0
     while end < len(payload):
         start = end + 4
         end = start + int.from_bytes(payload[end:start], "little")
@@ -70,7 +73,9 @@ def unpack(payload: bytes) -> list[bytes]:
 
 
 def send(kind: int, *fields: Field) -> list[bytes]:
-    return unpack(transport(kind, pack(*fields)))  # noqa: F821
+    """Sends one frame, and returns the fields of the reply."""
+    reply = transport(kind, pack(*fields))  # noqa: F821
+    return unpack(reply)
 
 
 def ask(name: str, request: bytes = b"") -> bytes:

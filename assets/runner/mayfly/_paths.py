@@ -15,6 +15,10 @@ FILENAME = "<code>"
 
 
 def walk(folder: str) -> Iterator[os.DirEntry[str]]:
+    """Yields everything below a folder, without following links.
+
+    The code may have taken away its own permission to read a folder, so that is given back.
+    """
     pending = [folder]
     while pending:
         folder = pending.pop()

@@ -7,78 +7,120 @@ import ctypes
 import errno
 import os
 import struct
+from collections import namedtuple
 
-PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, SECCOMP_MODE_FILTER = 4, 22, 38, 2
+PR_SET_DUMPABLE = 4
+PR_SET_SECCOMP = 22
+PR_SET_NO_NEW_PRIVS = 38
+SECCOMP_MODE_FILTER = 2
 F_SETSIG = 10
 
-# The numbers on x86-64 and on AArch64.
-ARCHITECTURES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
+# A number that depends on the processor. The fields are named as uname names the machines.
+PerMachine = namedtuple("PerMachine", ["x86_64", "aarch64"])
+
+AUDIT_ARCH = PerMachine(0xC000003E, 0xC00000B7)
+
+# These system calls are always refused.
 REFUSED = {
-    "ptrace": (101, 117),
-    "process_vm_writev": (311, 271),
-    "pidfd_open": (434, 434),
-    "pidfd_send_signal": (424, 424),
-    "mount": (165, 40),  # in a user namespace: a tmpfs of any size
-    "fsopen": (430, 430),
-    "unshare": (272, 97),
-    "sched_setaffinity": (203, 122),
+    "ptrace": PerMachine(101, 117),
+    "process_vm_writev": PerMachine(311, 271),
+    "pidfd_open": PerMachine(434, 434),
+    "pidfd_send_signal": PerMachine(424, 424),
+    "mount": PerMachine(165, 40),  # In a user namespace it could make a tmpfs of any size.
+    "fsopen": PerMachine(430, 430),
+    "unshare": PerMachine(272, 97),
+    "sched_setaffinity": PerMachine(203, 122),
 }
-AIMED = {  # refused if the first argument is process 1, or every process
-    "kill": (62, 129),
-    "tkill": (200, 130),
-    "tgkill": (234, 131),
-    "rt_sigqueueinfo": (129, 138),
-    "rt_tgsigqueueinfo": (297, 240),
-    "prlimit64": (302, 261),
+
+# These are refused if their first argument is the supervisor, or means every process.
+TAKING_A_PROCESS = {
+    "kill": PerMachine(62, 129),
+    "tkill": PerMachine(200, 130),
+    "tgkill": PerMachine(234, 131),
+    "rt_sigqueueinfo": PerMachine(129, 138),
+    "rt_tgsigqueueinfo": PerMachine(297, 240),
+    "prlimit64": PerMachine(302, 261),
 }
-FCNTL = (72, 25)  # F_SETSIG would make the kernel send any signal
+SUPERVISOR = 1
+EVERY_PROCESS = 0xFFFFFFFF  # This is -1 as the filter reads it.
 
-LOAD, JUMP_IF_EQUAL, RETURN = 0x20, 0x15, 0x06
-NUMBER, ARCHITECTURE, FIRST_ARGUMENT, SECOND_ARGUMENT = 0, 4, 16, 24
-ALLOW, REFUSE = 0x7FFF0000, 0x00050000 | errno.EPERM
+# fcntl is refused with F_SETSIG, which would make the kernel send any signal.
+FCNTL = PerMachine(72, 25)
 
-Instruction = tuple[int, int, int, int]  # operation, jump if so, jump if not, operand
+# The operations of classic BPF.
+LOAD = 0x20
+JUMP_IF_EQUAL = 0x15
+RETURN = 0x06
+
+# The offsets of the fields of struct seccomp_data.
+NUMBER = 0
+ARCHITECTURE = 4
+FIRST_ARGUMENT = 16
+SECOND_ARGUMENT = 24
+
+# What a filter returns.
+ALLOW = 0x7FFF0000
+REFUSE = 0x00050000 | errno.EPERM
+
+# An operation, how many instructions to skip if its test holds, how many if not, and an operand.
+Instruction = tuple[int, int, int, int]
 
 
 def prctl(option: int, *arguments: int) -> None:
-    words = map(ctypes.c_ulong, (*arguments, 0, 0, 0)[:4])
-    if ctypes.CDLL(None, use_errno=True).prctl(option, *words) != 0:
+    padded = (*arguments, 0, 0, 0)[:4]
+    words = [ctypes.c_ulong(argument) for argument in padded]
+    libc = ctypes.CDLL(None, use_errno=True)
+    if libc.prctl(option, *words) != 0:
         raise OSError(ctypes.get_errno(), f"prctl({option}) failed")
 
 
 def forbid_tracing() -> None:
-    """Also closes this process's memory and descriptors in /proc."""
+    """Keeps other processes from tracing this one, or opening its memory and files in /proc."""
     prctl(PR_SET_DUMPABLE, 0)
 
 
 def refuse_if(value: int) -> list[Instruction]:
+    """Refuses the call if the field that was last loaded has the value."""
     return [(JUMP_IF_EQUAL, 0, 1, value), (RETURN, 0, 0, REFUSE)]
 
 
 def refuse_with(call: int, argument: int, *values: int) -> list[Instruction]:
-    checks = [step for value in values for step in refuse_if(value)]
-    body = [(LOAD, 0, 0, argument), *checks, (RETURN, 0, 0, ALLOW)]
+    """Refuses one system call if an argument has one of the values, and otherwise allows it."""
+    body = [(LOAD, 0, 0, argument)]
+    for value in values:
+        body += refuse_if(value)
+    body.append((RETURN, 0, 0, ALLOW))
     return [(JUMP_IF_EQUAL, 0, len(body), call), *body]
 
 
-def confine_worker() -> None:
-    """Holds for this process and all that it starts, and cannot be undone."""
-    os.setsid()  # so that no signal to a group reaches the supervisor
-    prctl(PR_SET_DUMPABLE, 1)
-    column, architecture = ARCHITECTURES[os.uname().machine]
+def seccomp_filter(machine: str) -> list[Instruction]:
+    # A call in another architecture's convention has other numbers, so it is refused outright.
     program = [
         (LOAD, 0, 0, ARCHITECTURE),
-        (JUMP_IF_EQUAL, 1, 0, architecture),
+        (JUMP_IF_EQUAL, 1, 0, getattr(AUDIT_ARCH, machine)),
         (RETURN, 0, 0, REFUSE),
         (LOAD, 0, 0, NUMBER),
     ]
-    for numbers in REFUSED.values():
-        program += refuse_if(numbers[column])
-    for numbers in AIMED.values():
-        program += refuse_with(numbers[column], FIRST_ARGUMENT, 1, 0xFFFFFFFF)
-    program += [*refuse_with(FCNTL[column], SECOND_ARGUMENT, F_SETSIG), (RETURN, 0, 0, ALLOW)]
+    for call in REFUSED.values():
+        program += refuse_if(getattr(call, machine))
+    for call in TAKING_A_PROCESS.values():
+        program += refuse_with(getattr(call, machine), FIRST_ARGUMENT, SUPERVISOR, EVERY_PROCESS)
+    program += refuse_with(getattr(FCNTL, machine), SECOND_ARGUMENT, F_SETSIG)
+    program.append((RETURN, 0, 0, ALLOW))
+    return program
 
-    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in program))
-    header = ctypes.create_string_buffer(struct.pack("HP", len(program), ctypes.addressof(code)))
+
+def install_filter(program: list[Instruction]) -> None:
+    packed = b"".join(struct.pack("HBBI", *instruction) for instruction in program)
+    sock_filter = ctypes.create_string_buffer(packed)
+    header = struct.pack("HP", len(program), ctypes.addressof(sock_filter))
+    sock_fprog = ctypes.create_string_buffer(header)
     prctl(PR_SET_NO_NEW_PRIVS, 1)
-    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, ctypes.addressof(header))
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, ctypes.addressof(sock_fprog))
+
+
+def confine_worker() -> None:
+    """Confines this process and all that it starts. It cannot be undone."""
+    os.setsid()  # In a session of its own, no signal to its group reaches the supervisor.
+    prctl(PR_SET_DUMPABLE, 1)
+    install_filter(seccomp_filter(os.uname().machine))

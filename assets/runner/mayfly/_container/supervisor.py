@@ -10,192 +10,248 @@ import os
 import select
 import signal
 import time
-from collections import deque
 from collections.abc import Iterator
 
-from mayfly._container import confine as _confine
-from mayfly._container import files as _data
+from mayfly._container import confine, files
+from mayfly._container.pipes import QueuedWriter, WorkerPipes
 from mayfly._paths import INPUTS
 
+# The kinds of message. A message is its kind, a 32-bit little-endian length and a payload.
 STDOUT, STDERR, FRAMES, STDIN, HELLO, START, FILE, DATA, END = range(1, 10)
+HEADER_SIZE = 5
 
-TICK = 0.02  # seconds between two counts of the processes
+FROM_HOST = 0
+TO_HOST = 1
 CHUNK = 1 << 20
 
+TICK_SECONDS = 0.02  # The processes are counted this often during a run.
+IDLE_SECONDS = 1  # The deadline is checked this often before a run.
+HOST_PATIENCE_SECONDS = 10  # A host that reads nothing for this long is taken to have gone.
+FINISH_SECONDS = 60  # Sending the output and the files may take this long in all.
 
-class Outlet:
-    """A descriptor that is written to without ever waiting."""
+# How a run ended, and the worker's exit code if it "exited".
+Ending = tuple[str, int]
 
-    def __init__(self, descriptor: int) -> None:
-        os.set_blocking(descriptor, False)
-        self.descriptor = descriptor
-        self.waiting: deque[memoryview] = deque()
 
-    def fileno(self) -> int:
-        return self.descriptor
+def start_worker(pipes: WorkerPipes, cpus: int, preload: list[str]) -> int:
+    """Forks the worker, and returns its process id."""
+    pid = os.fork()
+    if pid == 0:
+        from mayfly._container import worker
 
-    def put(self, data: bytes) -> None:
-        self.waiting.append(memoryview(data))
-        self.flush()
+        worker.main(pipes.worker_ends(), cpus, preload)
+    for end in pipes.worker_ends():
+        os.close(end)
+    return pid
 
-    def flush(self) -> None:
-        try:
-            while self.waiting:
-                rest = self.waiting[0][os.write(self.descriptor, self.waiting[0]) :]
-                self.waiting.popleft()
-                if rest:
-                    self.waiting.appendleft(rest)
-        except BlockingIOError:
-            pass
-        except BrokenPipeError:
-            self.waiting.clear()
+
+def count_processes() -> int:
+    """Counts the container's processes, apart from the supervisor."""
+    return sum(name.isdigit() for name in os.listdir("/proc")) - 1
 
 
 class Supervisor:
     def __init__(self, lifetime: float, cpus: int, preload: list[str]) -> None:
         self.deadline = time.monotonic() + lifetime
-        self.processes = 0  # the limit, once the run has started
-        self.host, self.received = Outlet(1), bytearray()
-        self.inputs = _data.Inputs()
+        self.next_tick = 0.0
+        self.peak_memory = 0
+
+        # The limits arrive with START. Until then they are zero.
+        self.max_processes = 0
+        self.max_bytes = 0
+        self.max_files = 0
+
+        self.host = QueuedWriter(TO_HOST)
+        self.received = bytearray()
+        self.inputs = files.InputWriter()
         self.stdin_wanted = False
-        self.peak = 0
 
-        stdin, stdout, stderr, replies, frames, done = (os.pipe() for _ in range(6))
-        self.worker = os.fork()
-        if self.worker == 0:
-            ends = [stdin[0], stdout[1], stderr[1], replies[0], frames[1], done[1]]
-            from mayfly._container import worker as _worker
-
-            _worker.main(ends, cpus, preload)
-        for end in (stdin[0], stdout[1], stderr[1], replies[0], frames[1], done[1]):
-            os.close(end)
-        self.stdin, self.replies, self.done = Outlet(stdin[1]), Outlet(replies[1]), done[0]
-        self.sources = {stdout[0]: STDOUT, stderr[0]: STDERR, frames[0]: FRAMES}
-        for source in (*self.sources, self.done):
-            os.set_blocking(source, False)
+        pipes = WorkerPipes()
+        self.worker = start_worker(pipes, cpus, preload)
+        self.stdin = QueuedWriter(pipes.stdin.write_end)
+        self.replies = QueuedWriter(pipes.replies.write_end)
+        self.done = pipes.done.read_end
+        self.done_is_open = True
+        # These are the worker's streams that are still open, each with its kind of message.
+        self.streams = {
+            pipes.stdout.read_end: STDOUT,
+            pipes.stderr.read_end: STDERR,
+            pipes.frames.read_end: FRAMES,
+        }
+        for descriptor in (*self.streams, self.done):
+            os.set_blocking(descriptor, False)
 
     def send(self, kind: int, payload: bytes = b"") -> None:
-        self.host.put(bytes([kind]) + len(payload).to_bytes(4, "little") + payload)
+        header = bytes([kind]) + len(payload).to_bytes(4, "little")
+        self.host.write(header + payload)
 
-    def messages(self) -> Iterator[tuple[int, bytes]]:
-        self.received += os.read(0, CHUNK) or os._exit(1)  # the host has gone
-        while len(self.received) >= (end := 5 + int.from_bytes(self.received[1:5], "little")):
-            yield self.received[0], bytes(self.received[5:end])
+    def read_messages(self) -> Iterator[tuple[int, bytes]]:
+        """Reads from the host once, and yields each message that is now whole."""
+        data = os.read(FROM_HOST, CHUNK)
+        if not data:  # The host has gone.
+            os._exit(1)
+        self.received += data
+        while True:
+            end = HEADER_SIZE + int.from_bytes(self.received[1:HEADER_SIZE], "little")
+            if len(self.received) < end:
+                return
+            yield self.received[0], bytes(self.received[HEADER_SIZE:end])
             del self.received[:end]
 
-    def receive(self, kind: int, payload: bytes) -> None:
+    def handle(self, kind: int, payload: bytes) -> None:
         if kind == FRAMES:
-            self.replies.put(payload)
+            self.replies.write(payload)
         elif kind == STDIN and payload:
-            self.stdin.put(payload)
+            self.stdin.write(payload)
             self.stdin_wanted = True
         elif kind == STDIN:
             os.close(self.stdin.descriptor)
         elif kind == FILE:
             self.inputs.begin(payload.decode())
         elif kind == DATA:
-            self.inputs.add(payload)
+            self.inputs.write(payload)
         elif kind == START:
-            start = json.loads(payload)
-            self.inputs.link(start["inputs"])
-            self.deadline = time.monotonic() + start["seconds"]
-            self.processes, self.quota = start["processes"], (start["bytes"], start["files"])
+            self.start_run(payload)
 
-    def relay(self, source: int) -> bool:
-        """Reports whether there may be more to read at once."""
+    def start_run(self, payload: bytes) -> None:
+        start = json.loads(payload)
+        files.link_inputs(start["inputs"])
+        self.deadline = time.monotonic() + start["seconds"]
+        self.max_processes = start["processes"]
+        self.max_bytes = start["bytes"]
+        self.max_files = start["files"]
+
+    def relay(self, stream: int) -> bool:
+        """Passes one read of a stream to the host, and reports whether there may be more."""
         try:
-            data = os.read(source, CHUNK)
+            data = os.read(stream, CHUNK)
         except BlockingIOError:
             return False
-        if data:
-            self.send(self.sources[source], data)
-        else:
-            del self.sources[source]
-        return bool(data)
+        if not data:
+            del self.streams[stream]
+            return False
+        self.send(self.streams[stream], data)
+        return True
+
+    def exchange(self) -> list[int]:
+        """Waits briefly, moves what data it can, and returns the descriptors that were readable."""
+        readers = [FROM_HOST]
+        if self.done_is_open:
+            readers.append(self.done)
+        if not self.host.pending:  # Otherwise a slow host would let the queue grow without end.
+            readers += self.streams
+        writers = [writer for writer in (self.host, self.stdin, self.replies) if writer.pending]
+        timeout = TICK_SECONDS if self.max_processes else IDLE_SECONDS
+        readable, writable, _ = select.select(readers, writers, [], timeout)
+
+        for writer in writable:
+            writer.flush()
+        for descriptor in readable:
+            if descriptor in self.streams:
+                self.relay(descriptor)
+        if FROM_HOST in readable:
+            for kind, payload in self.read_messages():
+                self.handle(kind, payload)
+        if self.stdin_wanted and not self.stdin.pending:
+            self.stdin_wanted = False
+            self.send(STDIN)
+        return readable
+
+    def read_done(self) -> bytes:
+        """Returns what the worker wrote on finishing, or nothing if it has not finished."""
+        if not self.done_is_open:
+            return b""
+        try:
+            report = os.read(self.done, 8)
+        except BlockingIOError:
+            return b""
+        if not report:
+            self.done_is_open = False
+        return report
 
     def reap(self) -> int | None:
-        """Returns the worker's exit code if it has ended."""
+        """Collects the processes that have ended. Returns the worker's exit code if it is one."""
         while True:
             pid, status, usage = os.wait4(-1, os.WNOHANG)
             if pid == self.worker:
-                self.peak = max(self.peak, usage.ru_maxrss * 1024)
+                self.peak_memory = max(self.peak_memory, usage.ru_maxrss * 1024)
                 return os.waitstatus_to_exitcode(status)
             if pid == 0:
                 return None
 
-    def crowded(self) -> bool:
-        return sum(map(str.isdigit, os.listdir("/proc"))) - 1 > self.processes
+    def check_processes(self, report: bytes) -> Ending | None:
+        """Returns how the run ended, if it has. The report is from read_done."""
+        exit_code = self.reap()
+        if self.max_processes and count_processes() > self.max_processes:
+            return "process_limit", 0
+        if exit_code is not None and not report:  # It may have finished since the last read.
+            report = self.read_done()
+        if report:
+            # The code can write to this pipe too. Six bytes always fit the host's integer.
+            self.peak_memory = int.from_bytes(report[:6], "little")
+            return "finished", 0
+        if exit_code is not None:
+            return "exited", exit_code
+        return None
 
-    def watch(self) -> tuple[str, int]:
-        """Returns how the run ended, and the exit code."""
-        next_tick, endings = 0.0, [self.done]
+    def watch(self) -> Ending:
+        """Serves the worker and the host until the run ends."""
         while True:
-            outlets = [each for each in (self.host, self.stdin, self.replies) if each.waiting]
-            sources = [] if self.host.waiting else list(self.sources)
-            timeout = TICK if self.processes else 1
-            readable, writable, _ = select.select([0, *endings, *sources], outlets, [], timeout)
-            for outlet in writable:
-                outlet.flush()
-            for source in readable:
-                if source in sources:
-                    self.relay(source)
-            if 0 in readable:
-                for kind, payload in self.messages():
-                    self.receive(kind, payload)
-            if self.stdin_wanted and not self.stdin.waiting:
-                self.stdin_wanted = False
-                self.send(STDIN)
-
-            now, finished = time.monotonic(), b""
-            if self.done in readable and not (finished := os.read(self.done, 8)):
-                endings = []
+            readable = self.exchange()
+            report = self.read_done() if self.done in readable else b""
+            now = time.monotonic()
             if now >= self.deadline:
                 return "timeout", 0
-            if finished or now >= next_tick:
-                next_tick, code = now + TICK, self.reap()
-                if self.processes and self.crowded():
-                    return "process_limit", 0
-                if code is not None and not finished and endings:  # it may have said so since
-                    finished = (
-                        os.read(self.done, 8) if select.select(endings, [], [], 0)[0] else b""
-                    )
-                if finished:
-                    self.peak = int.from_bytes(finished[:6], "little")
-                    return "finished", 0
-                if code is not None:
-                    return "exited", code
+            if not report and now < self.next_tick:
+                continue
+            self.next_tick = now + TICK_SECONDS
+            ending = self.check_processes(report)
+            if ending:
+                return ending
 
     def drain(self) -> None:
-        while self.host.waiting:
-            if not select.select([], [self.host], [], 10)[1]:
+        """Waits until the host has taken all that was sent."""
+        while self.host.pending:
+            _, writable, _ = select.select([], [self.host], [], HOST_PATIENCE_SECONDS)
+            if not writable:
                 os._exit(1)
             self.host.flush()
 
-    def finish(self, how: str, code: int) -> None:
+    def finish(self, how: str, exit_code: int) -> None:
+        """Ends every other process, and sends the rest of the output, the files and the ending."""
         try:
             os.kill(-1, signal.SIGKILL)
         except ProcessLookupError:
             pass
-        signal.alarm(60)  # whatever happens below
-        for source in list(self.sources):
-            while self.relay(source):
+        signal.alarm(FINISH_SECONDS)
+
+        for stream in list(self.streams):
+            while self.relay(stream):
                 self.drain()
-        outputs = _data.Outputs(*self.quota) if self.processes else _data.Outputs(0, 0)
+
+        outputs = files.Outputs(self.max_bytes, self.max_files)
         for name, chunks in outputs:
             self.send(FILE, name)
             for chunk in chunks:
                 self.send(DATA, chunk)
                 self.drain()
-        end = {"how": how, "code": code, "peak": self.peak, "complete": outputs.complete}
-        self.send(END, json.dumps(end).encode())
+
+        ending = {
+            "how": how,
+            "code": exit_code,
+            "peak": self.peak_memory,
+            "complete": outputs.complete,
+        }
+        self.send(END, json.dumps(ending).encode())
         self.drain()
 
 
 def main(arguments: list[str]) -> None:
     lifetime, cpus, *preload = arguments
-    _confine.forbid_tracing()
+    confine.forbid_tracing()
     supervisor = Supervisor(float(lifetime), int(cpus), preload)
     signal.signal(signal.SIGALRM, lambda *_: os._exit(1))
     supervisor.send(HELLO, json.dumps(os.listdir(INPUTS)).encode())
-    supervisor.finish(*supervisor.watch())
+    how, exit_code = supervisor.watch()
+    supervisor.finish(how, exit_code)
     os._exit(0)

@@ -1,4 +1,4 @@
-"""The runner's way in on the gvisor engine: the process in which the code runs."""
+"""The process of a container in which the code runs."""
 
 import _thread
 import ast
@@ -11,92 +11,134 @@ import types
 from typing import NoReturn
 
 from mayfly import _host
-from mayfly._container import confine as _confine
-from mayfly._container import files as _data
-from mayfly._run import job as _run
+from mayfly._container import confine, writes
+from mayfly._run import job
 
-REPLIES, FRAMES, DONE = 700, 701, 702  # out of the way of the code's own descriptors
-FONT_CACHE, MATPLOTLIB_HOME = "/opt/matplotlib", "/dev/shm/matplotlib"
+# The pipes to the supervisor get high numbers, out of the way of the code's own descriptors.
+REPLIES = 700
+FRAMES = 701
+DONE = 702
+
+FONT_CACHE = "/opt/matplotlib"
+MATPLOTLIB_HOME = "/dev/shm/matplotlib"
 VECTOR_EXTENSIONS = "AVX2 AVX512F AVX512CD AVX512_SKX AVX512_CLX AVX512_CNL AVX512_ICL AVX512_SPR"
+
+# Libraries read the number of processors that they may use from these.
+CPU_COUNT_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "NUMEXPR_NUM_THREADS",
+    "ARROW_IO_THREADS",
+    "PYTHON_CPU_COUNT",
+    "LOKY_MAX_CPU_COUNT",
+)
 
 
 def compile_cell(source: str, filename: str) -> tuple[types.CodeType, types.CodeType | None]:
+    """Compiles the statements, and the last one apart if it is an expression."""
     flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     tree = compile(source, filename, "exec", flags | ast.PyCF_ONLY_AST)
-    last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
+    if not tree.body or not isinstance(tree.body[-1], ast.Expr):
+        return compile(tree, filename, "exec", flags), None
+
+    last = tree.body.pop()
     statements = compile(tree, filename, "exec", flags)
-    return statements, last and compile(ast.Expression(last.value), filename, "eval", flags)
+    expression = compile(ast.Expression(last.value), filename, "eval", flags)
+    return statements, expression
 
 
 class Transport:
+    """Carries frames to the host through the supervisor, for one thread at a time."""
+
     def __init__(self) -> None:
-        self.lock, self.process = _thread.RLock(), os.getpid()
+        self.lock = _thread.RLock()
+        self.pid = os.getpid()
         self.replies = open(REPLIES, "rb", closefd=False)
 
     def __call__(self, kind: int, payload: bytes) -> bytes:
-        if os.getpid() != self.process:  # a fork shares the pipes, and has no turn on them
-            if kind == _host.EXIT:
-                os._exit(int(_host.unpack(payload)[0]))
-            return _host.pack("only the code's first process can ask the host", "")
+        if os.getpid() != self.pid:
+            return reply_in_fork(kind, payload)
         with self.lock:
-            rest = memoryview(bytes([kind]) + len(payload).to_bytes(4, "little") + payload)
-            while rest:
-                rest = rest[os.write(FRAMES, rest) :]
+            header = bytes([kind]) + len(payload).to_bytes(4, "little")
+            unsent = memoryview(header + payload)
+            while unsent:
+                written = os.write(FRAMES, unsent)
+                unsent = unsent[written:]
             if kind not in (_host.JOB, _host.ASK):
                 return b""
-            reply = self.replies.read(int.from_bytes(self.replies.read(4), "little"))
-        return reply
+            size = int.from_bytes(self.replies.read(4), "little")
+            return self.replies.read(size)
+
+
+def reply_in_fork(kind: int, payload: bytes) -> bytes:
+    """Stands in for the host in a fork, whose frames would get mixed up with its parent's."""
+    if kind == _host.EXIT:
+        exit_code = int(_host.unpack(payload)[0])
+        os._exit(exit_code)
+    return _host.pack("only the code's first process can ask the host", "")
 
 
 def take_descriptors(ends: list[int]) -> None:
+    """Moves the worker's ends of the pipes to their places, and closes the supervisor's."""
     for end, place in zip(ends, (0, 1, 2, REPLIES, FRAMES, DONE), strict=True):
         os.dup2(end, place, inheritable=place <= 2)
     os.closerange(3, max(ends) + 2)
 
 
-def set_environment(cpus: int) -> None:
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cpus])
-    for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "ARROW_IO"):
-        os.environ[library + ("_THREADS" if "ARROW" in library else "_NUM_THREADS")] = str(cpus)
-    os.environ["PYTHON_CPU_COUNT"] = os.environ["LOKY_MAX_CPU_COUNT"] = str(cpus)
+def set_up_processors(cpus: int) -> None:
+    available = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, available[:cpus])
+    for variable in CPU_COUNT_VARIABLES:
+        os.environ[variable] = str(cpus)
     # With these, numpy's sorts order ties in other ways, so results would vary by processor.
     if os.uname().machine == "x86_64":
         os.environ["NPY_DISABLE_CPU_FEATURES"] = VECTOR_EXTENSIONS
-    os.environ["MPLCONFIGDIR"], os.environ["MPLBACKEND"] = (
-        MATPLOTLIB_HOME,
-        "module://mayfly._display.figures",
-    )
-    os.mkdir(MATPLOTLIB_HOME)  # it takes its cache only from a folder that it can write in
-    for name in os.listdir(FONT_CACHE) if os.path.isdir(FONT_CACHE) else ():
-        os.symlink(f"{FONT_CACHE}/{name}", f"{MATPLOTLIB_HOME}/{name}")
 
 
-def begin(source: str, filename: str) -> tuple[types.CodeType, types.CodeType | None]:
-    """Does what had to wait for the job."""
+def set_up_matplotlib() -> None:
+    os.environ["MPLBACKEND"] = "module://mayfly._display.figures"
+
+    # matplotlib takes its font cache only from a folder that it can write in.
+    os.environ["MPLCONFIGDIR"] = MATPLOTLIB_HOME
+    os.mkdir(MATPLOTLIB_HOME)
+    if os.path.isdir(FONT_CACHE):
+        for name in os.listdir(FONT_CACHE):
+            os.symlink(f"{FONT_CACHE}/{name}", f"{MATPLOTLIB_HOME}/{name}")
+
+
+def import_ahead(modules: list[str]) -> None:
+    for name in modules:
+        try:
+            importlib.import_module(name)
+        except ImportError:  # An operator's own image need not have it.
+            continue
+
+
+def begin_job(source: str, filename: str) -> tuple[types.CodeType, types.CodeType | None]:
+    """Does the setup that had to wait for the job, and compiles the code."""
     importlib.invalidate_caches()
-    _data.Writes(int(_host.options["files"])).install()
+    max_files = int(_host.options["files"])
+    writes.WriteHook(max_files).install()
     return compile_cell(source, filename)
 
 
 def main(ends: list[int], cpus: int, preload: list[str]) -> NoReturn:
     try:
         take_descriptors(ends)
-        set_environment(cpus)
-        _confine.confine_worker()
-        for name in preload:
-            try:
-                importlib.import_module(name)
-            except ImportError:  # it is someone else's image
-                continue
+        set_up_processors(cpus)
+        set_up_matplotlib()
+        confine.confine_worker()
+        import_ahead(preload)
         sys.modules["__main__"] = types.ModuleType("__main__")
-        _run.prepare()
+        job.prepare()
         gc.freeze()
         _host.transport = Transport()
-        _run.run(begin)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-        os.write(DONE, peak.to_bytes(8, "little"))
+        job.run(begin_job)
+        peak_memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        os.write(DONE, peak_memory.to_bytes(8, "little"))
     except BaseException as error:
-        if not _host.options:  # none of the code has run, so the fault is the image's
+        if not _host.options:  # None of the code has run, so the fault is the image's.
             sys.excepthook(type(error), error, error.__traceback__)
     finally:
-        os._exit(70)
+        os._exit(os.EX_SOFTWARE)

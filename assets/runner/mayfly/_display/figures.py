@@ -15,15 +15,19 @@ CJK_FONT = "WenQuanYi Micro Hei"
 
 def send(figure: Any) -> None:
     """Shows a figure, unless it is blank or has been shown just as it is."""
-    if figure.axes or figure.texts or figure.images or figure.artists:
-        png = io.BytesIO()
-        figure.savefig(png, format="png", bbox_inches="tight")
-        if png.getvalue() != getattr(figure, "_mayfly_shown", None):
-            figure._mayfly_shown = png.getvalue()
-            _host.send(_host.DISPLAY, "image/png", png.getvalue())
+    if not (figure.axes or figure.texts or figure.images or figure.artists):
+        return
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", bbox_inches="tight")
+    png = buffer.getvalue()
+    if png == getattr(figure, "_mayfly_shown", None):
+        return
+    figure._mayfly_shown = png
+    _host.send(_host.DISPLAY, "image/png", png)
 
 
 def show(*_: object, **__: object) -> None:
+    """Shows every open figure and closes it. pyplot.show calls this."""
     try:
         for manager in Gcf.get_all_fig_managers():
             send(manager.canvas.figure)
@@ -32,11 +36,19 @@ def show(*_: object, **__: object) -> None:
 
 
 def add_fallback_font() -> None:
-    """Lets any font fall back on the CJK one. As a setting, the first theme would undo it."""
+    """Lets any font fall back on the CJK one.
+
+    This patches the font manager, because the first theme that the code applies would undo a
+    setting in rcParams.
+    """
     fonts = font_manager.fontManager
     fallback = [font.fname for font in fonts.ttflist if font.name == CJK_FONT][:1]
     find = fonts._find_fonts_by_props
-    fonts._find_fonts_by_props = lambda *args, **options: [*find(*args, **options), *fallback]
+
+    def find_with_fallback(*arguments: object, **options: object) -> list[object]:
+        return [*find(*arguments, **options), *fallback]
+
+    fonts._find_fonts_by_props = find_with_fallback
 
 
 add_fallback_font()

@@ -1,11 +1,11 @@
-"""Rich output."""
+"""display(), and the choice of the form in which a value is shown."""
 
 import sys
 
 from mayfly import _host
-from mayfly._display import dataframes as _frames
+from mayfly._display import dataframes
 
-# IPython's protocol, best form first.
+# The methods of IPython's display protocol, with the richest form first.
 FORMS = {
     "_repr_png_": "image/png",
     "_repr_jpeg_": "image/jpeg",
@@ -19,36 +19,44 @@ def display(*values: object) -> None:
     """Adds each value to the result's displays, in the richest form that it offers."""
     for value in values:
         if not show_figure(value):
-            _host.send(_host.DISPLAY, *richest_form(value))
+            media_type, data = richest_form(value)
+            _host.send(_host.DISPLAY, media_type, data)
 
 
 def show_figure(value: object) -> bool:
     """Shows the value if it is a matplotlib figure, or is drawn on one, and says if it was."""
-    if "matplotlib.figure" not in sys.modules or _frames.is_frame(value):
+    module = sys.modules.get("matplotlib.figure")
+    if module is None or dataframes.is_frame(value):  # A frame may have a column named "figure".
         return False
-    kind = sys.modules["matplotlib.figure"].Figure
-    figure = value if isinstance(value, kind) else getattr(value, "figure", None)
-    if isinstance(figure, kind):
-        from mayfly._display import figures as _figures
+    figure = value if isinstance(value, module.Figure) else getattr(value, "figure", None)
+    if not isinstance(figure, module.Figure):
+        return False
 
-        _figures.send(figure)
-    return isinstance(figure, kind)
+    from mayfly._display import figures
+
+    figures.send(figure)
+    return True
 
 
 def show_open_figures() -> None:
     if "matplotlib.pyplot" in sys.modules:
-        from mayfly._display import figures as _figures
+        from mayfly._display import figures
 
-        _figures.show()
+        figures.show()
 
 
 def richest_form(value: object) -> tuple[str, str | bytes]:
-    if _frames.is_frame(value):  # a model reads text better than HTML
-        return "text/plain", _frames.text_of(value)
+    """Returns a media type and the value in that form."""
+    if dataframes.is_frame(value):  # A model reads text better than HTML.
+        return "text/plain", dataframes.text_of(value)
     for method, media_type in FORMS.items():
-        data = getattr(value, method)() if hasattr(type(value), method) else None
-        if isinstance(data, tuple):  # data and metadata
+        if not hasattr(type(value), method):
+            continue
+        data = getattr(value, method)()
+        if isinstance(data, tuple):  # The protocol allows a pair of data and metadata.
             data = data[0]
         if isinstance(data, (str, bytes)):
             return media_type, data
-    return "text/plain", value if isinstance(value, str) else repr(value)
+    if isinstance(value, str):
+        return "text/plain", value
+    return "text/plain", repr(value)

@@ -7,32 +7,40 @@ import traceback
 from mayfly import _host
 from mayfly._paths import FILENAME, RUNNER
 
-FIRST_FRAMES, LAST_FRAMES = 20, 30
+# A long traceback keeps this many frames at each end.
+FIRST_FRAMES = 20
+LAST_FRAMES = 30
+
+# Formatting an exception needs some stack, even if the code lowered the limit.
+MIN_RECURSION_LIMIT = 1000
 
 
 def report(error: BaseException, scope: dict[str, object], limit: int) -> int:
     """Sends the error, unless it is a clean exit, and returns the exit code."""
     if isinstance(error, SystemExit):
         return report_exit(error, limit)
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000))
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), MIN_RECURSION_LIMIT))
     exhausted = isinstance(error, MemoryError) and not raised_on_purpose(error)
-    if exhausted:  # make room to say so
+    if exhausted:  # Reporting the error takes memory, so the code's values are freed first.
         traceback.clear_frames(error.__traceback__)
         scope.clear()
     try:
         message, trace = describe(error)
     except BaseException:
-        message, trace = "the exception could not be formatted", ""
+        message = "the exception could not be formatted"
+        trace = ""
     send(error, message, trace, limit, exhausted)
     return 1
 
 
 def report_exit(error: SystemExit, limit: int) -> int:
+    """Treats the argument of sys.exit as the interpreter does, and returns the exit code."""
     if error.code is None or isinstance(error.code, int):
         code = (error.code or 0) & 0xFF
         message = f"the code exited with status {code}"
     else:
-        code, message = 1, str(error.code)
+        code = 1
+        message = str(error.code)
         print(message, file=sys.stderr)
     if code:
         send(error, message, "", limit, exhausted=False)
@@ -40,13 +48,17 @@ def report_exit(error: SystemExit, limit: int) -> int:
 
 
 def send(error: BaseException, message: str, trace: str, limit: int, exhausted: bool) -> None:
-    # One past the limit, so that the host sees that it has to cut.
-    name, message, trace = (text[: limit + 1] for text in (type(error).__name__, message, trace))
-    _host.send(_host.ERROR, name, message, line_of(error), trace, exhausted)
+    # Each text may run one character past the limit, so that the host sees that it has to cut.
+    end = limit + 1
+    name = type(error).__name__
+    _host.send(_host.ERROR, name[:end], message[:end], line_of(error), trace[:end], exhausted)
 
 
 def raised_on_purpose(error: BaseException) -> bool:
-    """Tells "raise MemoryError", and the parser's like of it, from an allocation that failed."""
+    """Is true of a MemoryError that came from a raise statement or from the parser.
+
+    Any other MemoryError means that an allocation failed.
+    """
     if isinstance(error, _host.ExhaustedError):
         return False
     if "source too complex" in str(error):
@@ -56,7 +68,8 @@ def raised_on_purpose(error: BaseException) -> bool:
         last = last.tb_next
     if last is None:
         return False
-    return last.tb_frame.f_code.co_code[last.tb_lasti] == opcode.opmap["RAISE_VARARGS"]
+    instruction = last.tb_frame.f_code.co_code[last.tb_lasti]
+    return instruction == opcode.opmap["RAISE_VARARGS"]
 
 
 def line_of(error: BaseException) -> int:
@@ -77,16 +90,22 @@ def describe(error: BaseException) -> tuple[str, str]:
     while pending:
         link = pending.pop()
         link.stack[:] = shown_frames(link.stack)
-        pending += filter(None, (link.__cause__, link.__context__, *(link.exceptions or ())))
+        related = [link.__cause__, link.__context__, *(link.exceptions or ())]
+        pending += [other for other in related if other]
+
+    trace = "".join(summary.format())
+    if isinstance(error, SyntaxError) and error.msg:
+        return str(error.msg), trace
     # Unlike str(error), the summary has Python's "Did you mean" and survives a broken __str__.
-    message = error.msg if isinstance(error, SyntaxError) and error.msg else summary
-    return str(message), "".join(summary.format())
+    return str(summary), trace
 
 
 def shown_frames(stack: list[traceback.FrameSummary]) -> list[traceback.FrameSummary]:
     """Leaves out the runner, whatever it used to start the code, and the middle of a long stack."""
     names = [frame.filename for frame in stack]
-    start = names.index(FILENAME) if FILENAME in names and names[0].startswith(RUNNER) else 0
+    start = 0
+    if FILENAME in names and names[0].startswith(RUNNER):
+        start = names.index(FILENAME)
     frames = [frame for frame in stack[start:] if not frame.filename.startswith(RUNNER)]
     left_out = len(frames) - FIRST_FRAMES - LAST_FRAMES
     if left_out > 1:

@@ -9,17 +9,23 @@ from mayfly._paths import DATA
 
 
 def inventory() -> dict[str, object]:
-    found = pkgutil.iter_modules(
-        [folder for folder in sys.path if folder not in (DATA, "/opt/runner")]
-    )
-    # A folder with no __init__.py, as mpl_toolkits is, can be imported too.
-    bare = [path.name for site in sys.path if "-packages" in site for path in Path(site).glob("*/")]
-    modules = {
-        *filter(str.isidentifier, bare),
-        *filter(str.isidentifier, sys.builtin_module_names),
-        *(module.name for module in found),
-        "mayfly",
-    }
-    others = modules - sys.stdlib_module_names - {"mayfly", "sitecustomize"}
-    packages = [name for name in sorted(others) if not name.startswith(("_", "xx"))]
+    """Returns Python's version, every top-level module, and the third-party ones among them."""
+    modules = importable_modules()
+    third_party = modules - sys.stdlib_module_names - {"mayfly", "sitecustomize"}
+    # CPython's own example modules have names that start with "xx".
+    packages = [name for name in sorted(third_party) if not name.startswith(("_", "xx"))]
     return {"python": platform.python_version(), "modules": sorted(modules), "packages": packages}
+
+
+def importable_modules() -> set[str]:
+    folders = [folder for folder in sys.path if folder not in (DATA, "/opt/runner")]
+    modules = {module.name for module in pkgutil.iter_modules(folders)}
+    modules.update(name for name in sys.builtin_module_names if name.isidentifier())
+    modules.add("mayfly")
+
+    # pkgutil misses a package that has no __init__.py, such as mpl_toolkits.
+    for folder in sys.path:
+        if "-packages" in folder:
+            names = [path.name for path in Path(folder).glob("*/")]
+            modules.update(name for name in names if name.isidentifier())
+    return modules

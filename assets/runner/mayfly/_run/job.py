@@ -1,23 +1,19 @@
 """Runs a job's code as __main__ and reports how it went. Every engine uses this."""
 
-import _io
-import _thread
 import atexit
 import builtins
-import gc
 import sys
 from collections.abc import Callable
 from types import CodeType
 
 from mayfly import _host
-from mayfly._display import rich as _display
+from mayfly._display import rich
 from mayfly._paths import DATA, FILENAME
-from mayfly._run import errors as _errors
-from mayfly._run import source as _source
-from mayfly._run import values as _values
+from mayfly._run import errors, shutdown, values
+from mayfly._run.source import remember
 
 COROUTINE = 0x80  # inspect.CO_COROUTINE
-TEXT, COMPRESSOR, BUFFER = range(3)
+RECURSION_LIMIT = 3000  # This is IPython's limit, which code written for notebooks relies on.
 
 # Compiles (source, filename) to its statements, and its last one apart if that is an expression.
 Compiler = Callable[[str, str], tuple[CodeType, CodeType | None]]
@@ -29,11 +25,11 @@ def prepare() -> None:
 
     site.setquit()
     site.sethelper()
-    vars(builtins)["display"] = _display.display
+    vars(builtins)["display"] = rich.display
     sys.modules["__main__"].__file__ = FILENAME
     sys.argv = [FILENAME]
-    sys.path.append(DATA)  # last: a file must not stand in for an installed module
-    sys.setrecursionlimit(3000)  # as notebooks have it
+    sys.path.append(DATA)  # It goes last, so that no input stands in for an installed module.
+    sys.setrecursionlimit(RECURSION_LIMIT)
 
 
 def evaluate(parts: list[CodeType], scope: dict[str, object]) -> object:
@@ -55,62 +51,52 @@ async def evaluate_awaiting(parts: list[CodeType], scope: dict[str, object]) -> 
     return value
 
 
-def flush_files() -> None:
-    """Finishes the files that the code left open, as shutting the interpreter down would."""
-    objects = gc.get_objects()
-    kinds = {kind for kind in set(map(type, objects)) if issubclass(kind, _io._IOBase)}
-    files = [each for each in objects if type(each) in kinds] if kinds else []
-    # Text goes into compressors, which must be closed, and those into buffers.
-    for file in (*sorted(files, key=layer), sys.stdout, sys.stderr):
-        try:
-            file.flush()
-            if layer(file) == COMPRESSOR:
-                file.close()
-        except Exception:
-            continue
-
-
-def layer(file: object) -> int:
-    if isinstance(file, _io._TextIOBase):
-        return TEXT
-    return COMPRESSOR if type(file).__module__ in ("gzip", "bz2", "lzma") else BUFFER
+def receive() -> tuple[str, int]:
+    """Takes the job from the host. Returns its source, and the limit on the bytes of a value."""
+    code, limit, *options = _host.send(_host.JOB)
+    texts = [option.decode() for option in options]
+    _host.options = dict(zip(texts[::2], texts[1::2], strict=True))
+    source = code.decode().removeprefix("\ufeff")
+    return source, int(limit)
 
 
 def run(compile_cell: Compiler) -> None:
-    code, value_limit, *options = _host.send(_host.JOB)
-    texts = map(bytes.decode, options)
-    _host.options = dict(zip(texts, texts, strict=True))
+    source, limit = receive()
     if "wheels" in _host.options:
-        from mayfly._run import wheels as _wheels
+        from mayfly._run import wheels
 
-        _wheels.install(_host.options["wheels"])
-    limit = int(value_limit)
+        wheels.install(_host.options["wheels"])
+
     scope = vars(sys.modules["__main__"])
-    exit_code, step = 0, None
-    source = code.decode().removeprefix("\ufeff")
+    exit_code = 0
+    step = None
     try:
-        _source.remember(source, FILENAME)
+        remember(source, FILENAME)
         parts = [part for part in compile_cell(source, FILENAME) if part]
         if "notebook" in _host.options:
-            from mayfly._notebook import step as _notebook
+            from mayfly._notebook.step import Step
 
-            restoring = _notebook.Step(scope)
+            # A step that fails to restore must not be saved, so it is assigned only afterwards.
+            restoring = Step(scope)
             restoring.restore()
             step = restoring
         value = evaluate(parts, scope)
         if value is not None:
-            _values.report(value, limit)
-            _display.show_figure(value)
+            values.report(value, limit)
+            rich.show_figure(value)
     except BaseException as error:
-        exit_code = _errors.report(error, scope, limit)
-    if _thread._count() and "threading" in sys.modules:
-        sys.modules["threading"]._shutdown()  # waits for all but daemons
+        exit_code = errors.report(error, scope, limit)
+
+    shutdown.join_threads()
     try:
-        _display.show_open_figures()
+        rich.show_open_figures()
     except Exception as error:
-        exit_code = exit_code or _errors.report(error, scope, limit)
+        if exit_code == 0:
+            exit_code = errors.report(error, scope, limit)
     atexit._run_exitfuncs()
-    flush_files()
-    if step and scope:  # which is cleared if memory ran out
+    shutdown.flush_files()
+
+    # The scope is empty if memory ran out, and then there is nothing to save.
+    if step and scope:
         step.save(source)
     _host.send(_host.EXIT, exit_code)

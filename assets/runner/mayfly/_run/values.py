@@ -16,25 +16,28 @@ from collections.abc import KeysView, Mapping, ValuesView
 from typing import Any
 
 from mayfly import _host
-from mayfly._display import dataframes as _frames
+from mayfly._display import dataframes
 
 Json = None | bool | int | float | str | list["Json"] | dict[str, "Json"]
 
-EXACT_INTEGERS = 2**53  # what a reader that has only doubles gets right
+# A reader that has only doubles would round a greater integer, so that is sent as text.
+MAX_EXACT_INTEGER = 2**53
+# The bytes of a table's JSON that are neither its columns nor its rows are fewer than this.
+TABLE_OVERHEAD = 64
 MAX_DEPTH = 100
 ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 class NoJsonFormError(Exception):
-    pass
+    """The value, or something in it, cannot be written as JSON."""
 
 
 class TooBigError(Exception):
-    pass
+    """The value's JSON would not fit the limit."""
 
 
 class any_digits:
-    """Lifts the guard on the digits of an integer, whose job the time limit does."""
+    """Lifts Python's limit on the digits of an integer. The run's time limit bounds the work."""
 
     def __enter__(self) -> None:
         self.digits = sys.get_int_max_str_digits()
@@ -46,7 +49,9 @@ class any_digits:
 
 def report(value: object, limit: int) -> None:
     with any_digits():
-        _host.send(_host.VALUE, text_of(value, limit), *json_of(value, limit))
+        text = text_of(value, limit)
+        encoded, too_big = json_of(value, limit)
+        _host.send(_host.VALUE, text, encoded, too_big)
 
 
 def json_of(value: object, limit: int) -> tuple[bytes, bool]:
@@ -55,15 +60,15 @@ def json_of(value: object, limit: int) -> tuple[bytes, bool]:
         plain = Converter(limit).convert(value, 0)
     except TooBigError:
         return b"", True
-    except Exception:  # there is none, or the code's own methods failed to give one
+    except Exception:  # There is none, or the code's own methods failed to give one.
         return b"", False
-    return ENCODER.encode(plain).encode(errors="replace"), False
+    return encode(plain), False
 
 
 def text_of(value: Any, limit: int) -> str:
     """Returns at most limit + 1 characters of the repr, without making much more of it."""
-    if _frames.is_frame(value):
-        return _frames.text_of(value)[: limit + 1]
+    if dataframes.is_frame(value):
+        return dataframes.text_of(value)[: limit + 1]
     kind = type(value)
     if kind in (str, bytes, list, tuple) and len(value) > limit:
         value = value[: limit + 1]
@@ -76,63 +81,77 @@ class Converter:
     """Turns a value into what json can write, giving up once it cannot fit."""
 
     def __init__(self, limit: int) -> None:
-        self.room = limit
+        self.bytes_left = limit
 
     def spend(self, size: int) -> None:
-        self.room -= size
-        if self.room < 0:
+        self.bytes_left -= size
+        if self.bytes_left < 0:
             raise TooBigError
 
     def convert(self, value: Any, depth: int) -> Json:
         self.spend(1)
-        if depth > MAX_DEPTH:  # or it contains itself
+        if depth > MAX_DEPTH:  # This also stops at a value that contains itself.
             raise NoJsonFormError
         if value is None or isinstance(value, bool):
             return value
         if isinstance(value, enum.Enum):
             return self.convert(value.value, depth + 1)
         if isinstance(value, int):
-            return int(value) if abs(value) <= EXACT_INTEGERS else self.text(str(int(value)))
+            if abs(value) > MAX_EXACT_INTEGER:
+                return self.text(str(int(value)))
+            return int(value)
         if isinstance(value, float):
             return float(value) if math.isfinite(value) else None
         if isinstance(value, str):
             return self.text(value)
         if isinstance(value, (list, tuple, deque, range, KeysView, ValuesView)):
-            if len(value) > self.room:
+            if len(value) > self.bytes_left:
                 raise TooBigError
             return [self.convert(item, depth + 1) for item in value]
         if isinstance(value, Mapping):
             return self.mapping(value, depth + 1)
-        if tables := sys.modules.get("mayfly._tables.table"):
-            if isinstance(value, tables.Table):
-                rows = [*map(list, value[: _frames.MAX_ROWS]._rows())]
-                return self.table(value.columns, rows, len(value), depth + 1)
-            if isinstance(value, tables.Column):
-                return self.convert(value[: self.room + 1], depth)
-        if _frames.is_frame(value):
-            return self.table(*_frames.as_table(value), depth + 1)
-        plain = _frames.simpler(value, self.room)
-        return self.convert(simpler(value) if plain is NotImplemented else plain, depth + 1)
+        return self.other(value, depth)
+
+    def other(self, value: Any, depth: int) -> Json:
+        """Converts a value whose type has no counterpart in JSON."""
+        # If the code has not imported the module, the value cannot be of one of its types.
+        tables = sys.modules.get("mayfly._tables.table")
+        if tables and isinstance(value, tables.Table):
+            head = value[: dataframes.MAX_ROWS]
+            rows = [list(row) for row in head._rows()]
+            return self.table(value.columns, rows, len(value), depth + 1)
+        if tables and isinstance(value, tables.Column):
+            return self.convert(value[: self.bytes_left + 1], depth)
+        if dataframes.is_frame(value):
+            names, rows, total = dataframes.as_table(value)
+            return self.table(names, rows, total, depth + 1)
+
+        plain = dataframes.simpler(value, self.bytes_left)
+        if plain is NotImplemented:
+            plain = simpler(value)
+        return self.convert(plain, depth + 1)
 
     def table(self, names: list[object], rows: list[list[object]], total: int, depth: int) -> Json:
-        """Has as many of the rows as fit."""
+        """Converts a table, with as many of its rows as fit."""
         columns = self.convert(names, depth)
+        bytes_left = self.bytes_left - len(ENCODER.encode(columns)) - TABLE_OVERHEAD
         shown: list[Json] = []
-        room = self.room - len(ENCODER.encode(columns)) - 64
         for row in rows:
-            cells = [self.cell(cell, room, depth + 1) for cell in row]
-            size = len(ENCODER.encode(cells).encode(errors="replace")) + 1
-            if (room := room - size) < 0:
+            cells = [self.cell(cell, bytes_left, depth + 1) for cell in row]
+            size = len(encode(cells)) + len(",")
+            bytes_left -= size
+            if bytes_left < 0:
                 break
             self.spend(size)
             shown.append(cells)
         return {"columns": columns, "rows": shown, "total_rows": total}
 
-    def cell(self, value: object, room: int, depth: int) -> Json:
+    def cell(self, value: object, limit: int, depth: int) -> Json:
+        """Falls back on the cell's text, so that one odd cell does not cost the whole table."""
         try:
-            return Converter(room).convert(value, depth)
+            return Converter(limit).convert(value, depth)
         except (NoJsonFormError, TooBigError):
-            return str(value)[: room + 1]
+            return str(value)[: limit + 1]
 
     def text(self, value: str) -> str:
         self.spend(len(value))
@@ -144,10 +163,16 @@ class Converter:
             name = self.convert(key, depth)
             if isinstance(name, (list, dict)):
                 raise NoJsonFormError
-            members[name if isinstance(name, str) else json.dumps(name)] = self.convert(item, depth)
-        if len(members) < len(value):  # 1 and "1" would be one key
+            if not isinstance(name, str):
+                name = json.dumps(name)
+            members[name] = self.convert(item, depth)
+        if len(members) < len(value):  # Keys such as 1 and "1" have become one.
             raise NoJsonFormError
         return members
+
+
+def encode(plain: Json) -> bytes:
+    return ENCODER.encode(plain).encode(errors="replace")
 
 
 def simpler(value: Any) -> object:
@@ -160,7 +185,7 @@ def simpler(value: Any) -> object:
         return str(value) if value.is_finite() else None
     if isinstance(value, (fractions.Fraction, pathlib.PurePath, uuid.UUID)):
         return str(value)
-    if isinstance(value, (set, frozenset)):  # in an order that does not depend on the engine
+    if isinstance(value, (set, frozenset)):  # Sorting keeps the order the same on every engine.
         try:
             return sorted(value)
         except TypeError:
@@ -174,7 +199,9 @@ def simpler(value: Any) -> object:
 
 def duration(span: datetime.timedelta) -> str:
     """Writes a duration as ISO 8601 does."""
-    sign, span = "-" * (span.days < 0), abs(span)
+    sign = "-" if span.days < 0 else ""
+    span = abs(span)
     fraction = f".{span.microseconds:06}".rstrip("0").rstrip(".")
     minutes, seconds = divmod(span.seconds, 60)
-    return f"{sign}P{span.days}DT{minutes // 60}H{minutes % 60}M{seconds}{fraction}S"
+    hours, minutes = divmod(minutes, 60)
+    return f"{sign}P{span.days}DT{hours}H{minutes}M{seconds}{fraction}S"

@@ -1,8 +1,4 @@
-"""The runner's way in on the wasm engine.
-
-Importing this module is the boot: the host takes its snapshot afterwards, and
-calls enter once on each copy of it.
-"""
+"""The two things that a wasm guest does: boot before the snapshot, and enter after it."""
 
 import asyncio
 import gc
@@ -19,9 +15,8 @@ import _mayfly
 
 from mayfly import _host
 from mayfly._paths import DATA
-from mayfly._run import job as _run
-from mayfly._wasm import outline as _outline
-from mayfly._wasm import unsupported as _reach
+from mayfly._run import job
+from mayfly._wasm import outline, unsupported
 
 # A module in the snapshot costs a run only the pages that the run touches.
 PRELOADED = """
@@ -36,7 +31,7 @@ PRELOADED = """
 
 WITH_DATA = "pandas._libs.lib" in sys.builtin_module_names
 if WITH_DATA:
-    from mayfly._wasm import numeric as _numeric
+    from mayfly._wasm import numeric
 
 
 class SleepingSelector(selectors.SelectSelector):
@@ -56,7 +51,7 @@ def adapt_asyncio() -> None:
 
 
 def warm_up() -> None:
-    """Goes down the runner's own paths, so that each run finds them specialized."""
+    """Runs a few small jobs, so that CPython has specialized the runner's code in the snapshot."""
     replies = {_host.ASK: _host.pack("", "")}
     _host.transport = lambda kind, payload: replies.get(kind, b"")
     for code in ("[1, 'a']", "print(1.5, 'a')") * 20:
@@ -65,30 +60,37 @@ def warm_up() -> None:
 
 
 def boot() -> None:
+    """Does all the work that every run would otherwise repeat."""
     os.chdir(DATA)
     os.environ["HOME"] = "/tmp"
     tempfile.gettempdir()
     for name in PRELOADED:
         importlib.import_module(name)
     adapt_asyncio()
-    _reach.install()
+    unsupported.install()
     if WITH_DATA:
         _host.transport = lambda kind, payload: b""
-        _numeric.prepare()
+        numeric.prepare()
         importlib.import_module("mayfly._notebook.codec_pandas")
-    _run.prepare()
+    job.prepare()
     gc.freeze()
     warm_up()
     _host.transport = _mayfly.send
-    vars(tempfile)["_name_sequence"] = None  # it has a generator of its own
+
+    # tempfile has a random generator of its own, whose state every run would otherwise share.
+    vars(tempfile)["_name_sequence"] = None
+
+    # The collector writes to each object that it looks at. Unless all are frozen, each run's
+    # first collection would copy every page of the snapshot.
     gc.unfreeze()
     gc.collect()
-    gc.freeze()  # or each run's first collection would copy every page
+    gc.freeze()
 
 
 def enter() -> None:
+    """Renews what must differ between copies of the snapshot, and runs the job."""
     random.seed(int.from_bytes(os.urandom(32)))
     if WITH_DATA:
-        _numeric.reseed()
+        numeric.reseed()
     vars(logging)["_startTime"] = time.time_ns()
-    _run.run(_outline.compile_cell)
+    job.run(outline.compile_cell)

@@ -6,9 +6,9 @@ import os
 import sys
 from typing import Any
 
-from mayfly._run import values as _values
+from mayfly._run import values
 
-# What the libraries import only when it is first used.
+# The libraries import these only on first use, which would be in every run.
 PRELOADED = """
     numpy.fft numpy.linalg numpy.ma numpy.polynomial numpy.random numpy.rec numpy.strings
     pandas.io.formats.csvs pandas.io.formats.string pandas.io.formats.html
@@ -16,13 +16,18 @@ PRELOADED = """
     pandas.tseries.holiday
 """.split()
 
+# CPython specializes code only after it has run several times. The rarer operations are slow,
+# and are there for what they cache, so they get fewer rounds.
+COMMON_ROUNDS = 12
+RARER_ROUNDS = 2
+
 SAMPLE = "day,region,units,price,paid\n" + "".join(
     f"2024-01-{1 + i % 28:02},{'NSEW'[i % 4]},{i % 7},{i * 1.25 if i % 9 else ''},{i % 2 == 0}\n"
     for i in range(60)
 )
 
 
-def rehearse(pandas: Any) -> list[object]:
+def common_operations(pandas: Any) -> list[object]:
     """Does what most analyses do."""
     frame = pandas.read_csv(io.StringIO(SAMPLE))
     frame["total"] = frame["units"] * frame["price"]
@@ -37,7 +42,7 @@ def rehearse(pandas: Any) -> list[object]:
     ]
 
 
-def rehearse_more(pandas: Any) -> list[object]:
+def rarer_operations(pandas: Any) -> list[object]:
     """Does what many do, mostly for the tables and patterns that it makes on first use."""
     frame = pandas.read_csv(io.StringIO(SAMPLE), parse_dates=["day"])
     return [
@@ -55,12 +60,16 @@ def prepare() -> None:
     for name in PRELOADED:
         importlib.import_module(name)
     importlib.import_module("mayfly._tables.pandas_read_csv").install()
-    for turn in range(12):
-        for value in rehearse(pandas) + (rehearse_more(pandas) if turn < 2 else []):
-            _values.report(value, 1 << 20)
+    for turn in range(COMMON_ROUNDS):
+        results = common_operations(pandas)
+        if turn < RARER_ROUNDS:
+            results += rarer_operations(pandas)
+        for value in results:
+            values.report(value, 1 << 20)
             str(value)
 
 
 def reseed() -> None:
     numpy = sys.modules["numpy"]
-    numpy.random.seed(numpy.frombuffer(os.urandom(32), numpy.uint32))
+    seed = numpy.frombuffer(os.urandom(32), numpy.uint32)
+    numpy.random.seed(seed)

@@ -8,22 +8,30 @@ from mayfly import _host
 
 
 def compile_cell(source: str, filename: str) -> tuple[CodeType, CodeType | None]:
-    return _mayfly.compile_cell(source, filename, submit if "screen" in _host.options else None)
+    review = submit if "screen" in _host.options else None
+    return _mayfly.compile_cell(source, filename, review)
 
 
 def submit(outline: bytes) -> None:
-    """Returns only if the code may run here: otherwise the host ends the instance."""
+    """Sends the outlines of the code, its Python inputs and its notebook's definitions.
+
+    It returns only if the code may run here. Otherwise the host ends the instance.
+    """
     outlines = [outline]
-    for option, read in (("screen", outline_file), ("definitions", outline_text)):
-        if listed := _host.options.get(option):
-            outlines += [read(each) for each in listed.split("\0") if each]
+    outlines += map(outline_file, listed_in("screen"))
+    outlines += map(outline_text, listed_in("definitions"))
     _host.ask("screen", _host.pack(*outlines))
+
+
+def listed_in(option: str) -> list[str]:
+    items = _host.options.get(option, "").split("\0")
+    return [item for item in items if item]
 
 
 def outline_text(source: str) -> bytes:
     try:
         return _mayfly.outline(source, "<definition>")
-    except Exception:  # then it is not defined again
+    except Exception:  # What does not compile will not be defined again either.
         return b""
 
 
@@ -32,5 +40,5 @@ def outline_file(name: str) -> bytes:
         source = file.read()
     try:
         return _mayfly.outline(source, name)
-    except SyntaxError:  # it cannot be imported either, and the code may want it as text
+    except SyntaxError:  # It cannot be imported either, and the code may want it as text.
         return b""

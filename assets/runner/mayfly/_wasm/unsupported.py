@@ -1,4 +1,4 @@
-"""Tells the host when code in wasm reaches for what wasm does not have.
+"""Tells the host when the code needs what wasm lacks: a module, a thread or the network.
 
 The host may end the instance there and run the code again in a container. If it
 answers instead, the code gets the error that it would have got anyway.
@@ -18,8 +18,9 @@ from typing import Any, NoReturn
 from mayfly import _host
 from mayfly._paths import DATA, FILENAME
 
-TOOL = 4  # an id for sys.monitoring that no well-known tool has
-MAX_DETAIL_BYTES = 256  # the host refuses a longer request
+MONITORING_ID = 4  # No well-known tool uses this id of sys.monitoring.
+MAX_DETAIL_BYTES = 256  # The host refuses a longer request.
+MAX_CAUSES = 10  # A chain of exceptions may be a cycle, so it is followed only this far.
 
 
 def tell(question: str, detail: str) -> None:
@@ -37,7 +38,11 @@ def is_own(code: CodeType) -> bool:
 
 
 class MissingModules:
-    """The last finder. A library that probes for an extra and does without is left alone."""
+    """The last finder on sys.meta_path, which sees only the imports that are about to fail.
+
+    An import in the job's own code is reported at once. A library may only be probing for an
+    optional module, so its import is reported only if the error reaches the job's code.
+    """
 
     def __init__(self) -> None:
         self.probed: set[str] = set()
@@ -52,21 +57,34 @@ class MissingModules:
             tell("module", name)
             return
         self.probed.add(name)
-        if not sys.monitoring.get_tool(TOOL):
-            sys.monitoring.use_tool_id(TOOL, "mayfly")
-            sys.monitoring.register_callback(TOOL, sys.monitoring.events.RAISE, self.raised)
-            sys.monitoring.set_events(TOOL, sys.monitoring.events.RAISE)
+        self.watch_exceptions()
 
-    def raised(self, code: CodeType, offset: int, error: BaseException | None) -> None:
+    def watch_exceptions(self) -> None:
+        monitoring = sys.monitoring
+        if monitoring.get_tool(MONITORING_ID):
+            return
+        monitoring.use_tool_id(MONITORING_ID, "mayfly")
+        monitoring.register_callback(MONITORING_ID, monitoring.events.RAISE, self.on_raise)
+        monitoring.set_events(MONITORING_ID, monitoring.events.RAISE)
+
+    def on_raise(self, code: CodeType, offset: int, error: BaseException) -> None:
         """Is called in each frame that an exception passes through."""
-        if isinstance(error, ImportError) and is_own(code):
-            if not isinstance(error, ModuleNotFoundError):  # pandas may name it only in words
-                for name in sorted(self.probed.intersection(re.findall(r"\w+", str(error)))):
-                    tell("module", name)
-            for _ in range(10):
-                if isinstance(error, ModuleNotFoundError) and error.name:
-                    tell("module", error.name)
-                error = error and (error.__cause__ or error.__context__)
+        if not isinstance(error, ImportError) or not is_own(code):
+            return
+
+        # pandas raises a plain ImportError, which names the module only in its message.
+        if not isinstance(error, ModuleNotFoundError):
+            words = re.findall(r"\w+", str(error))
+            for name in sorted(self.probed.intersection(words)):
+                tell("module", name)
+
+        cause: BaseException | None = error
+        for _ in range(MAX_CAUSES):
+            if cause is None:
+                return
+            if isinstance(cause, ModuleNotFoundError) and cause.name:
+                tell("module", cause.name)
+            cause = cause.__cause__ or cause.__context__
 
 
 def reporting_threads(start: Callable[..., Any]) -> Callable[..., Any]:
@@ -82,15 +100,24 @@ def refuse_network(destination: object) -> NoReturn:
     raise OSError(errno.ENETUNREACH, "the sandbox has no network: pass the data in as a file")
 
 
+def refuse_url(handler: object, request: urllib.request.Request) -> NoReturn:
+    host = request.host.rpartition("@")[2]  # A user name and password must not be reported.
+    refuse_network(f"{request.type}://{host}")
+
+
+def refuse_lookup(host: object, port: object, *_: object, **__: object) -> NoReturn:
+    refuse_network(f"{host}:{port}")
+
+
 def install() -> None:
     sys.meta_path.append(MissingModules())
+
     for module, name in ((_thread, "start_new_thread"), (threading, "_start_joinable_thread")):
-        setattr(module, name, reporting_threads(getattr(module, name)))
+        start = getattr(module, name)
+        setattr(module, name, reporting_threads(start))
 
-    def open_url(handler: object, request: urllib.request.Request) -> NoReturn:
-        refuse_network(f"{request.type}://{request.host.rpartition('@')[2]}")
-
+    # Every opener has an UnknownHandler. With the lowest order, it is the first to be asked.
     for scheme in ("http", "https", "ftp"):
-        setattr(urllib.request.UnknownHandler, scheme + "_open", open_url)
+        setattr(urllib.request.UnknownHandler, scheme + "_open", refuse_url)
     urllib.request.UnknownHandler.handler_order = 0
-    vars(socket)["getaddrinfo"] = lambda host, port, *_, **__: refuse_network(f"{host}:{port}")
+    vars(socket)["getaddrinfo"] = refuse_lookup
