@@ -6,7 +6,16 @@ import (
 	"math"
 )
 
-// A reader consumes the binary format. After an error it yields only zeros.
+// Each byte of a LEB128 integer has seven bits of the value, and a flag that says that more follow.
+const (
+	lebBits = 7
+	lebMask = 0x7f
+	lebMore = 0x80
+	lebSign = 0x40 // in the last byte of a signed integer
+)
+
+// A reader consumes WebAssembly's binary format. It keeps its first error and yields only zeros
+// from then on, so a caller need not check each read.
 type reader struct {
 	data []byte
 	err  error
@@ -31,7 +40,10 @@ func (r *reader) take(n int) []byte {
 	return taken
 }
 
-func (r *reader) rest() []byte   { return r.take(len(r.data)) }
+// rest reads all that is left.
+func (r *reader) rest() []byte { return r.take(len(r.data)) }
+
+// vector reads a length, and then that many bytes.
 func (r *reader) vector() []byte { return r.take(int(r.u32())) }
 
 func (r *reader) byte() byte {
@@ -42,17 +54,17 @@ func (r *reader) byte() byte {
 }
 
 func (r *reader) u32() uint32 {
-	v, n := binary.Uvarint(r.data)
-	if n <= 0 || v > math.MaxInt32 {
+	value, size := binary.Uvarint(r.data)
+	if size <= 0 || value > math.MaxInt32 {
 		r.fail("bad integer")
 		return 0
 	}
-	r.take(n)
-	return uint32(v)
+	r.take(size)
+	return uint32(value)
 }
 
-// below reads an index, which must be less than the count.
-func (r *reader) below(count int, what string) int64 {
+// index reads an index, which must be less than the count.
+func (r *reader) index(count int, what string) int64 {
 	index := int64(r.u32())
 	if index >= int64(count) {
 		r.fail("unknown %s %d", what, index)
@@ -70,40 +82,50 @@ func (r *reader) fixed(size int) int64 {
 
 // signed reads a signed LEB128 integer.
 func (r *reader) signed() int64 {
-	var v int64
-	for shift := 0; ; shift += 7 {
+	var value int64
+	for shift := 0; ; shift += lebBits {
 		b := r.byte()
-		v |= int64(b&0x7f) << shift
-		if b&0x80 == 0 {
-			if b&0x40 != 0 {
-				v |= -1 << (shift + 7)
-			}
-			return v
+		value |= int64(b&lebMask) << shift
+		if b&lebMore != 0 {
+			continue
 		}
+		if b&lebSign != 0 {
+			value |= -1 << (shift + lebBits)
+		}
+		return value
 	}
 }
 
-// activeOffset reads the head of a data or element segment, in the one form that
-// a static link produces.
+// activeOffset reads the head of a data or element segment, in the one form that a static link produces.
 func (r *reader) activeOffset() int64 {
-	mode, op, offset, end := r.byte(), r.byte(), r.signed(), r.byte()
+	mode := r.byte()
+	op := r.byte()
+	offset := r.signed()
+	end := r.byte()
 	if mode != 0 || op != opI32Const || end != opEnd {
 		r.fail("a segment is not active at a constant offset")
 	}
 	return offset
 }
 
-func appendUnsigned[T int | int64 | uint32](out []byte, v T) []byte {
-	return binary.AppendUvarint(out, uint64(v))
+func appendUnsigned[T int | int64 | uint32](out []byte, value T) []byte {
+	return binary.AppendUvarint(out, uint64(value))
 }
 
-func appendSigned(out []byte, v int64) []byte {
-	for ; v < -0x40 || v >= 0x40; v >>= 7 {
-		out = append(out, byte(v)|0x80)
+func appendSigned(out []byte, value int64) []byte {
+	for value < -lebSign || value >= lebSign {
+		out = append(out, byte(value)|lebMore)
+		value >>= lebBits
 	}
-	return append(out, byte(v)&0x7f)
+	return append(out, byte(value)&lebMask)
 }
 
 func appendVector(out, content []byte) []byte {
-	return append(appendUnsigned(out, len(content)), content...)
+	out = appendUnsigned(out, len(content))
+	return append(out, content...)
+}
+
+func appendSection(out []byte, id byte, content []byte) []byte {
+	out = append(out, id)
+	return appendVector(out, content)
 }

@@ -1,39 +1,49 @@
 package meter
 
-// callees lists the defined functions that the code calls by name.
-func (w *rewriter) callees(f *function) (defined []int) {
+// callees lists the places of the module's own functions that the code calls by name.
+func (w *rewriter) callees(f *function) []int {
+	var places []int
 	for _, in := range f.code {
-		if callee := w.defined(in.arg); in.op == opCall && callee >= 0 {
-			defined = append(defined, callee)
+		if in.op != opCall {
+			continue
+		}
+		if place := w.defined(in.arg); place >= 0 {
+			places = append(places, place)
 		}
 	}
-	return defined
+	return places
 }
 
-// breakCycles picks functions so that every cycle of direct calls passes through one.
-// Recursion needs no loop to take forever: hash a slice of slices of slices.
+// breakCycles picks functions so that every cycle of direct calls passes through one. Recursion needs
+// no loop to take for ever: hashing a slice of slices of slices does.
 //
-// Every cycle holds a back edge of a depth-first search, whose target is picked.
+// Every cycle holds a back edge of a depth-first search, and the target of each such edge is picked.
 // Calls through the table need no place here, since each one is counted.
-func breakCycles(callees [][]int) []bool {
-	const onPath, finished = 1, 2
-	state, picked := make([]byte, len(callees)), make([]bool, len(callees))
-	var visit func(int)
-	visit = func(from int) {
-		state[from] = onPath
-		for _, to := range callees[from] {
-			switch state[to] {
-			case 0:
-				visit(to)
+func breakCycles(callees [][]int) (picked []bool) {
+	const (
+		unvisited = iota
+		onPath
+		finished
+	)
+	state := make([]byte, len(callees))
+	picked = make([]bool, len(callees))
+
+	var visit func(caller int)
+	visit = func(caller int) {
+		state[caller] = onPath
+		for _, callee := range callees[caller] {
+			switch state[callee] {
+			case unvisited:
+				visit(callee)
 			case onPath:
-				picked[to] = true
+				picked[callee] = true
 			}
 		}
-		state[from] = finished
+		state[caller] = finished
 	}
-	for f := range callees {
-		if state[f] == 0 {
-			visit(f)
+	for place := range callees {
+		if state[place] == unvisited {
+			visit(place)
 		}
 	}
 	return picked

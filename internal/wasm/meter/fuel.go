@@ -3,26 +3,28 @@ package meter
 import "slices"
 
 const (
-	// tankful is the fuel between two ticks. It is this low because a turn of a
-	// loop can cost a page fault, which takes microseconds.
-	tankful = 10_000
-	// A bulk instruction burns one unit for every 1<<bulkShift bytes,
+	// fuelPerTick is this low because a turn of a loop can cost a page fault, which takes microseconds.
+	fuelPerTick = 10_000
+	// A bulk instruction burns one unit of fuel for every 1<<bulkShift bytes.
 	bulkShift = 6
-	// and the host takes over above hostBulk.
-	hostBulk = 1 << 20
+	// The host does a copy or a fill of more than maxGuestBulk bytes.
+	maxGuestBulk = 1 << 20
 )
 
-// take returns code that lowers the global, and compares what is left with zero.
-func take(global int64, comparison opcode, amount ...instruction) []instruction {
-	return slices.Concat([]instruction{with(opGlobalGet, global)}, amount,
-		[]instruction{do(opI32Sub), with(opGlobalSet, global), with(opGlobalGet, global), i32(0), do(comparison)})
+// lower returns code that takes the amount from a global, and compares what is left with zero.
+func lower(global int64, comparison opcode, amount ...instruction) []instruction {
+	code := []instruction{with(opGlobalGet, global)}
+	code = append(code, amount...)
+	code = append(code, do(opI32Sub), with(opGlobalSet, global))
+	return append(code, with(opGlobalGet, global), i32(0), do(comparison))
 }
 
-// burn returns code that takes the amount from the global, and runs ifEmpty if none is
-// left. That is the second arm, since wazero keeps in registers what the first arm has
+// burn returns code that takes the amount from a global, and runs ifEmpty if none is left. That is the
+// second arm of an if whose first is empty, because wazero keeps in registers what the first arm has
 // there, and a call would leave nothing.
 func (f *function) burn(global int64, amount []instruction, ifEmpty ...instruction) []instruction {
-	return append(take(global, opI32GeS, amount...), f.when(append([]instruction{do(opElse)}, ifEmpty...)...)...)
+	arms := append([]instruction{do(opElse)}, ifEmpty...)
+	return append(lower(global, opI32GeS, amount...), f.when(arms...)...)
 }
 
 func (w *rewriter) burnOne(f *function) []instruction {
@@ -41,26 +43,34 @@ func (w *rewriter) burnOne(f *function) []instruction {
 //	    call refuel
 //	    br $again
 func (w *rewriter) meterLoops(f *function) {
-	type frame struct{ done, again int64 } // zero but for a loop
-	var open []frame
+	type block struct {
+		isLoop      bool
+		done, again int64
+	}
+	var open []block
 	out := make([]instruction, 0, len(f.code)*9/8)
 	for _, in := range f.code {
-		switch {
-		case in.op == opLoop:
-			done, empty := f.newLabel(), f.newLabel()
-			open = append(open, frame{done, in.arg})
+		switch in.op {
+		case opLoop:
+			done := f.newLabel()
+			empty := f.newLabel()
+			open = append(open, block{isLoop: true, done: done, again: in.arg})
 			out = append(out, instruction{op: opBlock, result: in.result, arg: done}, in, with(opBlock, empty))
-			out = append(append(out, take(w.global(fuel), opI32LtS, i32(1))...), with(opBrIf, empty))
-			continue
-		case in.op.opens():
-			open = append(open, frame{})
-		case in.op == opEnd:
-			if loop := open[len(open)-1]; loop.again != 0 {
-				out = append(out, with(opBr, loop.done), do(opEnd), w.call(refuel), with(opBr, loop.again), do(opEnd))
+			out = append(out, lower(w.global(fuel), opI32LtS, i32(1))...)
+			out = append(out, with(opBrIf, empty))
+		case opBlock, opIf:
+			open = append(open, block{})
+			out = append(out, in)
+		case opEnd:
+			ended := pop(&open)
+			if ended.isLoop {
+				out = append(out, with(opBr, ended.done), do(opEnd))
+				out = append(out, w.call(refuel), with(opBr, ended.again), do(opEnd))
 			}
-			open = open[:len(open)-1]
+			out = append(out, in)
+		default:
+			out = append(out, in)
 		}
-		out = append(out, in)
 	}
 	f.code = out
 }
@@ -78,16 +88,25 @@ func (w *rewriter) meterBulk(f *function) {
 }
 
 func (w *rewriter) defineRefuel() *function {
-	return &function{code: []instruction{w.callHost(tickImport), i32(tankful), with(opGlobalSet, w.global(fuel))}}
+	f := new(function)
+	f.emit(w.callHost(tickImport))
+	f.emit(i32(fuelPerTick), with(opGlobalSet, w.global(fuel)))
+	return f
 }
 
-func (w *rewriter) defineBulk(op opcode, host int) *function {
-	f, size := &function{parameters: 3}, with(opLocalGet, 2)
+// defineBulk makes the function that stands in for a bulk instruction, and takes the same three values.
+func (w *rewriter) defineBulk(op opcode, hostImport int) *function {
+	f := &function{parameters: 3}
+	size := with(opLocalGet, 2)
 	arguments := []instruction{with(opLocalGet, 0), with(opLocalGet, 1), size}
-	f.code = slices.Concat(
-		[]instruction{size, i32(hostBulk), do(opI32GtU)},
-		f.when(slices.Concat(arguments, []instruction{w.callHost(host), do(opReturn)})...),
-		f.burn(w.global(fuel), []instruction{size, i32(bulkShift), do(opI32ShrU)}, w.call(refuel)),
-		arguments, []instruction{do(op)})
+
+	leaveToHost := slices.Concat(arguments, []instruction{w.callHost(hostImport), do(opReturn)})
+	f.emit(size, i32(maxGuestBulk), do(opI32GtU))
+	f.emit(f.when(leaveToHost...)...)
+
+	cost := []instruction{size, i32(bulkShift), do(opI32ShrU)}
+	f.emit(f.burn(w.global(fuel), cost, w.call(refuel))...)
+	f.emit(arguments...)
+	f.emit(do(op))
 	return f
 }

@@ -38,6 +38,11 @@ type Segment struct {
 
 const header = "\x00asm\x01\x00\x00\x00"
 
+// requiredSections are those to which something is added.
+var requiredSections = []byte{
+	typeSection, importSection, functionSection, memorySection, globalSection, exportSection, codeSection,
+}
+
 // Rewrite returns the metered module, and the data that was taken out of it:
 // instantiating the module must not write over a restored snapshot.
 func Rewrite(module []byte) ([]byte, []Segment, error) {
@@ -45,21 +50,25 @@ func Rewrite(module []byte) ([]byte, []Segment, error) {
 		return nil, nil, errors.New("meter: not a WebAssembly module")
 	}
 	var w rewriter
-	sections := map[byte]func(*reader) []byte{
+	// Each returns its section's new content, or nil to leave the section out.
+	pending := map[byte]func(*reader) []byte{
 		typeSection:     w.addTypes,
 		importSection:   w.addImports,
 		functionSection: w.addFunctions,
+		tableSection:    (*reader).rest,
+		memorySection:   w.addSparePage,
 		globalSection:   w.addGlobals,
 		exportSection:   w.renumberExports,
 		elementSection:  w.declareElements,
 		codeSection:     w.meterCode,
 		dataSection:     w.takeData,
-		tableSection:    (*reader).rest,
-		memorySection:   w.addSparePage,
 	}
-	out := append(make([]byte, 0, len(module)*5/4), header...)
-	var last byte
-	for r := (&reader{data: module[len(header):]}); r.more(); {
+
+	out := make([]byte, 0, len(module)*5/4)
+	out = append(out, header...)
+	var previous byte
+	r := &reader{data: module[len(header):]}
+	for r.more() {
 		id := r.byte()
 		section := &reader{data: r.vector()}
 		if r.err != nil {
@@ -68,67 +77,83 @@ func Rewrite(module []byte) ([]byte, []Segment, error) {
 		if id == customSection || id == dataCountSection {
 			continue
 		}
-		rewrite, ok := sections[id]
-		if !ok || id < last {
+		rewrite, ok := pending[id]
+		if !ok || id < previous {
 			return nil, nil, fmt.Errorf("meter: section %d is repeated, out of order or not supported", id)
 		}
-		delete(sections, id)
-		last = id
+		delete(pending, id)
+		previous = id
+
 		content := rewrite(section)
 		if section.err != nil {
 			return nil, nil, fmt.Errorf("meter: section %d: %w", id, section.err)
 		}
 		if content != nil {
-			out = appendVector(append(out, id), content)
+			out = appendSection(out, id, content)
 		}
 	}
-	for _, id := range []byte{typeSection, importSection, functionSection, memorySection, globalSection, exportSection, codeSection} {
-		if _, missing := sections[id]; missing {
+
+	for _, id := range requiredSections {
+		if _, missing := pending[id]; missing {
 			return nil, nil, fmt.Errorf("meter: the module has no section %d", id)
 		}
 	}
 	return out, w.segments, nil
 }
 
-// meterCode rewrites each body, and adds the helpers.
+// meterCode rewrites each body, and adds the helper functions.
 func (w *rewriter) meterCode(r *reader) []byte {
-	if int(r.u32()) != len(w.typeOf) {
+	count := int(r.u32())
+	if count != len(w.typeOf) {
 		r.fail("the number of bodies is not the number of functions")
 		return nil
 	}
+
 	// Decoded code is too big to keep, so each body is read once for its calls and once to rewrite it.
-	bodies, callees := make([][]byte, len(w.typeOf)), make([][]int, len(w.typeOf))
-	for i := range bodies {
-		bodies[i] = r.vector()
-		body := &reader{data: bodies[i]}
-		if callees[i] = w.callees(w.decode(body, w.types[w.typeOf[i]].parameters)); body.err != nil {
-			r.fail("function %d: %w", i, body.err)
+	bodies := make([][]byte, count)
+	callees := make([][]int, count)
+	for place := range count {
+		bodies[place] = r.vector()
+		body := &reader{data: bodies[place]}
+		callees[place] = w.callees(w.decode(body, place))
+		if body.err != nil {
+			r.fail("function %d: %w", place, body.err)
 			return nil
 		}
 	}
-	out := appendUnsigned(nil, len(bodies)+len(helperTypes))
-	for i, recursive := range breakCycles(callees) {
-		f := w.decode(&reader{data: bodies[i]}, w.types[w.typeOf[i]].parameters)
-		hideSparePage(f)
-		w.meterIndirectCalls(f)
-		w.shareChecks(f)
-		fuseBranches(f)
-		w.meterBulk(f)
-		w.meterLoops(f)
-		if recursive {
-			f.code = append(w.burnOne(f), f.code...)
-		}
+
+	out := appendUnsigned(nil, count+len(helperTypes))
+	for place, recursive := range breakCycles(callees) {
+		f := w.decode(&reader{data: bodies[place]}, place)
+		w.rewriteFunction(f, recursive)
 		out = appendVector(out, f.encode())
 	}
-	for _, helper := range [...]*function{
+	for _, helper := range w.defineHelpers() {
+		out = appendVector(out, helper.encode())
+	}
+	return out
+}
+
+// rewriteFunction makes each pass over one of the module's own functions.
+func (w *rewriter) rewriteFunction(f *function, recursive bool) {
+	hideSparePage(f)
+	w.meterIndirectCalls(f)
+	w.shareChecks(f)
+	fuseBranches(f)
+	w.meterBulk(f)
+	w.meterLoops(f)
+	if recursive {
+		f.code = append(w.burnOne(f), f.code...)
+	}
+}
+
+func (w *rewriter) defineHelpers() []*function {
+	return []*function{
 		refuel:      w.defineRefuel(),
 		copyBulk:    w.defineBulk(opMemoryCopy, copyImport),
 		fillBulk:    w.defineBulk(opMemoryFill, fillImport),
 		prepareCall: w.definePrepareCall(),
 		fillSlot:    w.defineFillSlot(),
 		nothing:     {},
-	} {
-		out = appendVector(out, helper.encode())
 	}
-	return out
 }

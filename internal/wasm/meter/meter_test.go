@@ -8,62 +8,89 @@ import (
 	"testing"
 
 	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
 )
 
 // module has functions of type () -> (), each with one local, and all in its table from
 // slot 1 on. It exports the first.
-func module(bodies ...[]byte) []byte {
-	n := byte(len(bodies))
-	code, elements := []byte{n}, []byte{1, 0, opI32Const, 1, opEnd, n}
+func module(bodies ...[]byte) []byte { return moduleOfType([]byte{typeFunc, 0, 0}, bodies...) }
+
+// moduleOfType is module for functions of another type.
+func moduleOfType(functionType []byte, bodies ...[]byte) []byte {
+	const funcRef = 0x70
+	count := byte(len(bodies))
+	code := []byte{count}
+	elements := []byte{1, 0, opI32Const, 1, opEnd, count}
 	for i, body := range bodies {
-		code, elements = appendVector(code, slices.Concat([]byte{1, 1, typeI32}, body, []byte{opEnd})), append(elements, byte(i))
+		code = appendVector(code, slices.Concat([]byte{1, 1, typeI32}, body, []byte{opEnd}))
+		elements = append(elements, byte(i))
 	}
+
 	out := []byte(header)
-	for _, section := range [][]byte{
-		{typeSection, 1, typeFunc, 0, 0}, {importSection, 0}, append([]byte{functionSection, n}, make([]byte, n)...),
-		{tableSection, 1, 0x70, 0, n + 1}, {memorySection, 1, 0, 1}, {globalSection, 1, typeI32, 1, opI32Const, 0, opEnd},
-		{exportSection, 1, 1, 'f', externFunc, 0}, append([]byte{elementSection}, elements...), append([]byte{codeSection}, code...),
-	} {
-		out = appendVector(append(out, section[0]), section[1:])
-	}
-	return out
+	out = appendSection(out, typeSection, append([]byte{1}, functionType...))
+	out = appendSection(out, importSection, []byte{0})
+	out = appendSection(out, functionSection, appendVector(nil, make([]byte, count)))
+	out = appendSection(out, tableSection, []byte{1, funcRef, 0, count + 1})
+	out = appendSection(out, memorySection, []byte{1, 0, 1})
+	out = appendSection(out, globalSection, []byte{1, typeI32, 1, opI32Const, 0, opEnd})
+	out = appendSection(out, exportSection, []byte{1, 1, 'f', externFunc, 0})
+	out = appendSection(out, elementSection, elements)
+	return appendSection(out, codeSection, code)
 }
 
 const blockEmpty = 0x40
 
 var errTicked = errors.New("ticked")
 
-func call(t *testing.T, original []byte) error {
+// rewritten returns the module's first function, metered. Any call of the host ends it with errTicked.
+func rewritten(t *testing.T, original []byte) api.Function {
 	t.Helper()
-	rewritten, _, err := Rewrite(original)
+	metered, _, err := Rewrite(original)
 	if err != nil {
 		t.Fatal(err)
 	}
-	ctx := t.Context()
-	runtime := wazero.NewRuntime(ctx)
-	defer runtime.Close(ctx)
+	runtime := wazero.NewRuntime(t.Context())
+	t.Cleanup(func() { _ = runtime.Close(context.WithoutCancel(t.Context())) })
+
+	tick := func() { panic(errTicked) }
 	bulk := func(context.Context, uint32, uint32, uint32) { panic(errTicked) }
 	_, err = runtime.NewHostModuleBuilder(Module).
-		NewFunctionBuilder().WithFunc(func() { panic(errTicked) }).Export(Tick).
+		NewFunctionBuilder().WithFunc(tick).Export(Tick).
 		NewFunctionBuilder().WithFunc(bulk).Export(Copy).
-		NewFunctionBuilder().WithFunc(bulk).Export(Fill).Instantiate(ctx)
+		NewFunctionBuilder().WithFunc(bulk).Export(Fill).
+		Instantiate(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	instance, err := runtime.Instantiate(ctx, rewritten)
+	instance, err := runtime.Instantiate(t.Context(), metered)
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = instance.ExportedFunction("f").Call(ctx)
+	return instance.ExportedFunction("f")
+}
+
+func call(t *testing.T, original []byte) error {
+	t.Helper()
+	_, err := rewritten(t, original).Call(t.Context())
 	return err
+}
+
+// trapsWith reports whether the error has the text in it. The empty text stands for no error.
+func trapsWith(err error, text string) bool {
+	if text == "" {
+		return err == nil
+	}
+	return err != nil && strings.Contains(err.Error(), text)
 }
 
 func indirect(slot byte) []byte { return []byte{opI32Const, slot, opCallIndirect, 0, 0} }
 
+func fill(size int64) []byte {
+	code := appendSigned([]byte{opI32Const, 0, opI32Const, 0, opI32Const}, size)
+	return append(code, opMisc, opMemoryFill-misc, 0)
+}
+
 func TestEveryWayToGoOnCallsTheHost(t *testing.T) {
-	fill := func(size int64) []byte {
-		return append(appendSigned([]byte{opI32Const, 0, opI32Const, 0, opI32Const}, size), opMisc, opMemoryFill-misc, 0)
-	}
 	for name, bodies := range map[string][][]byte{
 		"a loop":                {{opLoop, blockEmpty, opBr, 0, opEnd}},
 		"a loop by a table":     {{opLoop, blockEmpty, opI32Const, 0, opBrTable, 0, 0, opEnd}},
@@ -80,10 +107,15 @@ func TestEveryWayToGoOnCallsTheHost(t *testing.T) {
 }
 
 func TestTheTableWorksAsBefore(t *testing.T) {
-	const unreachable = 0
-	for slot, want := range map[byte]string{0: "invalid table access", 2: "", 3: "unreachable", 4: "", 5: "invalid table access"} {
-		err := call(t, module(indirect(slot), nil, []byte{unreachable}, nil))
-		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+	for slot, want := range map[byte]string{
+		0: "invalid table access",
+		2: "",
+		3: "unreachable",
+		4: "",
+		5: "invalid table access",
+	} {
+		err := call(t, module(indirect(slot), nil, []byte{opUnreachable}, nil))
+		if !trapsWith(err, want) {
 			t.Errorf("slot %d: want %q, got %v", slot, want, err)
 		}
 	}
@@ -104,29 +136,34 @@ func TestWhatMightEvadeTheMeterIsRefused(t *testing.T) {
 	}
 }
 
-func TestSharedChecksKeepTheBounds(t *testing.T) {
-	// The module has one page, and the rewritten one a spare.
-	access := func(address int64, offsets ...int) (body []byte) {
-		body = append(appendSigned([]byte{opI32Const}, address), opLocalSet, 0)
-		for _, offset := range offsets {
-			body = append(appendUnsigned(append(body, opLocalGet, 0, opI64Load, 0), offset), opDrop)
-		}
-		return body
+// loads returns code that puts the address in a local, and loads from each offset.
+func loads(address int64, offsets ...int) []byte {
+	code := appendSigned([]byte{opI32Const}, address)
+	code = append(code, opLocalSet, 0)
+	for _, offset := range offsets {
+		code = append(code, opLocalGet, 0, opI64Load, 0)
+		code = appendUnsigned(code, offset)
+		code = append(code, opDrop)
 	}
+	return code
+}
+
+// The module has one page, and the rewritten one a spare.
+func TestSharedChecksKeepTheBounds(t *testing.T) {
+	const outside = "out of bounds memory access"
 	for name, c := range map[string]struct {
-		body  []byte
-		traps bool
+		body []byte
+		trap string
 	}{
-		"the last bytes":                   {access(pageSize-8, 0), false},
-		"the last bytes, then a far field": {append(access(pageSize-8, 0), access(0, nearby)...), false},
-		"past the spare page":              {access(2*pageSize-7, 0), true},
-		"a field past it":                  {access(2*pageSize-16, 0, 9), true},
-		"a huge offset":                    {access(0, 0, 1<<30), true},
-		"a pointer that has changed":       {append(access(0, 8), access(1<<30, 0)...), true},
-		"the top of the address space":     {access(-8, 0, 16), true},
+		"the last bytes":                   {body: loads(pageSize-8, 0)},
+		"the last bytes, then a far field": {body: append(loads(pageSize-8, 0), loads(0, maxFieldOffset)...)},
+		"past the spare page":              {body: loads(2*pageSize-7, 0), trap: outside},
+		"a field past it":                  {body: loads(2*pageSize-16, 0, 9), trap: outside},
+		"a huge offset":                    {body: loads(0, 0, 1<<30), trap: outside},
+		"a pointer that has changed":       {body: append(loads(0, 8), loads(1<<30, 0)...), trap: outside},
+		"the top of the address space":     {body: loads(-8, 0, 16), trap: outside},
 	} {
-		err := call(t, module(c.body))
-		if c.traps != (err != nil) || c.traps && !strings.Contains(err.Error(), "out of bounds memory access") {
+		if err := call(t, module(c.body)); !trapsWith(err, c.trap) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

@@ -1,6 +1,6 @@
 package meter
 
-// An opcode is an instruction's first byte, or for those behind opMisc, misc plus the next.
+// An opcode is an instruction's first byte. If that is opMisc, the opcode is misc plus the next byte.
 type opcode uint16
 
 const (
@@ -47,6 +47,13 @@ const (
 	opI32Add       = 0x6a
 	opI32Sub       = 0x6b
 	opI32ShrU      = 0x76
+	opI32Rotr      = 0x78
+	opI64Add       = 0x7c
+	opI64Rotr      = 0x8a
+	opF32Add       = 0x92
+	opF32Copysign  = 0x98
+	opF64Add       = 0xa0
+	opF64Copysign  = 0xa6
 	opLastNumeric  = 0xc4
 	opRefIsNull    = 0xd1
 	opRefFunc      = 0xd2
@@ -58,20 +65,25 @@ const (
 	opMemoryFill   = misc + 11
 )
 
-func (op opcode) in(first, last opcode) bool { return op >= first && op <= last }
+func (op opcode) between(first, last opcode) bool { return op >= first && op <= last }
 
-func (op opcode) opens() bool    { return op.in(opBlock, opIf) }
-func (op opcode) loads() bool    { return op.in(opFirstLoad, opFirstStore-1) }
-func (op opcode) stores() bool   { return op.in(opFirstStore, opLastStore) }
-func (op opcode) compares() bool { return op.in(opI32Eqz, opLastCompare) }
+func (op opcode) opens() bool    { return op.between(opBlock, opIf) }
+func (op opcode) loads() bool    { return op.between(opFirstLoad, opFirstStore-1) }
+func (op opcode) stores() bool   { return op.between(opFirstStore, opLastStore) }
+func (op opcode) compares() bool { return op.between(opI32Eqz, opLastCompare) }
 
 // computes is true of arithmetic, comparisons and conversions, which leave one value.
 func (op opcode) computes() bool {
-	return op.in(opI32Eqz, opLastNumeric) || op.in(misc, opLastTruncate)
+	return op.between(opI32Eqz, opLastNumeric) || op.between(misc, opLastTruncate)
 }
 
-// binary is true of those of them that take two.
+// binary is true of the computations that take two values.
 func (op opcode) binary() bool {
-	return op.compares() && op != opI32Eqz && op != opI64Eqz ||
-		op.in(opI32Add, 0x78) || op.in(0x7c, 0x8a) || op.in(0x92, 0x98) || op.in(0xa0, 0xa6) // i32, i64, f32, f64
+	if op.compares() {
+		return op != opI32Eqz && op != opI64Eqz
+	}
+	return op.between(opI32Add, opI32Rotr) ||
+		op.between(opI64Add, opI64Rotr) ||
+		op.between(opF32Add, opF32Copysign) ||
+		op.between(opF64Add, opF64Copysign)
 }

@@ -18,21 +18,22 @@ const (
 	dataCountSection = 12
 )
 
+// These are codes of the binary format.
 const (
 	typeI32    = 0x7f
 	typeFunc   = 0x60
 	externFunc = 0
-	maxLocals  = 50_000
 )
 
-// What is added to the module. Each kind follows the module's own.
+// These imports are added after the module's own.
 const (
 	tickImport = iota
 	copyImport
 	fillImport
 )
 
-const ( // helper functions
+// These helper functions are added after the module's own functions.
+const (
 	refuel = iota
 	copyBulk
 	fillBulk
@@ -41,98 +42,128 @@ const ( // helper functions
 	nothing
 )
 
-const ( // globals
+// These globals are added after the module's own.
+const (
 	fuel = iota
 	callsLeft
 	tableIsFull
 )
 
-// The type of an added function is its number of i32 parameters. None has a result.
+// An added function takes only i32 parameters and has no result, so their number stands for its type.
 const maxParameters = 3
 
 var (
-	hostImports  = [...]string{tickImport: Tick, copyImport: Copy, fillImport: Fill}
-	hostTypes    = [...]int{tickImport: 0, copyImport: 3, fillImport: 3}
-	helperTypes  = [...]int{refuel: 0, copyBulk: 3, fillBulk: 3, prepareCall: 1, fillSlot: 1, nothing: 0}
-	firstGlobals = [...]int64{fuel: tankful, callsLeft: 0, tableIsFull: 0}
+	hostImports    = [...]string{tickImport: Tick, copyImport: Copy, fillImport: Fill}
+	hostTypes      = [...]int{tickImport: 0, copyImport: 3, fillImport: 3}
+	helperTypes    = [...]int{refuel: 0, copyBulk: 3, fillBulk: 3, prepareCall: 1, fillSlot: 1, nothing: 0}
+	initialGlobals = [...]int64{fuel: fuelPerTick, callsLeft: 0, tableIsFull: 0}
 )
 
 type signature struct{ parameters, results int }
 
-// A rewriter knows the original module, as far as it has read.
+// A rewriter knows the original module, as far as it has read it. A function's index counts the
+// imports first, and its place counts only the module's own functions.
 type rewriter struct {
 	types     []signature
-	imports   int     // all are functions
-	typeOf    []int64 // by defined function
-	pages     int64   // of memory, at first
-	globals   int
-	inTable   []int64 // the functions that call_indirect can reach, renumbered
+	imports   int     // how many there are; all are functions
+	typeOf    []int64 // for each place
+	pages     int64   // the memory's first size
+	globals   int     // how many there are
+	inTable   []int64 // the new indexes of the functions that call_indirect can reach
 	firstSlot int64   // where in the table they start
 	segments  []Segment
 }
 
-// renumber gives a function's index once our imports have been added.
-func (w *rewriter) renumber(function int64) int64 {
-	if function < int64(w.imports) {
-		return function
+// renumber gives a function's new index, once our imports have been added.
+func (w *rewriter) renumber(index int64) int64 {
+	if index < int64(w.imports) {
+		return index
 	}
-	return function + int64(len(hostImports))
+	return index + int64(len(hostImports))
 }
 
-// defined gives a renumbered function's place among the module's own bodies, or -1.
-func (w *rewriter) defined(function int64) int {
-	if place := int(function) - w.imports - len(hostImports); place >= 0 && place < len(w.typeOf) {
-		return place
-	}
-	return -1
+// readFunction reads the index of a function of the original module, and returns its new index.
+func (w *rewriter) readFunction(r *reader) int64 {
+	return w.renumber(r.index(w.imports+len(w.typeOf), "function"))
 }
 
-func (w *rewriter) global(added int) int64         { return int64(w.globals + added) }
+// defined gives the place of the function with a new index, or -1 if it is an import or a helper.
+func (w *rewriter) defined(index int64) int {
+	place := int(index) - w.imports - len(hostImports)
+	if place < 0 || place >= len(w.typeOf) {
+		return -1
+	}
+	return place
+}
+
+func (w *rewriter) signatureOf(place int) signature { return w.types[w.typeOf[place]] }
+
+// global returns the index of an added global.
+func (w *rewriter) global(added int) int64 { return int64(w.globals + added) }
+
+// callHost returns a call of an added import.
 func (w *rewriter) callHost(added int) instruction { return with(opCall, int64(w.imports+added)) }
 
+// call returns a call of a helper function.
 func (w *rewriter) call(helper int) instruction {
 	return with(opCall, int64(w.imports+len(hostImports)+len(w.typeOf)+helper))
 }
 
+// extend starts a section's new content: the new count of its entries, and then those that it had.
+func extend(count int, r *reader) []byte {
+	out := appendUnsigned(nil, count)
+	return append(out, r.data...)
+}
+
 func (w *rewriter) addTypes(r *reader) []byte {
 	count := int(r.u32())
-	out := append(appendUnsigned(nil, count+maxParameters+1), r.data...)
+	out := extend(count+maxParameters+1, r)
 	for r.more() {
 		if r.byte() != typeFunc {
 			r.fail("a type that is not a function's")
 		}
-		w.types = append(w.types, signature{len(r.vector()), len(r.vector())})
+		parameters := r.vector()
+		results := r.vector()
+		w.types = append(w.types, signature{parameters: len(parameters), results: len(results)})
 	}
 	if len(w.types) != count {
 		r.fail("the number of types is wrong")
 	}
-	for n := range maxParameters + 1 {
-		out = append(appendVector(append(out, typeFunc), slices.Repeat([]byte{typeI32}, n)), 0)
+
+	for parameters := range maxParameters + 1 {
+		out = append(out, typeFunc)
+		out = appendVector(out, slices.Repeat([]byte{typeI32}, parameters))
+		out = appendVector(out, nil) // It has no results.
 	}
 	return out
 }
 
 func (w *rewriter) addImports(r *reader) []byte {
 	w.imports = int(r.u32())
-	out := append(appendUnsigned(nil, w.imports+len(hostImports)), r.data...)
+	out := extend(w.imports+len(hostImports), r)
 	for i := 0; i < w.imports && r.err == nil; i++ {
-		r.vector()
-		if name := r.vector(); r.byte() != externFunc {
+		r.vector() // the module that it comes from
+		name := r.vector()
+		if r.byte() != externFunc {
 			r.fail("the import %q is not a function", name)
 		}
-		r.u32()
+		r.u32() // its type
 	}
+
 	for i, name := range hostImports {
-		out = appendVector(appendVector(out, []byte(Module)), []byte(name))
-		out = appendUnsigned(append(out, externFunc), len(w.types)+hostTypes[i])
+		out = appendVector(out, []byte(Module))
+		out = appendVector(out, []byte(name))
+		out = append(out, externFunc)
+		out = appendUnsigned(out, len(w.types)+hostTypes[i])
 	}
 	return out
 }
 
 func (w *rewriter) addFunctions(r *reader) []byte {
-	out := append(appendUnsigned(nil, int(r.u32())+len(helperTypes)), r.data...)
+	count := int(r.u32())
+	out := extend(count+len(helperTypes), r)
 	for r.more() {
-		w.typeOf = append(w.typeOf, r.below(len(w.types), "type"))
+		w.typeOf = append(w.typeOf, r.index(len(w.types), "type"))
 	}
 	for _, parameters := range helperTypes {
 		out = appendUnsigned(out, len(w.types)+parameters)
@@ -143,29 +174,43 @@ func (w *rewriter) addFunctions(r *reader) []byte {
 func (w *rewriter) addGlobals(r *reader) []byte {
 	const mutable = 1
 	w.globals = int(r.u32())
-	out := append(appendUnsigned(nil, w.globals+len(firstGlobals)), r.rest()...)
-	for _, value := range firstGlobals {
-		out = append(appendSigned(append(out, typeI32, mutable, opI32Const), value), opEnd)
+	out := extend(w.globals+len(initialGlobals), r)
+	for _, value := range initialGlobals {
+		out = append(out, typeI32, mutable, opI32Const)
+		out = appendSigned(out, value)
+		out = append(out, opEnd)
 	}
 	return out
 }
 
+// renumberExports also adds [Probe].
 func (w *rewriter) renumberExports(r *reader) []byte {
-	out := appendVector(appendUnsigned(nil, r.u32()+1), []byte(Probe))
-	out = appendUnsigned(append(out, externFunc), w.call(nothing).arg)
+	out := appendUnsigned(nil, r.u32()+1)
+	out = appendExport(out, []byte(Probe), externFunc, w.call(nothing).arg)
 	for r.more() {
-		name, kind, index := r.vector(), r.byte(), int64(r.u32())
+		name := r.vector()
+		kind := r.byte()
+		index := int64(r.u32())
 		if kind == externFunc {
 			index = w.renumber(index)
 		}
-		out = appendUnsigned(append(appendVector(out, name), kind), index)
+		out = appendExport(out, name, kind, index)
 	}
 	return out
 }
 
+func appendExport(out, name []byte, kind byte, index int64) []byte {
+	out = appendVector(out, name)
+	out = append(out, kind)
+	return appendUnsigned(out, index)
+}
+
+// takeData keeps the segments for the caller, and leaves the section out.
 func (w *rewriter) takeData(r *reader) []byte {
-	for r.u32(); r.more(); {
-		w.segments = append(w.segments, Segment{Offset: uint32(r.activeOffset()), Data: r.vector()})
+	r.u32() // how many segments there are
+	for r.more() {
+		offset := r.activeOffset()
+		w.segments = append(w.segments, Segment{Offset: uint32(offset), Data: r.vector()})
 	}
 	return nil
 }

@@ -9,14 +9,25 @@ const Probe = "meter_probe"
 // its code: every function traps at once.
 func Skeleton(module []byte) []byte {
 	out := []byte(header)
-	for r := (&reader{data: module[len(header):]}); r.more(); {
-		id, content := r.byte(), r.vector()
+	r := &reader{data: module[len(header):]}
+	for r.more() {
+		id := r.byte()
+		content := r.vector()
 		if id == codeSection {
-			count := int((&reader{data: content}).u32())
-			trap := appendVector(nil, (&function{code: []instruction{do(opUnreachable)}}).encode())
-			content = append(appendUnsigned(nil, count), slices.Repeat(trap, count)...)
+			content = trapsInPlaceOf(content)
 		}
-		out = appendVector(append(out, id), content)
+		out = appendSection(out, id, content)
 	}
 	return out
+}
+
+// trapsInPlaceOf returns a code section with as many bodies as the given one, all of which trap.
+func trapsInPlaceOf(code []byte) []byte {
+	r := &reader{data: code}
+	count := int(r.u32())
+
+	trap := new(function)
+	trap.emit(do(opUnreachable))
+	body := appendVector(nil, trap.encode())
+	return append(appendUnsigned(nil, count), slices.Repeat(body, count)...)
 }

@@ -1,7 +1,5 @@
 package meter
 
-import "slices"
-
 // Filling CPython's table of function pointers would be half the cost of a small
 // run, which calls through few of them. So the table starts empty.
 //
@@ -14,73 +12,95 @@ const callsPerSlot = 16
 
 // declareElements notes what belongs in the table, and only declares it.
 func (w *rewriter) declareElements(r *reader) []byte {
-	if r.u32() != 1 {
+	const segments, declarative, funcRef = 1, 3, 0
+	if r.u32() != segments {
 		r.fail("there is not exactly one element segment")
 	}
 	w.firstSlot = r.activeOffset()
-	const declarative, funcRef = 3, 0
-	out := appendUnsigned([]byte{1, declarative, funcRef}, r.u32())
+	out := appendUnsigned([]byte{segments, declarative, funcRef}, r.u32())
 	for r.more() {
-		function := w.renumber(r.below(w.imports+len(w.typeOf), "function"))
-		w.inTable = append(w.inTable, function)
-		out = appendUnsigned(out, function)
+		index := w.readFunction(r)
+		w.inTable = append(w.inTable, index)
+		out = appendUnsigned(out, index)
 	}
 	return out
 }
 
 func (w *rewriter) meterIndirectCalls(f *function) {
-	slot := f.newLocal()
+	slot := f.newLocal(typeI32)
+	one := []instruction{i32(1)}
 	out := make([]instruction, 0, len(f.code)*9/8)
 	for _, in := range f.code {
 		if in.op == opCallIndirect {
 			out = append(out, with(opLocalTee, slot))
-			out = append(out, f.burn(w.global(callsLeft), []instruction{i32(1)}, with(opLocalGet, slot), w.call(prepareCall))...)
+			out = append(out, f.burn(w.global(callsLeft), one, with(opLocalGet, slot), w.call(prepareCall))...)
 		}
 		out = append(out, in)
 	}
 	f.code = out
 }
 
+// definePrepareCall makes the function that a call through the table goes to when callsLeft is below zero.
 func (w *rewriter) definePrepareCall() *function {
-	f, slot, full := &function{parameters: 1}, with(opLocalGet, 0), w.global(tableIsFull)
-	next, again := f.newLocal(), f.newLabel()
-	fillAll := []instruction{
+	f := &function{parameters: 1}
+	slot := with(opLocalGet, 0)
+	calls := w.global(callsLeft)
+
+	// After enough calls, it fills the whole table.
+	enough := callsPerSlot * int64(len(w.inTable))
+	f.emit(with(opGlobalGet, calls), i32(-enough), do(opI32LtS))
+	f.emit(f.when(w.fillTable(f)...)...)
+
+	// Once the table is full, the count serves only as fuel.
+	f.emit(with(opGlobalGet, w.global(tableIsFull)))
+	f.emit(f.when(w.callHost(tickImport), i32(fuelPerTick), with(opGlobalSet, calls), do(opReturn))...)
+
+	// Until then, it fills the slot that is about to be called.
+	f.emit(slot, do(opTableGet), do(opRefIsNull))
+	f.emit(f.when(slot, w.call(fillSlot))...)
+	f.emit(w.burnOne(f)...)
+
+	w.meterLoops(f)
+	return f
+}
+
+// fillTable returns a loop over every slot.
+func (w *rewriter) fillTable(f *function) []instruction {
+	next := f.newLocal(typeI32)
+	again := f.newLabel()
+	end := w.firstSlot + int64(len(w.inTable))
+	return []instruction{
 		i32(w.firstSlot), with(opLocalSet, next),
 		with(opLoop, again),
 		with(opLocalGet, next), w.call(fillSlot),
 		with(opLocalGet, next), i32(1), do(opI32Add), with(opLocalTee, next),
-		i32(w.firstSlot + int64(len(w.inTable))), do(opI32LtS), with(opBrIf, again),
+		i32(end), do(opI32LtS), with(opBrIf, again),
 		do(opEnd),
-		i32(1), with(opGlobalSet, full),
+		i32(1), with(opGlobalSet, w.global(tableIsFull)),
 	}
-	f.code = slices.Concat(
-		[]instruction{with(opGlobalGet, w.global(callsLeft)), i32(-callsPerSlot * int64(len(w.inTable))), do(opI32LtS)},
-		f.when(fillAll...),
-		[]instruction{with(opGlobalGet, full)},
-		f.when(w.callHost(tickImport), i32(tankful), with(opGlobalSet, w.global(callsLeft)), do(opReturn)),
-		[]instruction{slot, do(opTableGet), do(opRefIsNull)},
-		f.when(slot, w.call(fillSlot)),
-		w.burnOne(f))
-	w.meterLoops(f)
-	return f
 }
 
 // defineFillSlot makes a binary search among the slots. One that has no function stays
 // empty, and the call traps as it would have.
 func (w *rewriter) defineFillSlot() *function {
 	f := &function{parameters: 1}
-	var search func(first int64, functions []int64)
-	search = func(first int64, functions []int64) {
-		if half := int64(len(functions) / 2); half > 0 {
-			f.code = append(f.code, with(opLocalGet, 0), i32(first+half), do(opI32LtS), with(opIf, f.newLabel()))
-			search(first, functions[:half])
-			f.code = append(f.code, do(opElse))
-			search(first+half, functions[half:])
-			f.code = append(f.code, do(opEnd))
-		} else if len(functions) == 1 {
-			f.code = append(f.code, i32(first), with(opRefFunc, functions[0]), do(opTableSet))
-		}
-	}
-	search(w.firstSlot, w.inTable)
+	emitSearch(f, w.firstSlot, w.inTable)
 	return f
+}
+
+// emitSearch adds the search among some functions, whose slots start at first.
+func emitSearch(f *function, first int64, functions []int64) {
+	if len(functions) == 0 {
+		return
+	}
+	if len(functions) == 1 {
+		f.emit(i32(first), with(opRefFunc, functions[0]), do(opTableSet))
+		return
+	}
+	half := int64(len(functions) / 2)
+	f.emit(with(opLocalGet, 0), i32(first+half), do(opI32LtS), with(opIf, f.newLabel()))
+	emitSearch(f, first, functions[:half])
+	f.emit(do(opElse))
+	emitSearch(f, first+half, functions[half:])
+	f.emit(do(opEnd))
 }
