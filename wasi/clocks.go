@@ -1,23 +1,15 @@
 package wasi
 
-import (
-	"math"
-	"slices"
-	"time"
-)
+import "time"
 
 const (
 	clockRealtime  = 0
 	clockMonotonic = 1
-	lastClock      = 3 // those between count processor time, which we give as time passed
+	lastClock      = 3 // The last two count processor time, for which we give the time that has passed.
 
 	// monotonicStart keeps the clock ahead of what a guest read before its snapshot,
 	// and tells it nothing of how long the host has been up.
 	monotonicStart = time.Hour
-
-	subscriptionSize, eventSize = 48, 32
-	eventClock                  = 0
-	clockAbsolute               = 1
 )
 
 // timestamp is how the guest sees a moment, on its clock or on a file.
@@ -30,8 +22,11 @@ func (s *System) now(clock uint32) time.Duration {
 	if clock == clockRealtime {
 		return s.timestamp(now)
 	}
-	if s.firstTick.IsZero() { // so that all clocks step together, and none can be read against another
-		s.firstTick = now.Add(s.timestamp(now) - time.Duration(now.UnixNano()))
+	// The other clocks start on a step of the real one. So all step together, and none can be read
+	// against another for a finer time.
+	if s.firstTick.IsZero() {
+		sinceStep := time.Duration(now.UnixNano()) - s.timestamp(now)
+		s.firstTick = now.Add(-sinceStep)
 	}
 	passed := now.Sub(s.firstTick).Truncate(s.clockStep)
 	if clock == clockMonotonic {
@@ -40,6 +35,7 @@ func (s *System) now(clock uint32) time.Duration {
 	return passed
 }
 
+// clockResolution is clock_res_get(clock, result).
 func (c call) clockResolution() error {
 	if c.arg(0) > lastClock {
 		return errInvalid
@@ -48,58 +44,11 @@ func (c call) clockResolution() error {
 	return nil
 }
 
+// clockTime is clock_time_get(clock, precision, result).
 func (c call) clockTime() error {
 	if c.arg(0) > lastClock {
 		return errInvalid
 	}
 	c.return64(2, uint64(c.now(c.arg(0))))
-	return nil
-}
-
-// poll reports every file as ready. With none to report, it sleeps until the first
-// of the timers.
-func (c call) poll() error {
-	count := uint64(c.arg(2))
-	if count == 0 || count > 2*maxDescriptors {
-		return errInvalid
-	}
-	subscriptions := slices.Clone(c.bytes(c.arg(0), count*subscriptionSize)) // the events may overlap them
-	events := c.bytes(c.arg(1), count*eventSize)
-	reported := uint32(0)
-	report := func(subscription []byte, e errno) {
-		event := events[reported*eventSize:][:eventSize]
-		clear(event)
-		copy(event, subscription[:8])
-		le.PutUint16(event[8:], uint16(e))
-		event[10] = subscription[8]
-		reported++
-	}
-
-	var first []byte
-	shortest := time.Duration(math.MaxInt64)
-	for s := range slices.Chunk(subscriptions, subscriptionSize) {
-		switch subject := le.Uint32(s[16:]); {
-		case s[8] == eventClock:
-			wait := time.Duration(min(le.Uint64(s[24:]), math.MaxInt64))
-			if le.Uint16(s[40:])&clockAbsolute != 0 {
-				wait -= c.now(subject)
-			}
-			if wait <= shortest {
-				first, shortest = s, wait
-			}
-		case subject < uint32(len(c.descriptors)) && c.descriptors[subject] != nil:
-			report(s, 0)
-		default:
-			report(s, errBadDescriptor)
-		}
-	}
-	if reported == 0 {
-		select {
-		case <-time.After(shortest):
-		case <-c.ctx.Done():
-		}
-		report(first, 0)
-	}
-	c.return32(3, reported)
 	return nil
 }

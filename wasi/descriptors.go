@@ -8,9 +8,10 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/wasm/memfs"
 )
 
-const maxDescriptors = 1024 + 16 // every input of a default run at once
+// maxDescriptors lets a run with the default limits open all of its inputs at once.
+const maxDescriptors = 1024 + 16
 
-// Rights and flags, as WASI numbers them.
+// These rights and flags are numbered by WASI.
 const (
 	rightRead  = 1 << 1
 	rightSeek  = 1 << 2
@@ -20,6 +21,12 @@ const (
 	allRights  = 1<<29 - 1
 
 	flagAppend = 1 << 0
+)
+
+// These are the sizes of WASI's structures.
+const (
+	fdstatSize = 24
+	direntSize = 24
 )
 
 // fileTypes gives a stream no type: as a character device that cannot seek, it
@@ -32,21 +39,8 @@ type descriptor struct {
 	listing   []memfs.Entry // of a folder, as it was when listing began
 }
 
-// descriptor is the open file that the argument i names.
-func (c call) descriptor(i int) (*descriptor, error) {
-	if fd := c.arg(i); fd < uint32(len(c.descriptors)) && c.descriptors[fd] != nil {
-		return c.descriptors[fd], nil
-	}
-	return nil, errBadDescriptor
-}
-
-// with acts on the open file that the first argument names.
-func (c call) with(do func(*descriptor) error) error {
-	d, err := c.descriptor(0)
-	if err != nil {
-		return err
-	}
-	return do(d)
+func (s *System) isOpen(fd uint32) bool {
+	return fd < uint32(len(s.descriptors)) && s.descriptors[fd] != nil
 }
 
 // freeDescriptor returns the lowest number that is not in use.
@@ -61,126 +55,133 @@ func (s *System) freeDescriptor() (int, error) {
 	return len(s.descriptors) - 1, nil
 }
 
+// checkOpen serves the functions that have nothing to do for a file in memory, such as fd_sync.
 func (c call) checkOpen() error {
 	_, err := c.descriptor(0)
 	return err
 }
 
-func (c call) close() error {
-	return c.with(func(d *descriptor) error {
-		d.Close()
+// close is fd_close(fd).
+func (c call) close(d *descriptor) error {
+	d.Close()
+	c.descriptors[c.arg(0)] = nil
+	return nil
+}
+
+// renumber is fd_renumber(from, to).
+func (c call) renumber(from *descriptor) error {
+	to, err := c.descriptor(1)
+	if err != nil {
+		return err
+	}
+	if to != from {
+		to.Close()
+		c.descriptors[c.arg(1)] = from
 		c.descriptors[c.arg(0)] = nil
-		return nil
-	})
+	}
+	return nil
 }
 
-func (c call) renumber() error {
-	return c.with(func(from *descriptor) error {
-		to, err := c.descriptor(1)
-		if err == nil && to != from {
-			to.Close()
-			c.descriptors[c.arg(1)], c.descriptors[c.arg(0)] = from, nil
-		}
-		return err
-	})
+// descriptorStat is fd_fdstat_get(fd, result).
+func (c call) descriptorStat(d *descriptor) error {
+	kind := d.Info().Kind
+	rights := uint64(allRights)
+	if !d.Mode.Read {
+		rights &^= rightRead | rightList
+	}
+	if !d.Mode.Write {
+		rights &^= rightWrite
+	}
+	if kind == memfs.Stream {
+		rights &^= rightSeek | rightTell
+	}
+
+	stat := c.bytes(c.arg(1), fdstatSize)
+	clear(stat)
+	stat[0] = fileTypes[kind]
+	if d.Mode.Append {
+		stat[2] = flagAppend
+	}
+	le.PutUint64(stat[8:], rights)
+	le.PutUint64(stat[16:], allRights) // These are for the files that are opened through it.
+	return nil
 }
 
-func (c call) descriptorStat() error {
-	return c.with(func(d *descriptor) error {
-		kind, rights := d.Info().Kind, uint64(allRights)
-		if !d.Mode.Read {
-			rights &^= rightRead | rightList
-		}
-		if !d.Mode.Write {
-			rights &^= rightWrite
-		}
-		if kind == memfs.Stream {
-			rights &^= rightSeek | rightTell
-		}
-		stat := c.bytes(c.arg(1), 24)
-		clear(stat)
-		stat[0] = fileTypes[kind]
-		if d.Mode.Append {
-			stat[2] = flagAppend
-		}
-		le.PutUint64(stat[8:], rights)
-		le.PutUint64(stat[16:], allRights)
-		return nil
-	})
+// setFlags is fd_fdstat_set_flags(fd, flags).
+func (c call) setFlags(d *descriptor) error {
+	d.Mode.Append = c.arg(1)&flagAppend != 0
+	return nil
 }
 
-func (c call) setFlags() error {
-	return c.with(func(d *descriptor) error {
-		d.Mode.Append = c.arg(1)&flagAppend != 0
-		return nil
-	})
+// preopen is fd_prestat_get(fd, result). The result is a tag of zero, and the length of the folder's name.
+func (c call) preopen(d *descriptor) error {
+	if !d.preopened {
+		return errBadDescriptor
+	}
+	c.return64(1, uint64(len(rootFolder))<<32)
+	return nil
 }
 
-func (c call) preopen() error {
-	return c.with(func(d *descriptor) error {
-		if !d.preopened {
-			return errBadDescriptor
+// preopenName is fd_prestat_dir_name(fd, buffer, size).
+func (c call) preopenName(d *descriptor) error {
+	if !d.preopened {
+		return errBadDescriptor
+	}
+	copy(c.buffer(1), rootFolder)
+	return nil
+}
+
+// truncate is fd_filestat_set_size(fd, size).
+func (c call) truncate(d *descriptor) error { return d.Truncate(int64(c.args[1])) }
+
+// allocate is fd_allocate(fd, offset, size).
+func (c call) allocate(d *descriptor) error {
+	offset := c.args[1]
+	size := c.args[2]
+	if offset > math.MaxInt64/2 || size > math.MaxInt64/2 {
+		return errInvalid
+	}
+	return d.Truncate(max(d.Info().Size, int64(offset+size)))
+}
+
+// seek is fd_seek(fd, offset, whence, result).
+func (c call) seek(d *descriptor) error {
+	position, err := d.Seek(int64(c.args[1]), int(c.arg(2)))
+	c.return64(3, uint64(position))
+	return err
+}
+
+// tell is fd_tell(fd, result).
+func (c call) tell(d *descriptor) error {
+	position, err := d.Seek(0, io.SeekCurrent)
+	c.return64(1, uint64(position))
+	return err
+}
+
+// readFolder is fd_readdir(fd, buffer, size, first, result). It fills the buffer with entries, the last
+// of which may be cut short.
+func (c call) readFolder(d *descriptor) error {
+	buffer := c.buffer(1)
+	first := c.args[3]
+	if first == 0 || d.listing == nil {
+		listing, err := d.Entries()
+		if err != nil {
+			return err
 		}
-		c.return64(1, uint64(len("/"))<<32)
-		return nil
-	})
-}
+		d.listing = listing
+	}
 
-func (c call) preopenName() error {
-	return c.with(func(d *descriptor) error {
-		if !d.preopened {
-			return errBadDescriptor
-		}
-		copy(c.buffer(1), "/")
-		return nil
-	})
-}
-
-func (c call) truncate() error {
-	return c.with(func(d *descriptor) error { return d.Truncate(int64(c.args[1])) })
-}
-
-func (c call) allocate() error {
-	return c.with(func(d *descriptor) error {
-		if c.args[1] > math.MaxInt64/2 || c.args[2] > math.MaxInt64/2 {
-			return errInvalid
-		}
-		return d.Truncate(max(d.Info().Size, int64(c.args[1]+c.args[2])))
-	})
-}
-
-func (c call) seek() error { return c.seekTo(int64(c.args[1]), int(c.arg(2)), 3) }
-func (c call) tell() error { return c.seekTo(0, io.SeekCurrent, 1) }
-
-func (c call) seekTo(offset int64, whence, result int) error {
-	return c.with(func(d *descriptor) error {
-		position, err := d.Seek(offset, whence)
-		c.return64(result, uint64(position))
-		return err
-	})
-}
-
-// readFolder fills the buffer with entries, the last of which may be cut short.
-func (c call) readFolder() error {
-	return c.with(func(d *descriptor) (err error) {
-		buffer, cookie := c.buffer(1), c.args[3]
-		if cookie == 0 || d.listing == nil {
-			if d.listing, err = d.Entries(); err != nil {
-				return err
-			}
-		}
-		used := 0
-		for ; cookie < uint64(len(d.listing)) && used < len(buffer); cookie++ {
-			entry := d.listing[cookie]
-			var header [24]byte
-			le.PutUint64(header[0:], cookie+1)
-			le.PutUint64(header[8:], entry.Inode)
-			le.PutUint32(header[16:], uint32(len(entry.Name)))
-			header[20] = fileTypes[entry.Kind]
-			used += copy(buffer[used:], header[:])
-			used += copy(buffer[used:], entry.Name)
-		}
-		c.return32(4, uint32(used))
-		return nil
-	})
+	used := 0
+	for i := first; i < uint64(len(d.listing)) && used < len(buffer); i++ {
+		entry := d.listing[i]
+		var header [direntSize]byte
+		le.PutUint64(header[0:], i+1) // The guest passes this back to go on from the next entry.
+		le.PutUint64(header[8:], entry.Inode)
+		le.PutUint32(header[16:], uint32(len(entry.Name)))
+		header[20] = fileTypes[entry.Kind]
+		used += copy(buffer[used:], header[:])
+		used += copy(buffer[used:], entry.Name)
+	}
+	c.return32(4, uint32(used))
+	return nil
 }

@@ -12,29 +12,41 @@ type errno uint16
 
 func (e errno) Error() string { return "WASI errno " + strconv.Itoa(int(e)) }
 
+// These are numbered by WASI.
 const (
 	errBadDescriptor errno = 8
+	errExists        errno = 20
+	errBadName       errno = 25
 	errInvalid       errno = 28
 	errIO            errno = 29
+	errIsDirectory   errno = 31
+	errLoop          errno = 32
 	errTooManyFiles  errno = 33
+	errNameTooLong   errno = 37
+	errNotFound      errno = 44
+	errNoSpace       errno = 51
+	errNotDirectory  errno = 54
+	errNotEmpty      errno = 55
 	errNotSocket     errno = 57
 	errNotSupported  errno = 58
+	errReadOnly      errno = 69
+	errNotSeekable   errno = 70
 )
 
 var errnos = map[error]errno{
 	memfs.ErrWrongMode:    errBadDescriptor,
-	memfs.ErrExists:       20,
-	memfs.ErrBadName:      25,
+	memfs.ErrExists:       errExists,
+	memfs.ErrBadName:      errBadName,
 	memfs.ErrInvalid:      errInvalid,
-	memfs.ErrIsDirectory:  31,
-	memfs.ErrLoop:         32,
-	memfs.ErrNameTooLong:  37,
-	memfs.ErrNotFound:     44,
-	memfs.ErrNoSpace:      51,
-	memfs.ErrNotDirectory: 54,
-	memfs.ErrNotEmpty:     55,
-	memfs.ErrReadOnly:     69,
-	memfs.ErrNotSeekable:  70,
+	memfs.ErrIsDirectory:  errIsDirectory,
+	memfs.ErrLoop:         errLoop,
+	memfs.ErrNameTooLong:  errNameTooLong,
+	memfs.ErrNotFound:     errNotFound,
+	memfs.ErrNoSpace:      errNoSpace,
+	memfs.ErrNotDirectory: errNotDirectory,
+	memfs.ErrNotEmpty:     errNotEmpty,
+	memfs.ErrReadOnly:     errReadOnly,
+	memfs.ErrNotSeekable:  errNotSeekable,
 }
 
 func toErrno(err error) errno {

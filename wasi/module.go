@@ -2,7 +2,6 @@ package wasi
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 
 	"github.com/tetratelabs/wazero"
@@ -10,60 +9,74 @@ import (
 	"github.com/tetratelabs/wazero/sys"
 )
 
-// functions is the whole of WASI preview 1, but for proc_exit. In a signature, i is
-// a 32-bit argument and I a 64-bit one.
-var functions = []struct {
-	name, signature string
-	do              func(call) error
-}{
-	{"args_get", "ii", succeed},
-	{"args_sizes_get", "ii", call.noStrings},
-	{"environ_get", "ii", succeed},
-	{"environ_sizes_get", "ii", call.noStrings},
-	{"clock_res_get", "ii", call.clockResolution},
-	{"clock_time_get", "iIi", call.clockTime},
-	{"poll_oneoff", "iiii", call.poll},
-	{"random_get", "ii", call.random},
-	{"sched_yield", "", succeed},
+// A function is one of WASI's. Each returns an errno.
+type function struct {
+	name      string
+	signature string // i is a 32-bit argument, and I a 64-bit one
+	do        func(call) error
+}
 
-	{"fd_advise", "iIIi", call.checkOpen},
-	{"fd_allocate", "iII", call.allocate},
-	{"fd_close", "i", call.close},
-	{"fd_datasync", "i", call.checkOpen},
-	{"fd_fdstat_get", "ii", call.descriptorStat},
-	{"fd_fdstat_set_flags", "ii", call.setFlags},
-	{"fd_filestat_get", "ii", call.fileStat},
-	{"fd_filestat_set_size", "iI", call.truncate},
-	{"fd_filestat_set_times", "iIIi", call.setFileTimes},
-	{"fd_pread", "iiiIi", call.readAt},
-	{"fd_prestat_dir_name", "iii", call.preopenName},
-	{"fd_prestat_get", "ii", call.preopen},
-	{"fd_pwrite", "iiiIi", call.writeAt},
-	{"fd_read", "iiii", call.read},
-	{"fd_readdir", "iiiIi", call.readFolder},
-	{"fd_renumber", "ii", call.renumber},
-	{"fd_seek", "iIii", call.seek},
-	{"fd_sync", "i", call.checkOpen},
-	{"fd_tell", "ii", call.tell},
-	{"fd_write", "iiii", call.write},
+func (f function) parameters() []api.ValueType {
+	types := make([]api.ValueType, len(f.signature))
+	for i, letter := range f.signature {
+		types[i] = api.ValueTypeI32
+		if letter == 'I' {
+			types[i] = api.ValueTypeI64
+		}
+	}
+	return types
+}
 
-	{"path_create_directory", "iii", call.makeFolder},
-	{"path_filestat_get", "iiiii", call.pathStat},
-	{"path_filestat_set_times", "iiiiIIi", call.setPathTimes},
-	{"path_open", "iiiiiIIii", call.open},
-	{"path_readlink", "iiiiii", call.readLink},
-	{"path_remove_directory", "iii", call.removeFolder},
-	{"path_rename", "iiiiii", call.rename},
-	{"path_symlink", "iiiii", call.symlink},
-	{"path_unlink_file", "iii", call.unlink},
+// functions is the whole of WASI preview 1, but for proc_exit.
+var functions = []function{
+	{name: "args_get", signature: "ii", do: succeed},
+	{name: "args_sizes_get", signature: "ii", do: call.noStrings},
+	{name: "environ_get", signature: "ii", do: succeed},
+	{name: "environ_sizes_get", signature: "ii", do: call.noStrings},
+	{name: "clock_res_get", signature: "ii", do: call.clockResolution},
+	{name: "clock_time_get", signature: "iIi", do: call.clockTime},
+	{name: "poll_oneoff", signature: "iiii", do: call.poll},
+	{name: "random_get", signature: "ii", do: call.random},
+	{name: "sched_yield", signature: "", do: succeed},
 
-	{"fd_fdstat_set_rights", "iII", fail(errNotSupported)},
-	{"path_link", "iiiiiii", fail(errNotSupported)},
-	{"proc_raise", "i", fail(errNotSupported)},
-	{"sock_accept", "iii", fail(errNotSocket)},
-	{"sock_recv", "iiiiii", fail(errNotSocket)},
-	{"sock_send", "iiiii", fail(errNotSocket)},
-	{"sock_shutdown", "ii", fail(errNotSocket)},
+	{name: "fd_advise", signature: "iIIi", do: call.checkOpen},
+	{name: "fd_allocate", signature: "iII", do: onFile(call.allocate)},
+	{name: "fd_close", signature: "i", do: onFile(call.close)},
+	{name: "fd_datasync", signature: "i", do: call.checkOpen},
+	{name: "fd_fdstat_get", signature: "ii", do: onFile(call.descriptorStat)},
+	{name: "fd_fdstat_set_flags", signature: "ii", do: onFile(call.setFlags)},
+	{name: "fd_filestat_get", signature: "ii", do: onFile(call.fileStat)},
+	{name: "fd_filestat_set_size", signature: "iI", do: onFile(call.truncate)},
+	{name: "fd_filestat_set_times", signature: "iIIi", do: onFile(call.setFileTimes)},
+	{name: "fd_pread", signature: "iiiIi", do: onFile(call.readAt)},
+	{name: "fd_prestat_dir_name", signature: "iii", do: onFile(call.preopenName)},
+	{name: "fd_prestat_get", signature: "ii", do: onFile(call.preopen)},
+	{name: "fd_pwrite", signature: "iiiIi", do: onFile(call.writeAt)},
+	{name: "fd_read", signature: "iiii", do: onFile(call.read)},
+	{name: "fd_readdir", signature: "iiiIi", do: onFile(call.readFolder)},
+	{name: "fd_renumber", signature: "ii", do: onFile(call.renumber)},
+	{name: "fd_seek", signature: "iIii", do: onFile(call.seek)},
+	{name: "fd_sync", signature: "i", do: call.checkOpen},
+	{name: "fd_tell", signature: "ii", do: onFile(call.tell)},
+	{name: "fd_write", signature: "iiii", do: onFile(call.write)},
+
+	{name: "path_create_directory", signature: "iii", do: onFile(call.makeFolder)},
+	{name: "path_filestat_get", signature: "iiiii", do: onFile(call.pathStat)},
+	{name: "path_filestat_set_times", signature: "iiiiIIi", do: onFile(call.setPathTimes)},
+	{name: "path_open", signature: "iiiiiIIii", do: onFile(call.open)},
+	{name: "path_readlink", signature: "iiiiii", do: onFile(call.readLink)},
+	{name: "path_remove_directory", signature: "iii", do: onFile(call.removeFolder)},
+	{name: "path_rename", signature: "iiiiii", do: onFile(call.rename)},
+	{name: "path_symlink", signature: "iiiii", do: call.symlink},
+	{name: "path_unlink_file", signature: "iii", do: onFile(call.unlink)},
+
+	{name: "fd_fdstat_set_rights", signature: "iII", do: fail(errNotSupported)},
+	{name: "path_link", signature: "iiiiiii", do: fail(errNotSupported)},
+	{name: "proc_raise", signature: "i", do: fail(errNotSupported)},
+	{name: "sock_accept", signature: "iii", do: fail(errNotSocket)},
+	{name: "sock_recv", signature: "iiiiii", do: fail(errNotSocket)},
+	{name: "sock_send", signature: "iiiii", do: fail(errNotSocket)},
+	{name: "sock_shutdown", signature: "ii", do: fail(errNotSocket)},
 }
 
 func succeed(call) error { return nil }
@@ -76,66 +89,29 @@ func Instantiate(ctx context.Context, runtime wazero.Runtime) error {
 	builder := runtime.NewHostModuleBuilder("wasi_snapshot_preview1")
 	i32 := []api.ValueType{api.ValueTypeI32}
 	for _, f := range functions {
-		parameters := make([]api.ValueType, len(f.signature))
-		for i, letter := range f.signature {
-			parameters[i] = map[rune]api.ValueType{'i': api.ValueTypeI32, 'I': api.ValueTypeI64}[letter]
-		}
-		builder.NewFunctionBuilder().WithGoModuleFunction(adapt(f.do), parameters, i32).Export(f.name)
+		builder.NewFunctionBuilder().WithGoModuleFunction(adapt(f.do), f.parameters(), i32).Export(f.name)
 	}
-	exit := api.GoFunc(func(_ context.Context, stack []uint64) { panic(sys.NewExitError(uint32(stack[0]))) })
-	builder.NewFunctionBuilder().WithGoFunction(exit, i32, nil).Export("proc_exit")
+	builder.NewFunctionBuilder().WithGoFunction(api.GoFunc(exit), i32, nil).Export("proc_exit")
 	_, err := builder.Instantiate(ctx)
 	return err
 }
 
+func exit(_ context.Context, stack []uint64) { panic(sys.NewExitError(uint32(stack[0]))) }
+
+// adapt gives a function the form in which wazero calls it.
 func adapt(do func(call) error) api.GoModuleFunc {
 	return func(ctx context.Context, module api.Module, stack []uint64) {
-		c := call{ctx.Value(systemKey{}).(*System), ctx, module.Memory(), stack}
+		// wazero passes a host function nothing of its caller's but the context.
+		system := ctx.Value(systemKey{}).(*System)
+		c := call{System: system, ctx: ctx, memory: module.Memory(), args: stack}
 		err := do(c)
-		if c.stopIfDone(); errors.Is(err, ErrDamaged) {
+		c.stopIfDone()
+		if errors.Is(err, ErrDamaged) {
 			panic(err)
 		}
 		stack[0] = uint64(toErrno(err))
 	}
 }
-
-// A call is one use of a WASI function. Its methods end the guest by panicking,
-// which wazero turns into the error of the host's own call.
-type call struct {
-	*System
-	ctx    context.Context
-	memory api.Memory
-	args   []uint64
-}
-
-var errOutsideMemory = errors.New("a WASI call pointed outside the guest's memory")
-
-func (c call) stopIfDone() {
-	if err := c.ctx.Err(); err != nil {
-		panic(err)
-	}
-}
-
-// arg is a 32-bit argument.
-func (c call) arg(i int) uint32 { return uint32(c.args[i]) }
-
-// bytes is a view of the guest's memory.
-func (c call) bytes(address uint32, size uint64) []byte {
-	view, ok := c.memory.Read(address, uint32(size))
-	if !ok || uint64(len(view)) != size {
-		panic(errOutsideMemory)
-	}
-	return view
-}
-
-// buffer is the memory that the arguments i and i+1 give as an address and a size.
-func (c call) buffer(i int) []byte { return c.bytes(c.arg(i), uint64(c.arg(i+1))) }
-
-var le = binary.LittleEndian
-
-// return32 and return64 store a result where the argument i points.
-func (c call) return32(i int, result uint32) { le.PutUint32(c.bytes(c.arg(i), 4), result) }
-func (c call) return64(i int, result uint64) { le.PutUint64(c.bytes(c.arg(i), 8), result) }
 
 // noStrings reports that there are no arguments, or no environment.
 func (c call) noStrings() error {

@@ -1,6 +1,7 @@
 package wasi
 
 import (
+	"cmp"
 	"context"
 	"io"
 )
@@ -9,6 +10,11 @@ type stream struct {
 	io.Reader
 	io.Writer
 }
+
+func readOnly(r io.Reader) stream { return stream{Reader: r, Writer: io.Discard} }
+
+// writeOnly discards what is written if w is nil.
+func writeOnly(w io.Writer) stream { return stream{Reader: empty{}, Writer: cmp.Or(w, io.Discard)} }
 
 type empty struct{}
 
@@ -31,19 +37,20 @@ func (r *waitingReader) Read(p []byte) (int, error) {
 	if r.source == nil {
 		return 0, io.EOF
 	}
-	var (
-		own  = make([]byte, len(p)) // a read that outlives the run must not write to its memory
-		done = make(chan struct{})
-		n    int
-		err  error
-	)
+
+	// A read that outlives the run must not write to the guest's memory, so it has a buffer of its own.
+	buffer := make([]byte, len(p))
+	done := make(chan struct{})
+	var n int
+	var err error
 	go func() {
 		defer close(done)
-		n, err = io.ReadAtLeast(r.source, own, min(1, len(own)))
+		n, err = io.ReadAtLeast(r.source, buffer, min(1, len(buffer)))
 	}()
+
 	select {
 	case <-done:
-		return copy(p, own[:n]), err
+		return copy(p, buffer[:n]), err
 	case <-r.ctx.Done():
 		return 0, r.ctx.Err()
 	}

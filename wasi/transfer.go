@@ -9,32 +9,48 @@ import (
 )
 
 const (
+	// A vector is the address and the size of one buffer.
+	vectorSize = 8
 	maxVectors = 1024
 	// chunk is the most that moves between two looks at the deadline.
 	chunk = 32 << 10
 )
 
-func (c call) read() error {
-	return c.with(func(d *descriptor) error {
-		// A stream gives what it has: waiting for more could be waiting for ever.
-		return c.transfer(3, d.Info().Kind == memfs.Stream, d.Next)
-	})
+// A mover reads into a buffer or writes from it, and returns how many bytes it moved.
+type mover func([]byte) (int, error)
+
+// read is fd_read(fd, vectors, count, result).
+func (c call) read(d *descriptor) error {
+	// A stream gives what it has: waiting for more could be waiting for ever.
+	once := d.Info().Kind == memfs.Stream
+	moved, err := c.transfer(d.Next, once)
+	c.return32(3, moved)
+	return err
 }
 
-func (c call) write() error {
-	return c.with(func(d *descriptor) error { return c.transfer(3, false, d.Write) })
+// write is fd_write(fd, vectors, count, result).
+func (c call) write(d *descriptor) error {
+	moved, err := c.transfer(d.Write, false)
+	c.return32(3, moved)
+	return err
 }
 
-func (c call) readAt() error {
-	return c.with(func(d *descriptor) error { return c.transfer(4, false, from(c.args[3], d.Pread)) })
+// readAt is fd_pread(fd, vectors, count, offset, result).
+func (c call) readAt(d *descriptor) error {
+	moved, err := c.transfer(startingAt(c.args[3], d.Pread), false)
+	c.return32(4, moved)
+	return err
 }
 
-func (c call) writeAt() error {
-	return c.with(func(d *descriptor) error { return c.transfer(4, false, from(c.args[3], d.Pwrite)) })
+// writeAt is fd_pwrite(fd, vectors, count, offset, result).
+func (c call) writeAt(d *descriptor) error {
+	moved, err := c.transfer(startingAt(c.args[3], d.Pwrite), false)
+	c.return32(4, moved)
+	return err
 }
 
-// from makes a positioned read or write go on from where it left off.
-func from(offset uint64, move func([]byte, int64) (int, error)) func([]byte) (int, error) {
+// startingAt makes a positioned read or write go on from where it left off.
+func startingAt(offset uint64, move func([]byte, int64) (int, error)) mover {
 	return func(p []byte) (int, error) {
 		n, err := move(p, int64(offset))
 		offset += uint64(n)
@@ -42,33 +58,36 @@ func from(offset uint64, move func([]byte, int64) (int, error)) func([]byte) (in
 	}
 }
 
-// transfer moves the buffers that the arguments 1 and 2 list, and stores the count
-// where the argument result points. An error after some progress is left for the
-// next call to meet, as POSIX has it.
-func (c call) transfer(result int, once bool, move func([]byte) (int, error)) error {
-	if c.arg(2) > maxVectors {
-		return errInvalid
+// transfer moves the buffers that the arguments 1 and 2 list, or only their first chunk if once is set.
+// An error after some progress is left for the next call to meet, as POSIX has it.
+func (c call) transfer(move mover, once bool) (moved uint32, err error) {
+	count := uint64(c.arg(2))
+	if count > maxVectors {
+		return 0, errInvalid
 	}
-	total := 0
-	defer func() { c.return32(result, uint32(total)) }()
-	for vector := range slices.Chunk(c.bytes(c.arg(1), 8*uint64(c.arg(2))), 8) {
-		for part := range slices.Chunk(c.bytes(le.Uint32(vector), uint64(le.Uint32(vector[4:]))), chunk) {
+	vectors := c.bytes(c.arg(1), count*vectorSize)
+	for vector := range slices.Chunk(vectors, vectorSize) {
+		buffer := c.bytes(le.Uint32(vector), uint64(le.Uint32(vector[4:])))
+		for part := range slices.Chunk(buffer, chunk) {
 			n, err := move(part)
-			if total += n; total == 0 {
-				return err
+			moved += uint32(n)
+			if moved == 0 {
+				return 0, err
 			}
-			if err != nil || n < len(part) || once || total > math.MaxInt32-chunk {
-				return nil
+			stopped := err != nil || n < len(part)
+			if stopped || once || moved > math.MaxInt32-chunk {
+				return moved, nil
 			}
 			c.stopIfDone()
 		}
 	}
-	return nil
+	return moved, nil
 }
 
+// random is random_get(buffer, size).
 func (c call) random() error {
 	for part := range slices.Chunk(c.buffer(0), chunk) {
-		_, _ = rand.Read(part) // it cannot fail
+		_, _ = rand.Read(part) // It cannot fail.
 		c.stopIfDone()
 	}
 	return nil

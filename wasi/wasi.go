@@ -10,7 +10,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"io"
 	"io/fs"
 	"slices"
 	"time"
@@ -19,7 +18,10 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/wasm/memfs"
 )
 
-const dataFolder = "mnt/data"
+const (
+	rootFolder = "/"
+	dataFolder = "mnt/data"
+)
 
 // ErrDamaged ends a guest that reads a file of its image which cannot be read. An errno would
 // blame the code, which might catch it and go on to a wrong result.
@@ -54,41 +56,69 @@ type System struct {
 // NewSystem gives a guest the image, the job's streams, its inputs in /mnt/data,
 // and an empty /tmp.
 func NewSystem(image *Image, job engines.Job) (*System, error) {
-	f := memfs.New(memfs.Quota{Bytes: job.Limits.WrittenBytes, Nodes: job.Limits.WrittenFiles})
-	s := &System{fs: f, stdin: &waitingReader{source: job.Stdin}, clockStep: max(1, job.Limits.ClockStep)}
-	for name, tree := range image.trees {
-		f.Mount(name, tree)
+	s := &System{
+		fs:        memfs.New(memfs.Quota{Bytes: job.Limits.WrittenBytes, Nodes: job.Limits.WrittenFiles}),
+		stdin:     &waitingReader{source: job.Stdin},
+		clockStep: max(1, job.Limits.ClockStep),
 	}
-	err := cmp.Or(
-		f.AddFolder("tmp"),
-		f.AddFolder(dataFolder),
-		f.AddStream("dev/stdin", stream{s.stdin, io.Discard}),
-		f.AddStream("dev/stdout", stream{empty{}, cmp.Or(job.Stdout, io.Discard)}),
-		f.AddStream("dev/stderr", stream{empty{}, cmp.Or(job.Stderr, io.Discard)}),
-		f.AddStream("dev/null", stream{empty{}, io.Discard}),
-		f.AddStream("dev/zero", stream{zeros{}, io.Discard}),
-		f.AddStream("dev/random", stream{rand.Reader, io.Discard}),
-		f.AddStream("dev/urandom", stream{rand.Reader, io.Discard}),
-	)
-	if err != nil {
+	for name, tree := range image.trees {
+		s.fs.Mount(name, tree)
+	}
+	if err := s.addOwnFiles(job); err != nil {
 		return nil, fmt.Errorf("the image is in the way of the guest's own folders: %w", err)
 	}
 	for _, input := range job.Inputs {
-		if err := f.AddInput(dataFolder+"/"+input.Name, input.Content, input.Size); err != nil {
+		if err := s.fs.AddInput(dataFolder+"/"+input.Name, input.Content, input.Size); err != nil {
 			return nil, fmt.Errorf("the input %q: %w", input.Name, err)
 		}
 	}
-	if s.data, err = f.Lookup(f.Root(), dataFolder, false); err != nil {
+
+	data, err := s.fs.Lookup(s.fs.Root(), dataFolder, false)
+	if err != nil {
 		return nil, err
 	}
-	for fd, name := range []string{"dev/stdin", "dev/stdout", "dev/stderr", "/"} {
-		file, err := f.Open(f.Root(), name, memfs.Mode{Read: fd == 0 || fd == 3, Write: fd == 1 || fd == 2})
-		if err != nil {
-			return nil, err
-		}
-		s.descriptors = append(s.descriptors, &descriptor{File: file, preopened: name == "/"})
+	s.data = data
+	if err := s.openFirstDescriptors(); err != nil {
+		return nil, err
 	}
 	return s, nil
+}
+
+// addOwnFiles adds the folders that the guest can write in, and its devices.
+func (s *System) addOwnFiles(job engines.Job) error {
+	return cmp.Or(
+		s.fs.AddFolder("tmp"),
+		s.fs.AddFolder(dataFolder),
+		s.fs.AddStream("dev/stdin", readOnly(s.stdin)),
+		s.fs.AddStream("dev/stdout", writeOnly(job.Stdout)),
+		s.fs.AddStream("dev/stderr", writeOnly(job.Stderr)),
+		s.fs.AddStream("dev/null", readOnly(empty{})),
+		s.fs.AddStream("dev/zero", readOnly(zeros{})),
+		s.fs.AddStream("dev/random", readOnly(rand.Reader)),
+		s.fs.AddStream("dev/urandom", readOnly(rand.Reader)),
+	)
+}
+
+// firstDescriptors are open when a guest starts, in order of number.
+var firstDescriptors = []struct {
+	name string
+	mode memfs.Mode
+}{
+	{name: "dev/stdin", mode: memfs.Mode{Read: true}},
+	{name: "dev/stdout", mode: memfs.Mode{Write: true}},
+	{name: "dev/stderr", mode: memfs.Mode{Write: true}},
+	{name: rootFolder, mode: memfs.Mode{Read: true}},
+}
+
+func (s *System) openFirstDescriptors() error {
+	for _, first := range firstDescriptors {
+		file, err := s.fs.Open(s.fs.Root(), first.name, first.mode)
+		if err != nil {
+			return err
+		}
+		s.descriptors = append(s.descriptors, &descriptor{File: file, preopened: first.name == rootFolder})
+	}
+	return nil
 }
 
 type systemKey struct{}

@@ -3,17 +3,18 @@ package memfs
 import (
 	"errors"
 	"io"
-	"slices"
-	"time"
 )
 
 // Mode says how to open a file.
 type Mode struct {
-	Read, Write, Append bool
-	Create, Exclusive   bool
-	Truncate            bool
-	Directory           bool // fail unless it is a folder
-	Follow              bool // follow a link at the end of the path
+	Read      bool
+	Write     bool
+	Append    bool
+	Create    bool
+	Exclusive bool // with Create, fail if the name is taken
+	Truncate  bool
+	Directory bool // fail unless it is a folder
+	Follow    bool // follow a link at the end of the path
 }
 
 // A File is an open node with a position.
@@ -31,7 +32,9 @@ func (f *FS) Open(dir *Node, name string, mode Mode) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	n, changes := at.node, mode.Write || mode.Truncate
+
+	n := at.node
+	changes := mode.Write || mode.Truncate
 	switch {
 	case n == nil && (!mode.Create || mode.Directory):
 		err = ErrNotFound
@@ -51,7 +54,9 @@ func (f *FS) Open(dir *Node, name string, mode Mode) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !n.readOnly { // read-only nodes may be shared
+
+	// A read-only node may be shared with other guests, so nothing is counted in it.
+	if !n.readOnly {
 		n.opened++
 	}
 	return &File{Node: n, Mode: mode, fs: f}, nil
@@ -65,45 +70,8 @@ func (f *File) Close() {
 	}
 }
 
-// adopt gives an input a private copy of its first keep bytes.
-func (f *FS) adopt(n *Node, keep int64) error {
-	if n.own {
-		return nil
-	}
-	if keep > f.free.Bytes || f.free.Nodes <= 0 {
-		return ErrNoSpace
-	}
-	data := make([]byte, keep)
-	if _, err := io.ReadFull(io.NewSectionReader(n.source, 0, keep), data); err != nil {
-		return err
-	}
-	f.free = Quota{f.free.Bytes - keep, f.free.Nodes - 1}
-	n.own, n.source, n.data, n.size = true, nil, data, keep
-	return nil
-}
-
-func (f *FS) resize(n *Node, size int64) error {
-	if size-int64(len(n.data)) > f.free.Bytes {
-		return ErrNoSpace
-	}
-	if err := f.adopt(n, min(size, n.size)); err != nil {
-		return err
-	}
-	f.free.Bytes -= size - n.size
-	switch {
-	case size >= n.size:
-		n.data = append(n.data, make([]byte, size-n.size)...)
-	case size < int64(cap(n.data)/2): // or the quota would not bound the host's memory
-		n.data = slices.Clone(n.data[:size])
-	default:
-		n.data = n.data[:size]
-	}
-	n.size, n.modified = size, time.Now()
-	return nil
-}
-
-// usable checks an operation that needs a position in a regular file.
-func (f *File) usable(allowed bool, offset int64) error {
+// checkPositioned checks an operation that needs a position in a regular file.
+func (f *File) checkPositioned(allowed bool, offset int64) error {
 	switch {
 	case f.kind == Stream:
 		return ErrNotSeekable
@@ -119,7 +87,7 @@ func (f *File) usable(allowed bool, offset int64) error {
 
 // Truncate sets the file's size.
 func (f *File) Truncate(size int64) error {
-	if err := f.usable(f.Mode.Write, size); err != nil {
+	if err := f.checkPositioned(f.Mode.Write, size); err != nil {
 		return err
 	}
 	return f.fs.resize(f.Node, size)
@@ -127,8 +95,11 @@ func (f *File) Truncate(size int64) error {
 
 // Pread reads at an offset. Like read(2), it reports the end as 0 and no error.
 func (f *File) Pread(p []byte, offset int64) (int, error) {
-	if err := f.usable(f.Mode.Read, offset); err != nil || offset >= f.size {
+	if err := f.checkPositioned(f.Mode.Read, offset); err != nil {
 		return 0, err
+	}
+	if offset >= f.size {
+		return 0, nil
 	}
 	if f.source == nil {
 		return copy(p, f.data[offset:]), nil
@@ -138,16 +109,19 @@ func (f *File) Pread(p []byte, offset int64) (int, error) {
 	if n == len(p) {
 		return n, nil
 	}
-	return 0, err // an input that shrank under us is an error, not a short file
+	return 0, err // An input that has shrunk is an error, and not a short file.
 }
 
 // Pwrite writes all of p at an offset, or none of it.
 func (f *File) Pwrite(p []byte, offset int64) (int, error) {
-	if err := f.usable(f.Mode.Write, offset); err != nil || len(p) == 0 {
+	if err := f.checkPositioned(f.Mode.Write, offset); err != nil {
 		return 0, err
 	}
+	if len(p) == 0 {
+		return 0, nil
+	}
 	end := offset + int64(len(p))
-	if end < 0 {
+	if end < 0 { // The sum has overflowed.
 		return 0, ErrNoSpace
 	}
 	if err := f.fs.resize(f.Node, max(end, f.size)); err != nil {
@@ -194,7 +168,7 @@ func (f *File) Seek(offset int64, whence int) (int64, error) {
 	default:
 		return 0, ErrInvalid
 	}
-	if err := f.usable(true, offset); err != nil {
+	if err := f.checkPositioned(true, offset); err != nil {
 		return 0, err
 	}
 	f.offset = offset

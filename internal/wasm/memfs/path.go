@@ -14,73 +14,100 @@ const (
 
 // A place is where a path leads: an entry of a folder, which may not exist yet.
 type place struct {
-	dir    *Node
-	name   string // empty if the path ended in "." or "..", which name no entry
-	node   *Node  // nil if there is nothing there
-	folder bool   // the path ended in a slash
+	dir  *Node
+	name string // empty if the path ended in "." or "..", which name no entry
+	node *Node  // nil if there is nothing there
+
+	trailingSlash bool // the path ended in a slash, so only a folder may be there
+}
+
+// checkPath says why a text cannot be a path.
+func checkPath(name string) error {
+	switch {
+	case name == "":
+		return ErrNotFound
+	case len(name) > maxPath:
+		return ErrNameTooLong
+	case !utf8.ValidString(name) || strings.ContainsRune(name, 0):
+		return ErrBadName
+	}
+	return nil
 }
 
 // resolve walks a path from a folder. A link at the end is followed if asked.
 func (f *FS) resolve(dir *Node, name string, follow bool) (place, error) {
-	switch {
-	case name == "":
-		return place{}, ErrNotFound
-	case len(name) > maxPath:
-		return place{}, ErrNameTooLong
-	case !utf8.ValidString(name) || strings.ContainsRune(name, 0):
-		return place{}, ErrBadName
+	if err := checkPath(name); err != nil {
+		return place{}, err
 	}
 	links := 0
 	return f.walk(dir, name, follow, &links)
 }
 
+// walk counts in links how many it has followed.
 func (f *FS) walk(dir *Node, name string, follow bool, links *int) (place, error) {
 	if strings.HasPrefix(name, "/") {
 		dir = f.root
 	}
 	at := place{node: dir}
-	trimmed := strings.Trim(name, "/")
-	for rest := trimmed; rest != ""; {
+	rest := strings.Trim(name, "/")
+	for rest != "" {
 		var part string
 		part, rest, _ = strings.Cut(rest, "/")
-		switch dir = at.node; {
-		case dir == nil:
-			return place{}, ErrNotFound
-		case dir.kind != Directory:
-			return place{}, ErrNotDirectory
-		case len(part) > maxName:
-			return place{}, ErrNameTooLong
-		case part == "" || part == ".":
-			at = place{node: dir}
-		case part == ".." && dir.parent == nil:
-			at = place{node: f.root}
-		case part == "..":
-			at = place{node: dir.parent}
-		default:
-			at = place{dir: dir, name: part, node: dir.children[part]}
+
+		var err error
+		at, err = f.step(at.node, part)
+		if err != nil {
+			return place{}, err
 		}
-		if at.node != nil && at.node.kind == Symlink && (follow || rest != "") {
-			if *links++; *links > maxLinks {
-				return place{}, ErrLoop
-			}
-			var err error
-			if at, err = f.walk(dir, at.node.target, true, links); err != nil {
-				return place{}, err
-			}
+		isLink := at.node != nil && at.node.kind == Symlink
+		if !isLink || rest == "" && !follow {
+			continue
+		}
+
+		*links++
+		if *links > maxLinks {
+			return place{}, ErrLoop
+		}
+		at, err = f.walk(at.dir, at.node.target, true, links)
+		if err != nil {
+			return place{}, err
 		}
 	}
-	at.folder = at.folder || strings.HasSuffix(name, "/")
-	if at.folder && at.node != nil && at.node.kind != Directory {
+
+	if strings.HasSuffix(name, "/") {
+		at.trailingSlash = true
+	}
+	if at.trailingSlash && at.node != nil && at.node.kind != Directory {
 		return place{}, ErrNotDirectory
 	}
 	return at, nil
+}
+
+// step goes from a folder to what one part of a path names.
+func (f *FS) step(dir *Node, part string) (place, error) {
+	switch {
+	case dir == nil:
+		return place{}, ErrNotFound
+	case dir.kind != Directory:
+		return place{}, ErrNotDirectory
+	case len(part) > maxName:
+		return place{}, ErrNameTooLong
+	case part == "" || part == ".":
+		return place{node: dir}, nil
+	case part == ".." && dir.parent == nil:
+		return place{node: f.root}, nil
+	case part == "..":
+		return place{node: dir.parent}, nil
+	default:
+		return place{dir: dir, name: part, node: dir.children[part]}, nil
+	}
 }
 
 // existing is resolve for a path that must lead to something.
 func (f *FS) existing(dir *Node, name string, follow bool) (place, error) {
 	at, err := f.resolve(dir, name, follow)
 	if err == nil && at.node == nil {
-		err = ErrNotFound
+		return place{}, ErrNotFound
 	}
 	return at, err
 }

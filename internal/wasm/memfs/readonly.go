@@ -23,12 +23,11 @@ func ReadOnly(label string, source fs.FS) (*Node, error) {
 		if err != nil {
 			return err
 		}
-		hash := fnv.New32a()
-		hash.Write([]byte(label + "/" + name))
-		n := &Node{readOnly: true, inode: 1<<32 | uint64(hash.Sum32()), accessed: epoch, modified: epoch}
+		n := &Node{readOnly: true, inode: fixedInode(label + "/" + name), accessed: epoch, modified: epoch}
 		switch {
 		case entry.IsDir():
-			n.kind, n.children = Directory, map[string]*Node{}
+			n.kind = Directory
+			n.children = map[string]*Node{}
 			folders[name] = n
 		case entry.Type().IsRegular():
 			info, err := entry.Info()
@@ -48,6 +47,15 @@ func ReadOnly(label string, source fs.FS) (*Node, error) {
 	return folders["."], err
 }
 
+// fixedInode depends only on the name, so that it is the same in every process that uses a snapshot.
+// It is above the numbers that a file system gives its own nodes.
+func fixedInode(name string) uint64 {
+	hash := fnv.New32a()
+	hash.Write([]byte(name))
+	return 1<<32 | uint64(hash.Sum32())
+}
+
+// A lazy is a file's content, which is loaded when it is first read.
 type lazy func() ([]byte, error)
 
 func (load lazy) ReadAt(p []byte, offset int64) (int, error) {
