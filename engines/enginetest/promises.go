@@ -63,13 +63,14 @@ func (s suite) noNetwork(t *testing.T) {
 }
 
 func (s suite) noHost(t *testing.T) {
-	name, secret := filepath.Join(t.TempDir(), "secret"), rand.Text()
-	if err := os.WriteFile(name, []byte(secret), 0o644); err != nil {
+	name := filepath.Join(t.TempDir(), "secret")
+	if err := os.WriteFile(name, []byte(rand.Text()), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	s.expect(t, engines.Job{Code: script(t, "pry"), Stdin: strings.NewReader(name)}, "[]")
 	r := s.run(t, engines.Job{Code: "import os; print(dict(os.environ))"})
-	if path := os.Getenv("PATH"); !strings.Contains(r.stdout, "HOME") || strings.Contains(r.stdout, "'"+path+"'") {
+	path := os.Getenv("PATH")
+	if !strings.Contains(r.stdout, "HOME") || strings.Contains(r.stdout, "'"+path+"'") {
 		t.Errorf("the guest's environment is %s", r.stdout)
 	}
 }
@@ -85,38 +86,37 @@ func (s suite) inputsStay(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	job := engines.Job{Code: script(t, "overwrite"), Inputs: []engines.Input{{Name: "big.txt", Size: int64(len(big)), Content: file}}}
+	job := engines.Job{
+		Code:   script(t, "overwrite"),
+		Inputs: []engines.Input{{Name: "big.txt", Size: int64(len(big)), Content: file}},
+	}
 	s.expect(t, job, "(16777216, 'no room to append', 'new')")
 	if after, err := os.ReadFile(name); err != nil || string(after) != big {
 		t.Errorf("the host's file changed: %d bytes, %v", len(after), err)
 	}
 }
 
-// signal closes a channel at the first write.
-type signal struct {
-	once    sync.Once
-	written chan struct{}
+// onWrite calls a function at each write.
+type onWrite func()
+
+func (f onWrite) Write(p []byte) (int, error) {
+	f()
+	return len(p), nil
 }
 
-func (s *signal) Write(p []byte) (int, error) {
-	s.once.Do(func() { close(s.written) })
-	return len(p), nil
+// endless returns a job whose own time limit is too far off to end it.
+func endless(code string) engines.Job {
+	job := engines.Job{Code: code, Limits: Limits()}
+	job.Limits.Time = time.Hour
+	return job
 }
 
 func (s suite) cancelling(t *testing.T) {
 	for _, code := range []string{"while True: pass", "import time; time.sleep(9999)"} {
 		ctx, cancel := context.WithCancel(t.Context())
-		started := &signal{written: make(chan struct{})}
-		go func() {
-			defer cancel()
-			select {
-			case <-started.written:
-			case <-ctx.Done():
-			}
-		}()
-		limits := Limits()
-		limits.Time = time.Hour
-		if _, err := s.engine.Run(ctx, engines.Job{Code: "print()\n" + code, Limits: limits, Stdout: started}); !errors.Is(err, context.Canceled) {
+		job := endless("print()\n" + code)
+		job.Stdout = onWrite(func() { go cancel() }) // The code goes on meanwhile.
+		if _, err := s.engine.Run(ctx, job); !errors.Is(err, context.Canceled) {
 			t.Errorf("%s: the error is %v", code, err)
 		}
 		cancel()
@@ -126,9 +126,8 @@ func (s suite) cancelling(t *testing.T) {
 func (s suite) contextDeadline(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()
-	limits := Limits()
-	limits.Time = time.Hour
-	if o, err := s.engine.Run(ctx, engines.Job{Code: "while True: pass", Limits: limits}); err != nil || o.Status != engines.Timeout {
+	o, err := s.engine.Run(ctx, endless("while True: pass"))
+	if err != nil || o.Status != engines.Timeout {
 		t.Errorf("got %s, %v", o.Status, err)
 	}
 }
@@ -152,7 +151,8 @@ func (s suite) asking(t *testing.T) {
 		return append(request, request...), nil
 	}
 	s.expect(t, engines.Job{Code: script(t, "ask"), Ask: ask}, "(True, 'the host refused: unheard of')")
-	if r := s.run(t, engines.Job{Code: script(t, "ask")}); r.Status != engines.Failed || r.Exception.Type != "HostError" {
+	r := s.run(t, engines.Job{Code: script(t, "ask")})
+	if r.Status != engines.Failed || r.Exception.Type != "HostError" {
 		t.Errorf("with no one to ask: %v", r)
 	}
 }

@@ -4,11 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/internal/runner"
@@ -21,62 +21,84 @@ import (
 const (
 	// cacheFormat is part of every name, so no version reads another's.
 	cacheFormat = 2
-	// kept is how many snapshots, and compiled modules, outlive a new one.
-	kept = 4
+	// olderKept is how many snapshots, and how many compiled modules, outlive a new one.
+	olderKept = 4
 )
 
-// booted is what a start can take from an earlier one, besides code. In its file, it is
-// two packed fields: this as JSON, and the image.
-type booted struct {
+// A bootResult is what a start can take from an earlier one, besides compiled code. Its file has
+// two packed fields: the exported fields as JSON, and the image.
+type bootResult struct {
 	Info  engines.Info
-	Start int
-	image []byte
+	Start int    // the address at which the image begins
+	image []byte // the memory from there on
 }
 
-// A cacheDir holds only what can be made again. Whatever goes wrong with it costs
-// time and nothing else. The empty one holds nothing.
-type cacheDir struct{ path, recipe string }
+// A cacheDir holds only what can be made again, so whatever goes wrong with it costs time and
+// nothing else. The zero value holds nothing.
+type cacheDir struct {
+	path   string
+	recipe string // the hash of the runtime's recipe
+}
 
 // cacheIn gives the cache a folder of its own, since it removes what it finds there.
 func cacheIn(dir string, kind *cpython.Kind) cacheDir {
-	switch {
-	case dir == "":
+	if dir == "" {
 		return cacheDir{}
-	case kind == cpython.Data:
-		return cacheDir{filepath.Join(dir, "data-cache"), kind.Recipe()}
 	}
-	return cacheDir{filepath.Join(dir, "wasm-cache"), kind.Recipe()}
+	folder := "wasm-cache"
+	if kind == cpython.Data {
+		folder = "data-cache"
+	}
+	return cacheDir{path: filepath.Join(dir, folder), recipe: kind.Recipe()}
 }
 
+// entry returns the path of an entry, whose name has all that its content depends on.
+func (d cacheDir) entry(kind, version string) string {
+	name := fmt.Sprintf("%s-%d-%s-%d-%s", kind, cacheFormat, d.recipe, meter.Version, version)
+	return filepath.Join(d.path, name)
+}
+
+// compiled returns the folder for compiled code, or "" if there is no cache.
 func (d cacheDir) compiled() string {
 	if d.path == "" {
 		return ""
 	}
-	return filepath.Join(d.path, fmt.Sprintf("compiled-%d-%s-%d-%s", cacheFormat, d.recipe, meter.Version, wazeroBuild()))
+	return d.entry("compiled", wazeroBuild())
 }
 
-func (d cacheDir) snapshot() string {
-	return filepath.Join(d.path, fmt.Sprintf("snapshot-%d-%s-%d-%s", cacheFormat, d.recipe, meter.Version, runner.Hash()))
-}
+func (d cacheDir) snapshot() string { return d.entry("snapshot", runner.Hash()) }
 
-func (d cacheDir) load() (b booted, ok bool) {
+func (d cacheDir) load() (bootResult, bool) {
 	if d.path == "" {
-		return b, false
+		return bootResult{}, false
 	}
 	content, ok := seal.Read(d.snapshot())
-	fields, err := frame.Unpack(content, 2)
-	if !ok || err != nil || json.Unmarshal(fields[0], &b) != nil {
-		return b, false
+	if !ok {
+		return bootResult{}, false
 	}
-	b.image = fields[1]
-	return b, true
+	fields, err := frame.Unpack(content, 2)
+	if err != nil {
+		return bootResult{}, false
+	}
+	booted := bootResult{image: fields[1]}
+	if err := json.Unmarshal(fields[0], &booted); err != nil {
+		return bootResult{}, false
+	}
+	return booted, true
 }
 
-func (d cacheDir) save(b booted) {
-	header, err := json.Marshal(b)
-	if d.path != "" && err == nil && seal.Write(d.snapshot(), frame.Pack(header, b.image)) == nil {
-		d.prune("snapshot-", d.snapshot())
+func (d cacheDir) save(booted bootResult) {
+	if d.path == "" {
+		return
 	}
+	header, err := json.Marshal(booted)
+	if err != nil {
+		return
+	}
+	if err := seal.Write(d.snapshot(), frame.Pack(header, booted.image)); err != nil {
+		return
+	}
+	d.prune("snapshot-", d.snapshot())
 }
 
 // draft makes a folder to compile in. One that a crash leaves is pruned in its turn.
@@ -89,7 +111,8 @@ func (d cacheDir) draft() (string, error) {
 
 // keepCompiled puts a draft in place of whatever was there.
 func (d cacheDir) keepCompiled(draft string) {
-	if errors.Join(os.Chmod(draft, 0o755), os.RemoveAll(d.compiled()), os.Rename(draft, d.compiled())) == nil {
+	err := errors.Join(os.Chmod(draft, 0o755), os.RemoveAll(d.compiled()), os.Rename(draft, d.compiled()))
+	if err == nil {
 		d.prune("compiled-", d.compiled())
 	}
 }
@@ -97,16 +120,19 @@ func (d cacheDir) keepCompiled(draft string) {
 // prune removes the oldest entries whose names have the prefix.
 func (d cacheDir) prune(prefix, inUse string) {
 	entries, _ := os.ReadDir(d.path)
-	made := map[string]time.Time{}
-	var others []string
+	var others []fs.FileInfo
 	for _, entry := range entries {
-		path := filepath.Join(d.path, entry.Name())
-		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), prefix) && path != inUse {
-			others, made[path] = append(others, path), info.ModTime()
+		if !strings.HasPrefix(entry.Name(), prefix) || entry.Name() == filepath.Base(inUse) {
+			continue
+		}
+		if info, err := entry.Info(); err == nil {
+			others = append(others, info)
 		}
 	}
-	slices.SortFunc(others, func(a, b string) int { return made[b].Compare(made[a]) })
-	for _, path := range others[min(kept, len(others)):] {
-		_ = os.RemoveAll(path)
+
+	newestFirst := func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) }
+	slices.SortFunc(others, newestFirst)
+	for _, old := range others[min(olderKept, len(others)):] {
+		_ = os.RemoveAll(filepath.Join(d.path, old.Name()))
 	}
 }

@@ -21,7 +21,8 @@ func check(t *testing.T, err error) {
 func copyCache(t *testing.T) (dir string, cache cacheDir) {
 	dir = t.TempDir()
 	check(t, cpython.Base.Install(dir, cpython.Base.Path(runtimeDir)))
-	cache, sound := cacheIn(dir, cpython.Base), cacheIn(runtimeDir, cpython.Base)
+	cache = cacheIn(dir, cpython.Base)
+	sound := cacheIn(runtimeDir, cpython.Base)
 	check(t, os.CopyFS(cache.compiled(), os.DirFS(sound.compiled())))
 	content, err := os.ReadFile(sound.snapshot())
 	check(t, err)
@@ -80,7 +81,8 @@ func TestADamagedSnapshotHeals(t *testing.T) {
 // Otherwise two programs would each replace the other's code, and compile at every start.
 func TestEachBuildOfWazeroHasAFolderOfItsOwn(t *testing.T) {
 	_, cache := copyCache(t)
-	if build := filepath.Dir(wazeroFiles(cache.compiled())[0]); !strings.HasSuffix(cache.compiled(), build) {
+	build := filepath.Dir(wazeroFiles(cache.compiled())[0])
+	if !strings.HasSuffix(cache.compiled(), build) {
 		t.Errorf("the code of %s is in %s", build, cache.compiled())
 	}
 }

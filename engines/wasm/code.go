@@ -30,13 +30,17 @@ var wazeroBuild = sync.OnceValue(func() string {
 		return ""
 	}
 	defer os.RemoveAll(dir)
-	if cache, err := wazero.NewCompilationCacheWithDir(dir); err == nil {
-		_ = cache.Close(context.Background()) // it holds nothing
+	cache, err := wazero.NewCompilationCacheWithDir(dir)
+	if err != nil {
+		return ""
 	}
-	if made, _ := os.ReadDir(dir); len(made) == 1 {
-		return made[0].Name()
+	_ = cache.Close(context.Background()) // It holds nothing.
+
+	made, _ := os.ReadDir(dir)
+	if len(made) != 1 {
+		return ""
 	}
-	return ""
+	return made[0].Name()
 })
 
 // wazeroFiles lists what wazero has cached in the folder.
@@ -58,23 +62,34 @@ func (e *Engine) loadCode(ctx context.Context, dir string) bool {
 		return false
 	}
 	skeleton, ok := seal.Read(filepath.Join(dir, skeletonFile))
-	for _, path := range wazeroFiles(dir) { // whose own checksum leaves out where each function starts
-		ok = ok && seal.Intact(filepath.Join(dir, path))
+	if !ok {
+		return false
 	}
-	if ok && e.compileIn(ctx, dir, skeleton) == nil && e.probe(ctx) == nil {
-		return true
+	// wazero's own checksum leaves out where each function starts.
+	for _, path := range wazeroFiles(dir) {
+		if !seal.Intact(filepath.Join(dir, path)) {
+			return false
+		}
 	}
-	_ = e.closeRuntime()
-	return false
+
+	err := e.compileIn(ctx, dir, skeleton)
+	if err == nil {
+		err = e.probe(ctx)
+	}
+	if err != nil {
+		_ = e.closeRuntime()
+	}
+	return err == nil
 }
 
+// probe fails if the engine has the skeleton's code, and not the module's.
 func (e *Engine) probe(ctx context.Context) error {
 	memory, err := reserve(int(bootLimits.Memory))
 	if err != nil {
 		return err
 	}
 	defer memory.unmap()
-	instance, err := e.runtime.InstantiateModule(experimental.WithMemoryAllocator(ctx, memory), e.module, anonymous)
+	instance, err := e.newInstance(ctx, memory)
 	if err != nil {
 		return err
 	}
@@ -82,42 +97,76 @@ func (e *Engine) probe(ctx context.Context) error {
 	return errors.Join(err, instance.Close(ctx))
 }
 
+var errCacheLayout = errors.New("wazero's cache is not laid out as expected")
+
 // compile gives the engine its code, and keeps it for loadCode if the cache allows.
 func (e *Engine) compile(ctx context.Context, cache cacheDir, module []byte) error {
-	if draft, err := cache.draft(); err == nil {
-		defer os.RemoveAll(draft)
-		skeleton := meter.Skeleton(module)
-		err := e.compileIn(ctx, draft, skeleton)
-		_ = e.closeRuntime()
-		if decoy := wazeroFiles(draft); err == nil && len(decoy) == 1 && os.Remove(filepath.Join(draft, decoy[0])) == nil {
-			if err := e.compileIn(ctx, draft, module); err != nil {
-				_ = e.closeRuntime()
-			} else {
-				if refile(draft, decoy[0], skeleton) == nil {
-					cache.keepCompiled(draft)
-				}
-				return nil
-			}
-		}
+	if err := e.compileAndKeep(ctx, cache, module); err == nil {
+		return nil
 	}
+	_ = e.closeRuntime()
 	return e.compileIn(ctx, "", module)
+}
+
+// compileAndKeep fails only if it leaves the engine with no code.
+func (e *Engine) compileAndKeep(ctx context.Context, cache cacheDir, module []byte) error {
+	draft, err := cache.draft()
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(draft)
+
+	skeleton := meter.Skeleton(module)
+	skeletonName, err := e.cachedName(ctx, draft, skeleton)
+	if err != nil {
+		return err
+	}
+	if err := e.compileIn(ctx, draft, module); err != nil {
+		return err
+	}
+	if err := refile(draft, skeletonName, skeleton); err == nil {
+		cache.keepCompiled(draft)
+	}
+	return nil
+}
+
+// cachedName finds the name that wazero gives a module's code, by compiling it in an empty folder.
+// It leaves no file there.
+func (e *Engine) cachedName(ctx context.Context, dir string, module []byte) (string, error) {
+	err := e.compileIn(ctx, dir, module)
+	_ = e.closeRuntime()
+	if err != nil {
+		return "", err
+	}
+	files := wazeroFiles(dir)
+	if len(files) != 1 {
+		return "", errCacheLayout
+	}
+	return files[0], os.Remove(filepath.Join(dir, files[0]))
 }
 
 // refile moves the one file that wazero has cached in the folder to the skeleton's name.
 func refile(dir, name string, skeleton []byte) error {
-	code := wazeroFiles(dir)
-	if len(code) != 1 {
-		return errors.New("wazero's cache is not laid out as expected")
+	files := wazeroFiles(dir)
+	if len(files) != 1 {
+		return errCacheLayout
 	}
 	path := filepath.Join(dir, name)
-	return errors.Join(os.Rename(filepath.Join(dir, code[0]), path), seal.Add(path), seal.Write(filepath.Join(dir, skeletonFile), skeleton))
+	if err := os.Rename(filepath.Join(dir, files[0]), path); err != nil {
+		return err
+	}
+	if err := seal.Add(path); err != nil {
+		return err
+	}
+	return seal.Write(filepath.Join(dir, skeletonFile), skeleton)
 }
 
 // compileIn starts the engine's runtime, with wazero's cache in the folder unless that is "".
 func (e *Engine) compileIn(ctx context.Context, dir string, module []byte) (err error) {
 	config := wazero.NewRuntimeConfig().WithDebugInfoEnabled(false)
 	if dir != "" {
-		if e.cache, err = wazero.NewCompilationCacheWithDir(dir); err != nil {
+		e.cache, err = wazero.NewCompilationCacheWithDir(dir)
+		if err != nil {
 			return err
 		}
 		config = config.WithCompilationCache(e.cache)
@@ -126,6 +175,7 @@ func (e *Engine) compileIn(ctx context.Context, dir string, module []byte) (err 
 	if err := instantiateImports(ctx, e.runtime); err != nil {
 		return err
 	}
-	e.module, err = e.runtime.CompileModule(experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)), module)
+	ctx = experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0))
+	e.module, err = e.runtime.CompileModule(ctx, module)
 	return err
 }

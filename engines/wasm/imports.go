@@ -24,28 +24,48 @@ const (
 
 var errOutsideMemory = errors.New("out of bounds memory access")
 
-// instantiateImports offers all that the module imports. A function ends its guest
-// by panicking, which wazero turns into the error of the host's own call.
+// A hostFunction is one that the guest imports. All of its parameters and results are i32. It ends its
+// guest by panicking, which wazero turns into the error of the host's own call.
+type hostFunction struct {
+	name       string
+	parameters int
+	results    int
+	do         func(g *guest, stack []uint64)
+}
+
+// hostModules are all that the guest can call, besides WASI.
+var hostModules = map[string][]hostFunction{
+	meter.Module: {
+		{name: meter.Tick, do: (*guest).tick},
+		{name: meter.Copy, parameters: 3, do: (*guest).copy},
+		{name: meter.Fill, parameters: 3, do: (*guest).fill},
+	},
+	"mayfly": {
+		{name: "send", parameters: 3, results: 1, do: (*guest).send},
+		{name: "receive", parameters: 2, do: (*guest).receive},
+	},
+}
+
+// instantiateImports offers all that the module imports.
 func instantiateImports(ctx context.Context, r wazero.Runtime) error {
-	add := func(b wazero.HostModuleBuilder, name string, parameters, results int, do func(*guest, []uint64)) {
-		i32 := []api.ValueType{api.ValueTypeI32}
-		function := api.GoFunc(func(ctx context.Context, stack []uint64) { do(ctx.Value(guestKey{}).(*guest), stack) })
-		b.NewFunctionBuilder().
-			WithGoFunction(function, slices.Repeat(i32, parameters), slices.Repeat(i32, results)).Export(name)
-	}
-	metering, frames := r.NewHostModuleBuilder(meter.Module), r.NewHostModuleBuilder("mayfly")
-	add(metering, meter.Tick, 0, 0, (*guest).tick)
-	add(metering, meter.Copy, 3, 0, (*guest).copy)
-	add(metering, meter.Fill, 3, 0, (*guest).fill)
-	add(frames, "send", 3, 1, (*guest).send)
-	add(frames, "receive", 2, 0, (*guest).receive)
-	for _, builder := range []wazero.HostModuleBuilder{metering, frames} {
+	for module, functions := range hostModules {
+		builder := r.NewHostModuleBuilder(module)
+		for _, f := range functions {
+			builder.NewFunctionBuilder().WithGoFunction(f.adapt(), i32s(f.parameters), i32s(f.results)).Export(f.name)
+		}
 		if _, err := builder.Instantiate(ctx); err != nil {
 			return err
 		}
 	}
 	return wasi.Instantiate(ctx, r)
 }
+
+// adapt finds the guest in the context, which is all that wazero passes on from the host's own call.
+func (f hostFunction) adapt() api.GoFunc {
+	return func(ctx context.Context, stack []uint64) { f.do(ctx.Value(guestKey{}).(*guest), stack) }
+}
+
+func i32s(count int) []api.ValueType { return slices.Repeat([]api.ValueType{api.ValueTypeI32}, count) }
 
 func (g *guest) stopIfDone() {
 	if err := g.ctx.Err(); err != nil {
@@ -56,7 +76,8 @@ func (g *guest) stopIfDone() {
 // tick is also where Go can stop the guest for its garbage collector, which it
 // cannot do in compiled code.
 func (g *guest) tick([]uint64) {
-	if g.ticks++; g.ticks%ticksPerTurn == 0 {
+	g.ticks++
+	if g.ticks%ticksPerTurn == 0 {
 		runtime.Gosched()
 	}
 	g.stopIfDone()
@@ -70,19 +91,26 @@ func (g *guest) bytes(address, size uint64) []byte {
 	return view
 }
 
+// copy takes a destination, a source and a size.
 func (g *guest) copy(args []uint64) {
-	to, from := g.bytes(args[0], args[2]), g.bytes(args[1], args[2])
-	backwards := uint32(args[0]) > uint32(args[1]) // they may overlap
+	to := g.bytes(args[0], args[2])
+	from := g.bytes(args[1], args[2])
+
+	// The two may overlap, so a copy to a higher address starts from the end.
+	backwards := uint32(args[0]) > uint32(args[1])
 	for done := 0; done < len(to); done += bulkChunk {
-		start, end := done, min(done+bulkChunk, len(to))
+		size := min(bulkChunk, len(to)-done)
+		start := done
 		if backwards {
-			start, end = len(to)-end, len(to)-start
+			start = len(to) - done - size
 		}
+		end := start + size
 		copy(to[start:end], from[start:end])
 		g.stopIfDone()
 	}
 }
 
+// fill takes a destination, a byte and a size.
 func (g *guest) fill(args []uint64) {
 	for part := range slices.Chunk(g.bytes(args[0], args[2]), bulkChunk) {
 		part[0] = byte(args[1])
@@ -93,15 +121,19 @@ func (g *guest) fill(args []uint64) {
 	}
 }
 
+// send takes a frame's kind, and the address and size of its payload. It returns the size of the reply.
 func (g *guest) send(args []uint64) {
-	var err error
-	if g.reply, err = g.frames.Accept(g.ctx, frame.Kind(args[0]), g.bytes(args[1], args[2])); err != nil {
+	payload := g.bytes(args[1], args[2])
+	reply, err := g.frames.Accept(g.ctx, frame.Kind(args[0]), payload)
+	if err != nil {
 		panic(err)
 	}
 	g.stopIfDone()
-	args[0] = uint64(len(g.reply))
+	g.reply = reply
+	args[0] = uint64(len(reply))
 }
 
+// receive takes the address and size of a buffer for the last reply.
 func (g *guest) receive(args []uint64) {
 	copy(g.bytes(args[0], args[1]), g.reply)
 	g.reply = nil

@@ -45,8 +45,12 @@ func (e *Engine) instantiate(ctx context.Context, job engines.Job, memory *memor
 	}
 	g := &guest{memory: memory, system: system, frames: frame.NewCollector(job)}
 	g.ctx = context.WithValue(system.Context(ctx), guestKey{}, g)
-	g.module, err = e.runtime.InstantiateModule(experimental.WithMemoryAllocator(ctx, memory), e.module, anonymous)
+	g.module, err = e.newInstance(ctx, memory)
 	return g, err
+}
+
+func (e *Engine) newInstance(ctx context.Context, memory *memory) (api.Module, error) {
+	return e.runtime.InstantiateModule(experimental.WithMemoryAllocator(ctx, memory), e.module, anonymous)
 }
 
 func (g *guest) call(function string) (uint64, error) {
@@ -56,12 +60,14 @@ func (g *guest) call(function string) (uint64, error) {
 }
 
 func (e *Engine) run(ctx context.Context, job engines.Job) (engines.Outcome, error) {
-	limit := int(min(job.Limits.Memory, maxMemory)) / pageSize * pageSize
 	if ctx.Err() != nil {
 		return frame.NewCollector(job).Interrupted(ctx)
-	} else if limit < e.snapshot.size {
+	}
+	limit := wholePages(int(min(job.Limits.Memory, maxMemory)))
+	if limit < e.snapshot.size {
 		return frame.NewCollector(job).Killed(engines.OutOfMemory), nil
 	}
+
 	memory, err := e.snapshot.restore(limit)
 	if err != nil {
 		return engines.Outcome{}, fmt.Errorf("making memory for a run: %w", err)
@@ -72,6 +78,8 @@ func (e *Engine) run(ctx context.Context, job engines.Job) (engines.Outcome, err
 		return engines.Outcome{}, err
 	}
 	defer g.module.Close(ctx)
+
+	// The instance starts at the module's first size, and the snapshot had grown past that.
 	g.module.Memory().Grow(uint32(e.snapshot.size-memory.size) / pageSize)
 
 	result, err := g.call("mayfly_enter")
@@ -80,18 +88,24 @@ func (e *Engine) run(ctx context.Context, job engines.Job) (engines.Outcome, err
 		g.frames.Flag("files")
 	}
 	outcome, err := g.outcome(result, err)
-	outcome.Files, outcome.PeakMemory = files, int64(memory.size)
+	outcome.Files = files
+	outcome.PeakMemory = int64(memory.size)
 	return outcome, err
 }
 
-// free is done with a memory. A big one takes tens of milliseconds, which no reply waits for.
+// free recycles or unmaps a memory. Unmapping a big one takes tens of milliseconds, so no result waits for that.
 func (e *Engine) free(m *memory) {
 	if m.size > 2*e.snapshot.size {
 		e.freeing.Go(m.unmap)
-	} else if !e.snapshot.recycle(m) {
+		return
+	}
+	if !e.snapshot.recycle(m) {
 		m.unmap()
 	}
 }
+
+var errDamaged = errors.New("the runtime's archive is damaged: " +
+	`run "mayfly setup", with --data if that is in use, and restart`)
 
 // outcome interprets how mayfly_enter ended.
 func (g *guest) outcome(result uint64, err error) (engines.Outcome, error) {
@@ -104,13 +118,15 @@ func (g *guest) outcome(result uint64, err error) (engines.Outcome, error) {
 	case g.ctx.Err() != nil:
 		return g.frames.Interrupted(g.ctx)
 	case errors.Is(err, wasi.ErrDamaged):
-		return engines.Outcome{}, errors.New(`the runtime's archive is damaged: run "mayfly setup", with --data if that is in use, and restart`)
+		return engines.Outcome{}, errDamaged
 	case errors.Is(err, frame.ErrMalformed):
 		return g.frames.Malformed(), nil
-	case err == nil, g.memory.refused: // CPython aborts where it cannot raise MemoryError
+	case err == nil, g.memory.refused:
+		// MemoryError escaped the runner, or CPython aborted where it could not raise one.
 		return g.frames.Killed(engines.OutOfMemory), nil
 	case strings.Contains(err.Error(), "stack overflow"):
-		return g.frames.Crashed("RecursionError", "the interpreter ran out of stack: recurse or nest less deeply"), nil
+		const message = "the interpreter ran out of stack: recurse or nest less deeply"
+		return g.frames.Crashed("RecursionError", message), nil
 	}
 	cause, _, _ := strings.Cut(err.Error(), "\n")
 	return g.frames.Crashed("SystemError", "the interpreter crashed ("+cause+"): "+

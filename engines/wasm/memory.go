@@ -5,14 +5,19 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const pageSize = 64 << 10 // WebAssembly's
+// pageSize is that of WebAssembly, and not of the host.
+const pageSize = 64 << 10
+
+// wholePages rounds a size or an address down.
+func wholePages(bytes int) int { return bytes / pageSize * pageSize }
 
 // A memory is one guest's linear memory. All of its limit is set aside at once, so
 // it never moves, and costs only the pages that the guest touches.
 type memory struct {
-	reserved    []byte
-	size, limit int
-	refused     bool // the guest asked for more than the limit
+	reserved []byte
+	size     int
+	limit    int
+	refused  bool // the guest asked for more than the limit
 }
 
 // Allocate implements [experimental.MemoryAllocator].
@@ -34,10 +39,11 @@ func (m *memory) Free() {}
 // reserve returns a memory of zeros. It is kept out of Go's heap, whose collector
 // would pace itself by the limit and not by what the guest uses.
 func reserve(limit int) (*memory, error) {
-	reserved, err := unix.Mmap(-1, 0, limit, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
+	const flags = unix.MAP_PRIVATE | unix.MAP_ANON | unix.MAP_NORESERVE
+	reserved, err := unix.Mmap(-1, 0, limit, unix.PROT_READ|unix.PROT_WRITE, flags)
 	return &memory{reserved: reserved, limit: limit}, err
 }
 
 func (m *memory) unmap() {
-	_ = unix.Munmap(m.reserved) // it fails only for what was never mapped
+	_ = unix.Munmap(m.reserved) // It fails only for what was never mapped.
 }

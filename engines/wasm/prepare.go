@@ -18,21 +18,32 @@ import (
 )
 
 // bootLimits are for our own code, before any of a user's.
-var bootLimits = engines.Limits{Time: time.Minute, Memory: 256 << 20, WrittenBytes: 1 << 20, WrittenFiles: 10, Value: 1 << 20}
+var bootLimits = engines.Limits{
+	Time:         time.Minute,
+	Memory:       256 << 20,
+	WrittenBytes: 1 << 20,
+	WrittenFiles: 10,
+	Value:        1 << 20,
+}
 
-// prepare gives the engine its compiled module, its snapshot and its info.
+// prepare gives the engine its files, its compiled module, its snapshot and its info. It makes only
+// what the cache does not have.
 func (e *Engine) prepare(ctx context.Context, cache cacheDir) error {
-	rest := make(chan error)
+	// The snapshot and the files are loaded while the code is.
+	mounted := make(chan error)
 	go func() {
-		if b, ok := cache.load(); ok {
-			e.info, e.snapshot = b.Info, newSnapshot(b.Start, b.image)
-		}
-		rest <- e.mount()
+		e.loadSnapshot(cache)
+		mounted <- e.mount()
 	}()
-	compiled := e.loadCode(ctx, cache.compiled())
-	if err := <-rest; err != nil || compiled && e.snapshot != nil {
+	hasCode := e.loadCode(ctx, cache.compiled())
+	if err := <-mounted; err != nil {
 		return err
-	} else if err := ctx.Err(); err != nil {
+	}
+	hasSnapshot := e.snapshot != nil
+	if hasCode && hasSnapshot {
+		return nil
+	}
+	if err := ctx.Err(); err != nil {
 		return err
 	}
 
@@ -41,32 +52,52 @@ func (e *Engine) prepare(ctx context.Context, cache cacheDir) error {
 		return fmt.Errorf("%w: its archive is damaged: %w", cpython.ErrNotSetUp, err)
 	}
 	module, data, err := meter.Rewrite(original)
-	if err == nil && !compiled {
-		err = e.compile(ctx, cache, module)
-	}
-	if err != nil || e.snapshot != nil {
+	if err != nil {
 		return err
 	}
-	var b booted
-	if b.Start, b.image, err = e.boot(ctx, data); err != nil {
-		return err
+	if !hasCode {
+		if err := e.compile(ctx, cache, module); err != nil {
+			return err
+		}
 	}
-	e.snapshot = newSnapshot(b.Start, b.image)
-	if b.Info, err = inventory.Take(ctx, e); err != nil {
-		return err
+	if hasSnapshot {
+		return nil
 	}
-	b.Info.Name, b.Info.MaxMemory = "wasm", maxMemory
-	e.info = b.Info
-	cache.save(b)
-	return nil
+	return e.makeSnapshot(ctx, cache, data)
 }
 
 func (e *Engine) mount() error {
 	usr, err := fs.Sub(e.archive, "usr")
-	if err == nil {
-		e.image, err = wasi.NewImage(map[string]fs.FS{"usr": usr, "opt": assets.Runner()})
+	if err != nil {
+		return err
 	}
+	e.image, err = wasi.NewImage(map[string]fs.FS{"usr": usr, "opt": assets.Runner()})
 	return err
+}
+
+// loadSnapshot leaves the engine's snapshot nil if the cache has none.
+func (e *Engine) loadSnapshot(cache cacheDir) {
+	if booted, ok := cache.load(); ok {
+		e.info = booted.Info
+		e.snapshot = newSnapshot(booted.Start, booted.image)
+	}
+}
+
+func (e *Engine) makeSnapshot(ctx context.Context, cache cacheDir, data []meter.Segment) error {
+	start, image, err := e.boot(ctx, data)
+	if err != nil {
+		return err
+	}
+	e.snapshot = newSnapshot(start, image)
+
+	e.info, err = inventory.Take(ctx, e)
+	if err != nil {
+		return err
+	}
+	e.info.Name = "wasm"
+	e.info.MaxMemory = maxMemory
+	cache.save(bootResult{Info: e.info, Start: start, image: image})
+	return nil
 }
 
 // boot starts the interpreter, and returns its memory from the end of the stack on.
@@ -78,23 +109,26 @@ func (e *Engine) boot(ctx context.Context, data []meter.Segment) (start int, ima
 		return 0, nil, err
 	}
 	defer memory.unmap()
-	var complaints strings.Builder
-	g, err := e.instantiate(ctx, engines.Job{Limits: bootLimits, Stderr: &complaints}, memory)
+	var stderr strings.Builder
+	g, err := e.instantiate(ctx, engines.Job{Limits: bootLimits, Stderr: &stderr}, memory)
 	if err != nil {
 		return 0, nil, err
 	}
 	defer g.module.Close(ctx)
+
 	start = memory.size
 	for _, segment := range data {
-		start = min(start, int(segment.Offset)/pageSize*pageSize)
+		start = min(start, wholePages(int(segment.Offset)))
 		copy(memory.reserved[segment.Offset:], segment.Data)
 	}
+
 	var failed uint64
-	if _, err = g.call("_initialize"); err == nil {
+	_, err = g.call("_initialize")
+	if err == nil {
 		failed, err = g.call("mayfly_boot")
 	}
 	if err != nil || failed != 0 {
-		return 0, nil, errors.Join(fmt.Errorf("python did not boot: %s", &complaints), err)
+		return 0, nil, errors.Join(fmt.Errorf("python did not boot: %s", &stderr), err)
 	}
 	return start, bytes.Clone(memory.reserved[start:memory.size]), nil
 }

@@ -8,8 +8,9 @@ import (
 
 // A snapshot is the memory of a booted interpreter.
 type snapshot struct {
-	start, size int    // below start is the stack, which is empty between calls
-	image       []byte // the memory from start on
+	start int // below it is the stack, which is empty between calls
+	size  int
+	image []byte // the memory from start on
 
 	file  *os.File     // the image, if the system can map it copy-on-write
 	pages *pageMap     // nil unless the system can say which pages a guest wrote
@@ -18,12 +19,17 @@ type snapshot struct {
 
 // newSnapshot takes the memory from start on.
 func newSnapshot(start int, image []byte) *snapshot {
-	s := &snapshot{start: start, size: start + len(image), image: image, spare: make(chan *memory, runtime.GOMAXPROCS(0))}
+	s := &snapshot{
+		start: start,
+		size:  start + len(image),
+		image: image,
+		spare: make(chan *memory, runtime.GOMAXPROCS(0)),
+	}
 	s.share()
 	return s
 }
 
-// restore returns a private copy with room to grow to the limit.
+// restore returns a private copy that can grow to the limit.
 func (s *snapshot) restore(limit int) (*memory, error) {
 	select {
 	case m := <-s.spare:
@@ -33,13 +39,16 @@ func (s *snapshot) restore(limit int) (*memory, error) {
 		m.unmap()
 	default:
 	}
+
 	m, err := reserve(limit)
 	if err != nil {
 		return nil, err
 	}
 	if s.file == nil {
 		copy(m.reserved[s.start:], s.image)
-	} else if err := s.mapOver(m); err != nil {
+		return m, nil
+	}
+	if err := s.mapOver(m); err != nil {
 		m.unmap()
 		return nil, err
 	}

@@ -16,19 +16,26 @@ func (s *snapshot) share() {
 		return
 	}
 	file := os.NewFile(uintptr(fd), "snapshot")
-	var view []byte
-	if _, err = file.Write(s.image); err == nil {
-		_, err = unix.FcntlInt(file.Fd(), unix.F_ADD_SEALS, unix.F_SEAL_WRITE|unix.F_SEAL_SHRINK|unix.F_SEAL_GROW|unix.F_SEAL_SEAL)
-	}
-	if err == nil {
-		view, err = unix.Mmap(fd, 0, len(s.image), unix.PROT_READ, unix.MAP_PRIVATE)
-	}
+	view, err := fillAndSeal(file, s.image)
 	if err != nil {
 		_ = file.Close()
 		return
 	}
-	s.file, s.image = file, view
+	s.file = file
+	s.image = view
 	s.pages = openPageMap(s)
+}
+
+// fillAndSeal writes the content, forbids any further change, and returns a view of the file.
+func fillAndSeal(file *os.File, content []byte) ([]byte, error) {
+	if _, err := file.Write(content); err != nil {
+		return nil, err
+	}
+	const seals = unix.F_SEAL_WRITE | unix.F_SEAL_SHRINK | unix.F_SEAL_GROW | unix.F_SEAL_SEAL
+	if _, err := unix.FcntlInt(file.Fd(), unix.F_ADD_SEALS, seals); err != nil {
+		return nil, err
+	}
+	return unix.Mmap(int(file.Fd()), 0, len(content), unix.PROT_READ, unix.MAP_PRIVATE)
 }
 
 func (s *snapshot) unshare() error {
@@ -42,7 +49,7 @@ func (s *snapshot) unshare() error {
 func (s *snapshot) mapOver(m *memory) error {
 	// Huge pages make a big heap several times quicker to fill, and a small one
 	// slower. It is only advice, so an error is of no account.
-	small := min(s.size+wipedGrowth, len(m.reserved))
+	small := min(s.size+maxWipedGrowth, len(m.reserved))
 	_ = unix.Madvise(m.reserved[:small], unix.MADV_NOHUGEPAGE)
 	_ = unix.Madvise(m.reserved[small:], unix.MADV_HUGEPAGE)
 	_, err := unix.MmapPtr(int(s.file.Fd()), 0, unsafe.Pointer(&m.reserved[s.start]), uintptr(len(s.image)),

@@ -88,13 +88,12 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 	if err != nil && !kind.Embedded() {
 		return nil, err
 	}
-	e := new(Engine)
-	if e.archive, err = kind.Open(dir); err != nil {
+	archive, err := kind.Open(dir)
+	if err != nil {
 		return nil, err
 	}
-	e.life = lifetime.New()
-	err = e.prepare(ctx, cacheIn(dir, kind))
-	if err != nil {
+	e := &Engine{archive: archive, life: lifetime.New()}
+	if err := e.prepare(ctx, cacheIn(dir, kind)); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the wasm engine: %w", err), e.Close())
 	}
 	return e, nil
@@ -103,8 +102,10 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 // Info implements [engines.Engine].
 func (e *Engine) Info() engines.Info {
 	info := e.info
-	info.Modules, info.Packages = slices.Clone(info.Modules), slices.Clone(info.Packages)
-	if info.Isolation = "a new instance on a copy-on-write snapshot"; e.snapshot.file == nil {
+	info.Modules = slices.Clone(info.Modules)
+	info.Packages = slices.Clone(info.Packages)
+	info.Isolation = "a new instance on a copy-on-write snapshot"
+	if e.snapshot.file == nil {
 		info.Isolation = "a new instance on a copy of a snapshot"
 	}
 	return info
@@ -140,6 +141,7 @@ func (e *Engine) closeRuntime() (err error) {
 	if e.cache != nil {
 		err = errors.Join(err, e.cache.Close(context.Background()))
 	}
-	e.runtime, e.cache = nil, nil
+	e.runtime = nil
+	e.cache = nil
 	return err
 }

@@ -26,7 +26,8 @@ var (
 func TestMain(m *testing.M) {
 	runtimeDir = testenv.Runtime()
 	var err error
-	if shared, err = New(context.Background(), Options{}); err != nil {
+	shared, err = New(context.Background(), Options{})
+	if err != nil {
 		log.Fatal(err)
 	}
 	m.Run()
@@ -57,7 +58,12 @@ func TestSuite(t *testing.T) { enginetest.Run(t, shared) }
 func TestSuiteOnACopiedSnapshot(t *testing.T) {
 	e := start(t, "")
 	mapped := e.snapshot
-	e.snapshot = &snapshot{start: mapped.start, size: mapped.size, image: bytes.Clone(mapped.image), spare: make(chan *memory)}
+	e.snapshot = &snapshot{
+		start: mapped.start,
+		size:  mapped.size,
+		image: bytes.Clone(mapped.image),
+		spare: make(chan *memory),
+	}
 	if err := mapped.close(); err != nil {
 		t.Fatal(err)
 	}
@@ -75,10 +81,12 @@ func TestTheSourceIsSplitWhereTheParserSplitsIt(t *testing.T) {
 }
 
 func TestATimeoutLosesNoFile(t *testing.T) {
-	job := engines.Job{Code: "with open('early.txt', 'w') as f: f.write('kept')\nwhile True: pass", Limits: enginetest.Limits()}
+	const code = "with open('early.txt', 'w') as f: f.write('kept')\nwhile True: pass"
+	job := engines.Job{Code: code, Limits: enginetest.Limits()}
 	job.Limits.Time = 2 * time.Second
 	o, err := shared.Run(t.Context(), job)
-	if err != nil || o.Status != engines.Timeout || len(o.Files) != 1 || string(o.Files[0].Data) != "kept" || len(o.Truncated) > 0 {
+	kept := len(o.Files) == 1 && string(o.Files[0].Data) == "kept"
+	if err != nil || o.Status != engines.Timeout || !kept || len(o.Truncated) > 0 {
 		t.Errorf("%+v, %v", o, err)
 	}
 }
@@ -140,7 +148,10 @@ func (s *sparse) ReadAt(p []byte, _ int64) (int, error) {
 
 func TestABigInputIsReadInPlace(t *testing.T) {
 	content := new(sparse)
-	job := engines.Job{Code: "f = open('big', 'rb'); f.seek(-2, 2), f.read()", Inputs: []engines.Input{{Name: "big", Size: 1 << 40, Content: content}}}
+	job := engines.Job{
+		Code:   "f = open('big', 'rb'); f.seek(-2, 2), f.read()",
+		Inputs: []engines.Input{{Name: "big", Size: 1 << 40, Content: content}},
+	}
 	if got := value(t, shared, job); got != `(1099511627774, b'\x00\x00')` || content.read != 2 {
 		t.Errorf("got %s, after reading %d bytes", got, content.read)
 	}
@@ -160,7 +171,11 @@ func TestCloseEndsSpinningGuestsAndTheCollectorRunsMeanwhile(t *testing.T) {
 	for range 2 * runtime.GOMAXPROCS(0) {
 		spinning.Add(1)
 		ended.Go(func() {
-			job := engines.Job{Code: "print(end='.'); sum(range(10**15))", Limits: enginetest.Limits(), Stdout: writerFunc(sync.OnceFunc(spinning.Done))}
+			job := engines.Job{
+				Code:   "print(end='.'); sum(range(10**15))",
+				Limits: enginetest.Limits(),
+				Stdout: writerFunc(sync.OnceFunc(spinning.Done)),
+			}
 			if _, err := e.Run(t.Context(), job); !errors.Is(err, engines.ErrClosed) {
 				t.Errorf("the error is %v", err)
 			}
@@ -178,7 +193,8 @@ func TestCloseEndsSpinningGuestsAndTheCollectorRunsMeanwhile(t *testing.T) {
 }
 
 func TestWithoutARuntime(t *testing.T) {
-	if _, err := New(t.Context(), Options{Dir: filepath.Join(t.TempDir(), "none")}); !errors.Is(err, cpython.ErrNotSetUp) {
+	_, err := New(t.Context(), Options{Dir: filepath.Join(t.TempDir(), "none")})
+	if !errors.Is(err, cpython.ErrNotSetUp) {
 		t.Errorf("the error is %v", err)
 	}
 }

@@ -12,8 +12,10 @@ import (
 // pages. So their mappings are kept, and every page that differs from the snapshot
 // is overwritten. The kernel says which those are: the guest has no part in it.
 const (
-	wipedGrowth = 2 << 20 // a memory that grew by more is unmapped instead,
-	wipedBytes  = 3 << 20 // as is one with more than this, and than a third of the image, to overwrite
+	// A memory that grew by more than this is unmapped instead.
+	maxWipedGrowth = 2 << 20
+	// So is one that has more than this to overwrite, and also more than a third of the image.
+	maxWipedBytes = 3 << 20
 )
 
 // The bits of an entry in /proc/self/pagemap.
@@ -25,6 +27,7 @@ const (
 
 var hostPage = os.Getpagesize()
 
+// A pageMap asks the kernel which pages of this process have been written.
 type pageMap struct {
 	file    *os.File
 	buffers sync.Pool
@@ -42,8 +45,12 @@ func openPageMap(s *snapshot) *pageMap {
 		return nil
 	}
 	pages := &pageMap{file: file, buffers: sync.Pool{New: func() any { return new([]byte) }}}
-	m.reserved[0], m.reserved[s.start] = 1, ^m.reserved[s.size-1]
-	if found, err := pages.private(m.reserved); err != nil || !slices.Equal(found, []int{0, s.start}) {
+
+	// The trial writes one page outside the image and one inside it, and only reads a third.
+	m.reserved[0] = 1
+	m.reserved[s.start] = ^m.reserved[s.size-1]
+	found, err := pages.private(m.reserved)
+	if err != nil || !slices.Equal(found, []int{0, s.start}) {
 		_ = file.Close()
 		return nil
 	}
@@ -63,7 +70,8 @@ func (p *pageMap) private(mapping []byte) (offsets []int, err error) {
 		return nil, err
 	}
 	for i := range size / entrySize {
-		if entry := binary.NativeEndian.Uint64((*buffer)[i*entrySize:]); entry&(pagePresent|pageSwapped) != 0 && entry&pageOfFile == 0 {
+		entry := binary.NativeEndian.Uint64((*buffer)[i*entrySize:])
+		if entry&(pagePresent|pageSwapped) != 0 && entry&pageOfFile == 0 {
 			offsets = append(offsets, i*hostPage)
 		}
 	}
@@ -72,15 +80,16 @@ func (p *pageMap) private(mapping []byte) (offsets []int, err error) {
 
 // wipe makes a used memory equal to a new one, or reports that it did not.
 func (s *snapshot) wipe(m *memory) bool {
-	if s.pages == nil || m.size > s.size+wipedGrowth {
+	if s.pages == nil || m.size > s.size+maxWipedGrowth {
 		return false
 	}
 	written, err := s.pages.private(m.reserved[:max(m.size, s.size)])
-	if err != nil || len(written)*hostPage > max(wipedBytes, len(s.image)/3) {
+	if err != nil || len(written)*hostPage > max(maxWipedBytes, len(s.image)/3) {
 		return false
 	}
 	for _, offset := range written {
-		if page := m.reserved[offset:][:hostPage]; offset >= s.start && offset < s.size {
+		page := m.reserved[offset:][:hostPage]
+		if offset >= s.start && offset < s.size {
 			copy(page, s.image[offset-s.start:])
 		} else {
 			clear(page)

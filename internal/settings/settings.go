@@ -6,6 +6,7 @@
 package settings
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -22,9 +23,10 @@ import (
 
 const maxFile = 1 << 20
 
+// A field is one setting.
 type field struct {
 	reflect.Value
-	least string
+	least string // its tag "min"
 }
 
 // fields returns the settings of a pointer to a struct, by "section.key".
@@ -32,7 +34,8 @@ func fields(config any) map[string]field {
 	all := map[string]field{}
 	for section, keys := range reflect.ValueOf(config).Elem().Fields() {
 		for key, value := range keys.Fields() {
-			all[section.Tag.Get("toml")+"."+key.Tag.Get("toml")] = field{value, key.Tag.Get("min")}
+			name := section.Tag.Get("toml") + "." + key.Tag.Get("toml")
+			all[name] = field{Value: value, least: key.Tag.Get("min")}
 		}
 	}
 	return all
@@ -45,7 +48,8 @@ func FromFile(config any, path string) error {
 		return fmt.Errorf("reading the settings: %w", err)
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFile+1))
+	decoded := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	text, err := io.ReadAll(io.LimitReader(decoded, maxFile+1))
 	switch {
 	case err != nil:
 		return fmt.Errorf("reading the settings: %w", err)
@@ -100,7 +104,8 @@ func FromEnvironment(config any, prefix string, environment []string) error {
 		f, known := all[section+"."+key]
 		if !known && serviceLink.MatchString(rest) {
 			continue
-		} else if !known {
+		}
+		if !known {
 			return fmt.Errorf("unknown setting %s in the environment: %s", variable, choices(all, section))
 		}
 		if err := f.setText(value); err != nil {
@@ -115,7 +120,8 @@ func choices(all map[string]field, wanted string) string {
 	var sections, keys []string
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		section, key, _ := strings.Cut(name, ".")
-		if sections = append(sections, section); section == wanted {
+		sections = append(sections, section)
+		if section == wanted {
 			keys = append(keys, key)
 		}
 	}
@@ -133,14 +139,13 @@ func Check(config any) error {
 		if !f.CanInt() {
 			continue
 		}
+		leastText := cmp.Or(f.least, "0")
 		least := field{Value: reflect.New(f.Type()).Elem()}
-		if f.least == "" {
-			f.least = "0"
-		} else if err := least.setText(f.least); err != nil {
+		if err := least.setText(leastText); err != nil {
 			return err
 		}
 		if f.Int() < least.Int() {
-			return fmt.Errorf("%s must be at least %s", name, f.least)
+			return fmt.Errorf("%s must be at least %s", name, leastText)
 		}
 	}
 	return nil

@@ -26,22 +26,32 @@ func (f field) set(value any) error {
 			return f.setText(fmt.Sprint(value))
 		}
 	case []any:
-		texts := make([]string, len(value))
-		for i, item := range value {
-			text, ok := item.(string)
-			isList, texts[i] = isList && ok, text
-		}
-		if isList {
+		if texts, ok := allStrings(value); ok && isList {
 			f.Set(reflect.ValueOf(texts))
 			return nil
 		}
 	}
-	return errors.New("it takes " + f.form()) // the value may be a secret
+	return errors.New("it takes " + f.form()) // The value may be a secret, so it is not quoted.
 }
 
+// allStrings reports false if an item is not a string.
+func allStrings(items []any) ([]string, bool) {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		text, ok := item.(string)
+		if !ok {
+			return nil, false
+		}
+		texts[i] = text
+	}
+	return texts, true
+}
+
+// setText takes a value as a person writes it.
 func (f field) setText(text string) (err error) {
 	var value any
-	switch trimmed := strings.TrimSpace(text); f.Interface().(type) {
+	trimmed := strings.TrimSpace(text)
+	switch f.Interface().(type) {
 	case string:
 		value = text
 	case bool:
@@ -64,6 +74,7 @@ func (f field) setText(text string) (err error) {
 	return nil
 }
 
+// setList takes a TOML array, or items that are separated by commas.
 func (f field) setList(text string) error {
 	var document map[string]any
 	if _, err := toml.Decode("list = "+text, &document); err == nil && strings.HasPrefix(text, "[") {
@@ -71,7 +82,8 @@ func (f field) setList(text string) error {
 	}
 	items := []string{}
 	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}
@@ -79,6 +91,7 @@ func (f field) setList(text string) error {
 	return nil
 }
 
+// form says what the setting takes, for an error.
 func (f field) form() string {
 	switch f.Interface().(type) {
 	case bool:
@@ -106,11 +119,21 @@ func ParseSize(text string) (int64, error) {
 	return int64(size), nil
 }
 
+// units are in order of size, with the largest first.
+var units = []struct {
+	name  string
+	bytes int64
+}{
+	{name: "GiB", bytes: 1 << 30},
+	{name: "MiB", bytes: 1 << 20},
+	{name: "KiB", bytes: 1 << 10},
+}
+
 // Size writes a number of bytes exactly, and as shortly as that allows.
 func Size(bytes int64) string {
-	for i, unit := range []string{"GiB", "MiB", "KiB"} {
-		if scale := int64(1) << (30 - 10*i); bytes >= scale && bytes%scale == 0 {
-			return fmt.Sprintf("%d %s", bytes/scale, unit)
+	for _, unit := range units {
+		if bytes >= unit.bytes && bytes%unit.bytes == 0 {
+			return fmt.Sprintf("%d %s", bytes/unit.bytes, unit.name)
 		}
 	}
 	return humanize.Comma(bytes) + " bytes"

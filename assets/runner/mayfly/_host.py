@@ -34,7 +34,7 @@ class HostError(RuntimeError):
     """
 
     def __init__(self, refusal: str) -> None:
-        self.code = "out_of_memory" if "memory limit" in refusal else "refused"
+        self.code = "refused"
         for code in REFUSAL_CODES:
             prefix = f"{REFUSAL_PREFIX}[{code}] "
             if refusal.startswith(prefix):

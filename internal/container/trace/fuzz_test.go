@@ -9,6 +9,20 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
+func appendBytesField(message []byte, number protowire.Number, content []byte) []byte {
+	message = protowire.AppendTag(message, number, protowire.BytesType)
+	return protowire.AppendBytes(message, content)
+}
+
+func sockaddr(address netip.Addr, port uint16) []byte {
+	portBytes := binary.BigEndian.AppendUint16(nil, port)
+	if address.Is6() {
+		flowInfo := make([]byte, 4)
+		return slices.Concat([]byte{familyIPv6, 0}, portBytes, flowInfo, address.AsSlice())
+	}
+	return slices.Concat([]byte{familyIPv4, 0}, portBytes, address.AsSlice())
+}
+
 // The code chooses the address's bytes and its length, and what it tries first. No choice
 // hides an attempt past loopback, or makes one up.
 func FuzzConnect(f *testing.F) {
@@ -25,15 +39,12 @@ func FuzzConnect(f *testing.F) {
 		for i := range decoys {
 			seen.add(connectTo(familyIPv4, 0, 1, i, 127, 0, 0, 1))
 		}
-		raw := slices.Concat(binary.BigEndian.AppendUint16([]byte{familyIPv4, 0}, port), ip, padding)
-		if address.Is6() {
-			raw = slices.Concat(binary.BigEndian.AppendUint16([]byte{familyIPv6, 0}, port), make([]byte, 4), ip, padding)
-		}
-		message := connectTo()[:8]
-		message = protowire.AppendBytes(protowire.AppendTag(message, 1, protowire.BytesType), context)
-		message = protowire.AppendVarint(protowire.AppendTag(message, 4, protowire.VarintType), uint64(decoys))
-		message = protowire.AppendBytes(protowire.AppendTag(message, addressField, protowire.BytesType), raw)
-		seen.add(message[:min(len(message), 4096)]) // as it is read
+		message := slices.Clone(connectHeader)
+		message = appendBytesField(message, 1, context)
+		message = protowire.AppendTag(message, 4, protowire.VarintType)
+		message = protowire.AppendVarint(message, uint64(decoys))
+		message = appendBytesField(message, addressField, append(sockaddr(address, port), padding...))
+		seen.add(message[:min(len(message), maxMessage)])
 
 		address = address.Unmap()
 		var want, got []string
@@ -42,7 +53,8 @@ func FuzzConnect(f *testing.F) {
 		}
 		total := 0
 		for _, e := range seen {
-			if total += e.Count; e.Outside {
+			total += e.Count
+			if e.Outside {
 				got = append(got, e.Destination)
 			}
 		}

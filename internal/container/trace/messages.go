@@ -10,63 +10,101 @@ import (
 	"github.com/mayfly-sandbox/mayfly/engines"
 )
 
-// From gVisor's pkg/sentry/seccheck/points, and Linux.
+// These are from gVisor's pkg/sentry/seccheck/points.
 const (
-	rawMessage, connectMessage = 6, 10
-	exitField, errnoField      = 2, 2
-	addressField               = 6
+	rawMessage     = 6
+	connectMessage = 10
 
-	familyIPv4, familyIPv6          = 2, 10
-	noRouteToNetwork, noRouteToHost = 101, 113
-	dnsPort                         = 53
+	exitField    = 2 // of a raw message
+	errnoField   = 2 // of its exit
+	addressField = 6 // of a connect message
 )
+
+// These are Linux's.
+const (
+	familyIPv4 = 2
+	familyIPv6 = 10
+
+	noRouteToNetwork = 101
+	noRouteToHost    = 113
+)
+
+const dnsPort = 53
 
 // maxDestinations is how many are told apart, inside and outside each.
 const maxDestinations = 16
 
 type attempts []engines.Egress
 
-// add takes a message: the size of its header, its type, and after the header a protobuf.
+// add takes a message. Its header starts with the header's size and the message's type, in two bytes
+// each. After the header comes a protobuf.
 func (a *attempts) add(message []byte) {
-	if len(message) < 4 || int(binary.LittleEndian.Uint16(message)) > len(message) {
+	if len(message) < 4 {
 		return
 	}
-	body := message[binary.LittleEndian.Uint16(message):]
+	headerSize := int(binary.LittleEndian.Uint16(message))
+	if headerSize > len(message) {
+		return
+	}
 	switch binary.LittleEndian.Uint16(message[2:]) {
 	case connectMessage:
-		to, ok := socketAddress(field(body, addressField))
-		if !ok {
-			return
-		}
-		e := engines.Egress{Kind: "connect", Destination: to.String(), Outside: !to.Addr().IsLoopback() && !to.Addr().IsUnspecified()}
-		if !e.Outside && to.Port() == dnsPort {
-			e.Kind = "lookup"
-		}
-		a.count(e)
-	case rawMessage: // it has no address, but only one past loopback has no route
-		if errno, _ := protowire.ConsumeVarint(field(field(body, exitField), errnoField)); errno == noRouteToNetwork || errno == noRouteToHost {
-			a.count(engines.Egress{Kind: "send", Destination: "unknown", Outside: true})
-		}
+		a.addConnect(message[headerSize:])
+	case rawMessage:
+		a.addSend(message[headerSize:])
+	}
+}
+
+func (a *attempts) addConnect(body []byte) {
+	to, ok := socketAddress(field(body, addressField))
+	if !ok {
+		return
+	}
+	inside := to.Addr().IsLoopback() || to.Addr().IsUnspecified()
+	kind := "connect"
+	if inside && to.Port() == dnsPort {
+		kind = "lookup"
+	}
+	a.count(engines.Egress{Kind: kind, Destination: to.String(), Outside: !inside})
+}
+
+// addSend has no address to go by, but only a send past loopback fails for lack of a route.
+func (a *attempts) addSend(body []byte) {
+	exit := field(body, exitField)
+	errno, _ := protowire.ConsumeVarint(field(exit, errnoField))
+	if errno == noRouteToNetwork || errno == noRouteToHost {
+		a.count(engines.Egress{Kind: "send", Destination: "unknown", Outside: true})
 	}
 }
 
 func (a *attempts) count(e engines.Egress) {
-	find := func() int {
-		return slices.IndexFunc(*a, func(seen engines.Egress) bool { seen.Count = 0; return seen == e })
-	}
-	alike := 0
-	for _, seen := range *a {
-		if seen.Outside == e.Outside {
-			alike++
-		}
-	}
-	if find() < 0 && alike >= maxDestinations {
+	if a.index(e) < 0 && a.destinations(e.Outside) >= maxDestinations {
 		e.Destination = "others"
 	}
-	if find() < 0 {
+	i := a.index(e)
+	if i < 0 {
+		i = len(*a)
 		*a = append(*a, e)
 	}
-	(*a)[find()].Count++
+	(*a)[i].Count++
+}
+
+// index finds the entry that differs from e only in its count, or returns -1.
+func (a *attempts) index(e engines.Egress) int {
+	return slices.IndexFunc(*a, func(seen engines.Egress) bool {
+		seen.Count = e.Count
+		return seen == e
+	})
+}
+
+// destinations counts the entries that are outside, or those that are inside.
+func (a *attempts) destinations(outside bool) int {
+	count := 0
+	for _, seen := range *a {
+		if seen.Outside == outside {
+			count++
+		}
+	}
+	return count
 }
 
 // field returns the content of a field, which may be cut short, or nil.
@@ -76,14 +114,17 @@ func field(message []byte, wanted protowire.Number) []byte {
 		if n < 0 {
 			return nil
 		}
-		if message = message[n:]; number == wanted && kind == protowire.BytesType {
+		message = message[n:]
+		if number == wanted && kind == protowire.BytesType {
 			size, n := protowire.ConsumeVarint(message)
-			message = message[max(n, 0):]
-			return message[:min(size, uint64(len(message)))]
-		} else if number == wanted {
+			content := message[max(n, 0):]
+			return content[:min(size, uint64(len(content)))]
+		}
+		if number == wanted {
 			return message
 		}
-		if n = protowire.ConsumeFieldValue(number, kind, message); n < 0 {
+		n = protowire.ConsumeFieldValue(number, kind, message)
+		if n < 0 {
 			return nil
 		}
 		message = message[n:]
@@ -91,6 +132,7 @@ func field(message []byte, wanted protowire.Number) []byte {
 	return nil
 }
 
+// socketAddress reads a sockaddr_in or a sockaddr_in6.
 func socketAddress(raw []byte) (netip.AddrPort, bool) {
 	var address netip.Addr
 	switch {

@@ -5,8 +5,10 @@ import (
 	"testing"
 )
 
+var connectHeader = []byte{8, 0, connectMessage, 0, 0, 0, 0, 0}
+
 func connectTo(address ...byte) []byte {
-	return slices.Concat([]byte{8, 0, connectMessage, 0, 0, 0, 0, 0, addressField<<3 | 2, byte(len(address))}, address)
+	return slices.Concat(connectHeader, []byte{addressField<<3 | 2, byte(len(address))}, address)
 }
 
 func TestLoopbackCannotCrowdAnAttemptOut(t *testing.T) {
@@ -16,7 +18,8 @@ func TestLoopbackCannotCrowdAnAttemptOut(t *testing.T) {
 	}
 	mapped := []byte{familyIPv6, 0, 0, 80, 0, 0, 0, 0, 18: 0xff, 0xff, 192, 0, 2, 1}
 	seen.add(connectTo(mapped...))
-	if last := seen[len(seen)-1]; len(seen) != maxDestinations+2 || !last.Outside || last.Destination != "192.0.2.1:80" {
+	last := seen[len(seen)-1]
+	if len(seen) != maxDestinations+2 || !last.Outside || last.Destination != "192.0.2.1:80" {
 		t.Errorf("%+v", seen)
 	}
 }
@@ -26,7 +29,8 @@ func FuzzMessage(f *testing.F) {
 	f.Add([]byte{8, 0, rawMessage, 0, 0, 0, 0, 0, exitField<<3 | 2, 2, errnoField << 3, noRouteToNetwork})
 	f.Fuzz(func(t *testing.T, message []byte) {
 		var seen attempts
-		if seen.add(message); len(seen) > 1 || len(seen) == 1 && (seen[0].Count != 1 || len(seen[0].Destination) > 64) {
+		seen.add(message)
+		if len(seen) > 1 || len(seen) == 1 && (seen[0].Count != 1 || len(seen[0].Destination) > 64) {
 			t.Errorf("%+v", seen)
 		}
 	})

@@ -19,6 +19,14 @@ import (
 // sends are the numbers of sendto, sendmsg and sendmmsg, which have no points of their own.
 var sends = map[string][]int{"x86_64": {44, 46, 307}, "aarch64": {206, 211, 269}}
 
+const (
+	// handshake is the answer to a sandbox's first message. It is a protobuf that says "version: 1".
+	handshake        = "\x08\x01"
+	handshakeTimeout = time.Minute
+	// maxMessage is how much of a message is read. Only the start of a longer one matters.
+	maxMessage = 4096
+)
+
 // A Watch is ready for a container that has yet to start.
 type Watch struct {
 	config   string
@@ -36,25 +44,37 @@ type Watch struct {
 // them. The socket's name is the caller's to choose, so that it can find stale ones.
 func Listen(ctx context.Context, dir, container, socket, architecture string) (*Watch, error) {
 	socket = filepath.Join(dir, socket)
+	config, err := sessionConfig(socket, architecture)
+	if err != nil {
+		return nil, err
+	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "unixpacket", socket)
 	if err != nil {
 		return nil, err
 	}
-	points := []map[string]string{{"name": "syscall/connect/enter"}}
-	for _, number := range sends[architecture] {
-		points = append(points, map[string]string{"name": fmt.Sprintf("syscall/sysno/%d/exit", number)})
+	w := &Watch{
+		config:   filepath.Join(dir, container+".json"),
+		listener: listener.(*net.UnixListener),
+		done:     make(chan struct{}),
 	}
-	// The sandbox waits for room rather than let a flood crowd a message out.
-	sink := map[string]any{"endpoint": socket, "retries": 1000, "backoff": "100us", "backoff_max": "10ms"}
-	config, err := json.Marshal(map[string]any{"trace_session": map[string]any{
-		"name": "Default", "points": points, "sinks": []any{map[string]any{"name": "remote", "config": sink}},
-	}})
-	w := &Watch{config: filepath.Join(dir, container+".json"), listener: listener.(*net.UnixListener), done: make(chan struct{})}
-	if err = errors.Join(err, os.WriteFile(w.config, config, 0o600)); err != nil {
+	if err := os.WriteFile(w.config, config, 0o600); err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
 	go w.listen()
 	return w, nil
+}
+
+// sessionConfig returns the file that tells runsc which points to trace, and where to send them.
+func sessionConfig(socket, architecture string) ([]byte, error) {
+	type object = map[string]any
+	points := []object{{"name": "syscall/connect/enter"}}
+	for _, number := range sends[architecture] {
+		points = append(points, object{"name": fmt.Sprintf("syscall/sysno/%d/exit", number)})
+	}
+	// The sandbox waits when the socket is full, so that a flood cannot crowd a message out.
+	remote := object{"endpoint": socket, "retries": 1000, "backoff": "100us", "backoff_max": "10ms"}
+	sinks := []object{{"name": "remote", "config": remote}}
+	return json.Marshal(object{"trace_session": object{"name": "Default", "points": points, "sinks": sinks}})
 }
 
 func (w *Watch) listen() {
@@ -69,16 +89,20 @@ func (w *Watch) listen() {
 	stopped := w.stopped
 	w.mutex.Unlock()
 
-	message := make([]byte, 4096) // of a longer one, only the start matters
-	_ = sandbox.SetReadDeadline(time.Now().Add(time.Minute))
+	message := make([]byte, maxMessage)
+	_ = sandbox.SetReadDeadline(time.Now().Add(handshakeTimeout))
 	if _, err := sandbox.Read(message); err != nil || stopped {
 		return
 	}
 	_ = sandbox.SetReadDeadline(time.Time{})
-	const handshake = "\x08\x01" // version: 1
-	for _, err = sandbox.Write([]byte(handshake)); err == nil; {
-		var n int
-		n, err = sandbox.Read(message)
+	if _, err := sandbox.Write([]byte(handshake)); err != nil {
+		return
+	}
+	for {
+		n, err := sandbox.Read(message)
+		if err != nil {
+			return
+		}
 		w.seen.add(message[:n])
 	}
 }
@@ -106,8 +130,9 @@ func (w *Watch) Stop() []engines.Egress {
 	}
 	w.unlink()
 	w.mutex.Lock()
-	if w.stopped = true; w.sandbox != nil {
-		_ = w.sandbox.CloseRead() // what is queued can still be read
+	w.stopped = true
+	if w.sandbox != nil {
+		_ = w.sandbox.CloseRead() // What is queued can still be read.
 	}
 	w.mutex.Unlock()
 	<-w.done

@@ -9,6 +9,7 @@
 package cases
 
 import (
+	"fmt"
 	"io/fs"
 	"path"
 	"regexp"
@@ -78,20 +79,36 @@ func Read(t *testing.T, files fs.FS, pattern string, keys []string) (all []Case)
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, text := range strings.Split("\n"+string(content), "\n# case: ")[1:] {
-			title, rest, _ := strings.Cut(text, "\n")
-			c := Case{Name: strings.TrimSuffix(path.Base(name), ".py") + "/" + title, notes: map[string][]string{}}
-			for m := note.FindStringSubmatch(rest); m != nil; m = note.FindStringSubmatch(rest) {
-				if !slices.Contains(keys, m[1]) {
-					t.Fatalf("%s: %s: unknown key %q", name, title, m[1])
-				}
-				c.notes[m[1]], rest = append(c.notes[m[1]], unquote(m[2])), rest[len(m[0]):]
+		file := strings.TrimSuffix(path.Base(name), ".py")
+		texts := strings.Split("\n"+string(content), "\n# case: ")
+		for _, text := range texts[1:] { // What comes before the first case is about the file.
+			c, err := parse(file, text, keys)
+			if err != nil {
+				t.Fatal(err)
 			}
-			c.Code = rest
 			all = append(all, c)
 		}
 	}
 	return all
+}
+
+// parse reads one case, from its title on.
+func parse(file, text string, keys []string) (Case, error) {
+	title, rest, _ := strings.Cut(text, "\n")
+	c := Case{Name: file + "/" + title, notes: map[string][]string{}}
+	for {
+		match := note.FindStringSubmatch(rest)
+		if match == nil {
+			c.Code = rest
+			return c, nil
+		}
+		key := match[1]
+		if !slices.Contains(keys, key) {
+			return Case{}, fmt.Errorf("%s: unknown key %q", c.Name, key)
+		}
+		c.notes[key] = append(c.notes[key], unquote(match[2]))
+		rest = rest[len(match[0]):]
+	}
 }
 
 // Run makes a subtest of each case that [Read] finds.

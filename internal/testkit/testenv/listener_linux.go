@@ -10,6 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const outsidePort = 8080
+
 // Outside returns the address and port of a TCP and a UDP listener that is not on
 // loopback, in a network namespace made for it. The test fails if either hears anything.
 func Outside(t *testing.T) (host string, port int) {
@@ -18,13 +20,13 @@ func Outside(t *testing.T) (host string, port int) {
 	var packets *net.UDPConn
 	made := make(chan error)
 	go func() {
-		runtime.LockOSThread() // for good: the thread ends with this goroutine
+		runtime.LockOSThread() // It is never unlocked, so the thread ends with this goroutine.
 		err := isolate(address)
 		if err == nil {
-			stream, err = net.ListenTCP("tcp", &net.TCPAddr{IP: address, Port: 8080})
+			stream, err = net.ListenTCP("tcp", &net.TCPAddr{IP: address, Port: outsidePort})
 		}
 		if err == nil {
-			packets, err = net.ListenUDP("udp", &net.UDPAddr{IP: address, Port: 8080})
+			packets, err = net.ListenUDP("udp", &net.UDPAddr{IP: address, Port: outsidePort})
 		}
 		made <- err
 	}()
@@ -36,13 +38,15 @@ func Outside(t *testing.T) (host string, port int) {
 		_, accepted := stream.Accept()
 		_ = packets.SetDeadline(time.Now().Add(20 * time.Millisecond))
 		_, read := packets.Read(make([]byte, 1))
-		if err := errors.Join(stream.Close(), packets.Close()); accepted == nil || read == nil || err != nil {
+		err := errors.Join(stream.Close(), packets.Close())
+		if accepted == nil || read == nil || err != nil {
 			t.Errorf("the listeners heard something: %v, %v, %v", accepted, read, err)
 		}
 	})
-	return address.String(), 8080
+	return address.String(), outsidePort
 }
 
+// isolate moves this thread into a new network namespace, which has only the address.
 func isolate(address net.IP) error {
 	if err := unix.Unshare(unix.CLONE_NEWNET); err != nil {
 		return err
@@ -53,7 +57,10 @@ func isolate(address net.IP) error {
 	}
 	defer unix.Close(socket)
 	request, _ := unix.NewIfreq("lo")
-	if err := errors.Join(request.SetInet4Addr(address), unix.IoctlIfreq(socket, unix.SIOCSIFADDR, request)); err != nil {
+	if err := request.SetInet4Addr(address); err != nil {
+		return err
+	}
+	if err := unix.IoctlIfreq(socket, unix.SIOCSIFADDR, request); err != nil {
 		return err
 	}
 	request.SetUint16(unix.IFF_UP)

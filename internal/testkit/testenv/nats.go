@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/gofrs/flock"
 )
@@ -22,18 +20,25 @@ const natsVersion = "v2.15.3"
 // natsServer builds the program from its Go module, unless it is there.
 func natsServer() (string, error) {
 	cache, err := os.UserCacheDir()
-	dir := filepath.Join(cache, "mayfly", "tools", "nats-server-"+natsVersion)
-	if err := errors.Join(err, os.MkdirAll(dir, 0o755)); err != nil {
+	if err != nil {
 		return "", err
 	}
-	lock, program := flock.New(filepath.Join(dir, "lock")), filepath.Join(dir, "nats-server")
+	dir := filepath.Join(cache, "mayfly", "tools", "nats-server-"+natsVersion)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	lock := flock.New(filepath.Join(dir, "lock"))
 	defer lock.Close()
 	if err := lock.Lock(); err != nil {
 		return "", err
-	} else if _, err := os.Stat(program); err == nil {
+	}
+
+	program := filepath.Join(dir, "nats-server")
+	if _, err := os.Stat(program); err == nil {
 		return program, nil
 	}
-	install := exec.CommandContext(context.Background(), "go", "install", "github.com/nats-io/nats-server/v2@"+natsVersion)
+	const module = "github.com/nats-io/nats-server/v2@" + natsVersion
+	install := exec.CommandContext(context.Background(), "go", "install", module)
 	install.Env = append(os.Environ(), "GOBIN="+dir, "CGO_ENABLED=0")
 	if said, err := install.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building nats-server: %w: %s", err, said)
@@ -58,18 +63,28 @@ func NewNATS(dir string, count int, args ...string) (*NATS, error) {
 	if err != nil {
 		return nil, err
 	}
-	n, routes := new(NATS), make([]string, count)
+	routes := make([]string, count)
 	for i := range routes {
 		routes[i] = "nats://route:secret@" + Address()
 	}
+
+	n := new(NATS)
 	for i := range count {
-		name, clients, monitor := fmt.Sprint("nats-", i), Address(), Address()
-		own := []string{"--jetstream", "--name", name, "--store_dir", filepath.Join(dir, name), "--addr", "127.0.0.1", "--port", port(clients), "--http_port", port(monitor)}
+		name := fmt.Sprint("nats-", i)
+		clients := Address()
+		monitor := Address()
+		command := append([]string{program}, args...)
+		command = append(command, "--jetstream", "--name", name, "--store_dir", filepath.Join(dir, name))
+		command = append(command, "--addr", "127.0.0.1", "--port", port(clients), "--http_port", port(monitor))
 		if count > 1 {
-			own = append(own, "--cluster_name", "test", "--cluster", routes[i], "--routes", strings.Join(routes, ","))
+			command = append(command, "--cluster_name", "test", "--cluster", routes[i])
+			command = append(command, "--routes", strings.Join(routes, ","))
 		}
-		server := &Process{Command: append(append([]string{program}, args...), own...), Log: filepath.Join(dir, name+".log")}
-		n.Servers, n.URLs, n.health = append(n.Servers, server), append(n.URLs, "nats://"+clients), append(n.health, "http://"+monitor+"/healthz")
+
+		server := &Process{Command: command, Log: filepath.Join(dir, name+".log")}
+		n.Servers = append(n.Servers, server)
+		n.URLs = append(n.URLs, "nats://"+clients)
+		n.health = append(n.health, "http://"+monitor+"/healthz")
 		err = errors.Join(err, server.Start())
 	}
 	if err == nil {
@@ -112,20 +127,4 @@ func (n *NATS) Kill() {
 func port(address string) string {
 	_, port, _ := net.SplitHostPort(address)
 	return port
-}
-
-// Answers reports whether a GET of the URL has the status 200.
-func Answers(url string) bool {
-	response, err := (&http.Client{Timeout: 10 * time.Second}).Get(url)
-	return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
-}
-
-// Eventually reports whether a condition comes to hold, within far longer than any should take.
-func Eventually(holds func() bool) bool {
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			return false
-		}
-	}
-	return true
 }

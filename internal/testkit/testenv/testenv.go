@@ -35,7 +35,8 @@ const NoDocker = "unix:///nonexistent/docker.sock"
 // Script runs scripts/gvisor.sh.
 func Script(command string) (string, error) {
 	_, here, _, _ := runtime.Caller(0)
-	out, err := exec.CommandContext(context.Background(), filepath.Join(here, "../../../../scripts/gvisor.sh"), command).CombinedOutput()
+	script := filepath.Join(here, "../../../../scripts/gvisor.sh")
+	out, err := exec.CommandContext(context.Background(), script, command).CombinedOutput()
 	return strings.TrimSpace(string(out)), err
 }
 
@@ -48,19 +49,28 @@ func DockerAlone(t testing.TB) string { return docker(t, (*flock.Flock).Lock) }
 
 func docker(t testing.TB, take func(*flock.Flock) error) string {
 	t.Helper()
-	host, err := Script("host")
-	if err == nil {
-		socket := strings.TrimPrefix(host, "unix://")
-		lock := flock.New(socket + ".tests")
-		t.Cleanup(func() { _ = lock.Close() })
-		if err = take(lock); err == nil {
-			_, err = os.Stat(socket)
-		}
-	}
+	host, err := lockDocker(t, take)
 	if err != nil && os.Getenv("CI") != "" {
 		t.Fatalf(`there is no Docker from "make gvisor-up": %v`, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		t.Skipf(`SKIPPED: there is no Docker from "make gvisor-up": %v`, err)
 	}
 	return host
+}
+
+// lockDocker takes the tests' lock on the engine until the test ends, and checks that the engine is there.
+func lockDocker(t testing.TB, take func(*flock.Flock) error) (host string, err error) {
+	host, err = Script("host")
+	if err != nil {
+		return "", err
+	}
+	socket := strings.TrimPrefix(host, "unix://")
+	lock := flock.New(socket + ".tests")
+	t.Cleanup(func() { _ = lock.Close() })
+	if err := take(lock); err != nil {
+		return "", err
+	}
+	_, err = os.Stat(socket)
+	return host, err
 }

@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"context"
 	"io"
 	"net"
 	"strings"
@@ -27,22 +28,41 @@ func NewWire(t testing.TB, url string) *Wire {
 		t.Fatal(err)
 	}
 	w := &Wire{URL: "nats://" + listener.Addr().String()}
-	t.Cleanup(func() { _ = listener.Close(); w.Cut() })
+	t.Cleanup(func() {
+		_ = listener.Close()
+		w.Cut()
+	})
 	go func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			server, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(url, "nats://"))
+		for {
+			client, err := listener.Accept()
 			if err != nil {
-				_ = client.Close()
-				continue
+				return
 			}
-			w.mutex.Lock()
-			w.open = append(w.open, client, server)
-			w.mutex.Unlock()
-			go func() { _, _ = io.Copy(server, client); _ = server.Close() }()
-			go func() { _, _ = io.Copy(ear{w, client}, server); _ = client.Close() }()
+			w.connect(t.Context(), client, strings.TrimPrefix(url, "nats://"))
 		}
 	}()
 	return w
+}
+
+// connect joins a client to the server at the address.
+func (w *Wire) connect(ctx context.Context, client net.Conn, address string) {
+	server, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	if err != nil {
+		_ = client.Close()
+		return
+	}
+	w.mutex.Lock()
+	w.open = append(w.open, client, server)
+	w.mutex.Unlock()
+
+	go func() {
+		defer server.Close()
+		_, _ = io.Copy(server, client)
+	}()
+	go func() {
+		defer client.Close()
+		_, _ = io.Copy(lossyWriter{wire: w, client: client}, server)
+	}()
 }
 
 // Cut breaks the connections that there are. New ones are not deaf.
@@ -56,15 +76,16 @@ func (w *Wire) Cut() {
 	w.Deaf.Store(false)
 }
 
-type ear struct {
+// A lossyWriter writes to a client, unless the wire is deaf.
+type lossyWriter struct {
 	wire   *Wire
 	client io.Writer
 }
 
-func (e ear) Write(p []byte) (int, error) {
-	if e.wire.Deaf.Load() {
-		e.wire.Dropped.Add(int64(len(p)))
+func (l lossyWriter) Write(p []byte) (int, error) {
+	if l.wire.Deaf.Load() {
+		l.wire.Dropped.Add(int64(len(p)))
 		return len(p), nil
 	}
-	return e.client.Write(p)
+	return l.client.Write(p)
 }
