@@ -11,18 +11,20 @@ import (
 )
 
 func TestTheSupervisorSendsTheFilesOfARunThatItEnds(t *testing.T) {
+	const writeEarly = "with open('early.txt', 'w') as f: f.write('kept')\n"
 	e := start(t, Options{})
 	e.killDelay = time.Minute // so that the speed of the machine does not matter
 	for status, ending := range map[engines.Status]string{
 		engines.Timeout:      "while True: pass",
 		engines.ProcessLimit: "import os, time\nfor _ in range(10): os.fork() or time.sleep(99)",
 	} {
-		job := engines.Job{Code: "with open('early.txt', 'w') as f: f.write('kept')\n" + ending, Limits: enginetest.Limits()}
+		job := engines.Job{Code: writeEarly + ending, Limits: enginetest.Limits()}
 		if status == engines.Timeout {
 			job.Limits.Time = 5 * time.Second
 		}
 		o, _ := run(t, e, job, status)
-		if want := []engines.File{{Name: "early.txt", Data: []byte("kept")}}; !reflect.DeepEqual(o.Files, want) || len(o.Truncated) > 0 {
+		want := []engines.File{{Name: "early.txt", Data: []byte("kept")}}
+		if !reflect.DeepEqual(o.Files, want) || len(o.Truncated) > 0 {
 			t.Errorf("%s: the files are %q, and %q is truncated", status, o.Files, o.Truncated)
 		}
 	}
@@ -31,10 +33,12 @@ func TestTheSupervisorSendsTheFilesOfARunThatItEnds(t *testing.T) {
 func TestFilesThatAreCutOffComeWholeOrNotAtAll(t *testing.T) {
 	said := slices.Concat(message(kindFile, "whole"), message(kindData, "ab"), message(kindData, "cd"),
 		message(kindFile, "partial"), message(kindData, "ef"))
-	s := hearing(said, engines.Job{Limits: enginetest.Limits()})
+	s := sessionReading(said, engines.Job{Limits: enginetest.Limits()})
 	end, err := s.converse(t.Context(), t.Context())
-	files, o := s.received(end, err), s.frames.Killed(engines.Timeout)
-	if want := []engines.File{{Name: "whole", Data: []byte("abcd")}}; !reflect.DeepEqual(files, want) || !slices.Equal(o.Truncated, []string{"files"}) {
+	files := s.received(end, err)
+	o := s.frames.Killed(engines.Timeout)
+	want := []engines.File{{Name: "whole", Data: []byte("abcd")}}
+	if !reflect.DeepEqual(files, want) || !slices.Equal(o.Truncated, []string{"files"}) {
 		t.Errorf("the files are %q, and %q is truncated", files, o.Truncated)
 	}
 }

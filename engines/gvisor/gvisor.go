@@ -2,7 +2,8 @@
 //
 // A container has no network, no capabilities and nothing writable but sized tmpfs.
 // It is given its job on stdin, and removed when the job ends. The engine refuses to
-// start without the runsc runtime: it never falls back to another.
+// start without the runsc runtime: it never falls back to another. And each container
+// must show from inside that its kernel is gVisor, before it is sent any code or input.
 package gvisor
 
 import (
@@ -44,6 +45,15 @@ type Options struct {
 	Logger *slog.Logger // nil discards
 }
 
+func (o Options) withDefaults() Options {
+	o.Image = cmp.Or(o.Image, "mayfly-python")
+	o.CPUs = cmp.Or(o.CPUs, 1)
+	o.Threads = cmp.Or(o.Threads, 128)
+	o.StartTimeout = cmp.Or(o.StartTimeout, time.Minute)
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	return o
+}
+
 // An Engine is an [engines.Engine].
 type Engine struct {
 	options  Options
@@ -51,10 +61,12 @@ type Engine struct {
 	image    string // by its id, so that what was inventoried is what runs
 	watchDir string // empty if attempts at the network cannot be seen
 	info     engines.Info
-	streams  atomic.Bool
-	pool     *pool
+	streams  atomic.Bool   // inputs are streamed, and not mounted
+	pool     *pool         // may be nil
 	unreaped chan struct{} // a container could not be removed
 
+	// Only tests change these.
+	runtime   string
 	killDelay time.Duration
 
 	life       *lifetime.Lifetime
@@ -63,18 +75,24 @@ type Engine struct {
 
 // New connects to Docker. If it fails with [engines.ErrUnavailable], the error says what to do.
 func New(ctx context.Context, options Options) (*Engine, error) {
-	o := options
-	o.Image, o.CPUs, o.Threads = cmp.Or(o.Image, "mayfly-python"), cmp.Or(o.CPUs, 1), cmp.Or(o.Threads, 128)
-	o.StartTimeout, o.Logger = cmp.Or(o.StartTimeout, time.Minute), cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
-	daemon, err := docker.Connect(ctx, o.Host)
+	options = options.withDefaults()
+	daemon, err := docker.Connect(ctx, options.Host)
 	if err != nil {
 		return nil, unavailable(err)
 	}
-	o.CPUs = min(o.CPUs, daemon.About.NCPU)
-	o.Dir, err = cpython.Dir(o.Dir)
-	e := &Engine{options: o, daemon: daemon, unreaped: make(chan struct{}, 1), killDelay: killDelay}
-	e.streams.Store(o.StreamInputs || !daemon.Local() || err != nil)
-	e.life = lifetime.New()
+	options.CPUs = min(options.CPUs, daemon.About.NCPU)
+	options.Dir, err = cpython.Dir(options.Dir)
+	canStage := err == nil && daemon.Local()
+
+	e := &Engine{
+		options:   options,
+		daemon:    daemon,
+		unreaped:  make(chan struct{}, 1),
+		runtime:   docker.Runtime,
+		killDelay: killDelay,
+		life:      lifetime.New(),
+	}
+	e.streams.Store(options.StreamInputs || !canStage)
 	if err := e.prepare(ctx); err != nil {
 		return nil, errors.Join(unavailable(err), e.Close())
 	}
@@ -87,15 +105,23 @@ func (e *Engine) prepare(ctx context.Context) (err error) {
 	if err := errors.Join(e.daemon.Lacks()...); err != nil {
 		return err
 	}
-	if e.image, err = e.daemon.ImageID(ctx, e.options.Image); err != nil {
+	e.image, err = e.daemon.ImageID(ctx, e.options.Image)
+	if err != nil {
 		return err
 	}
-	if e.watchDir, err = e.daemon.WatchDir(); err != nil {
+	e.watchDir, err = e.daemon.WatchDir()
+	if err != nil {
 		e.options.Logger.Warn("attempts at the network will fail unseen, and ban nobody", "cause", err)
 	}
 	e.info, err = e.inventory(ctx)
-	e.info.Name, e.info.Isolation, e.info.Threads, e.info.Processes = "gvisor", "a new container under runsc", true, true
-	return err
+	if err != nil {
+		return err
+	}
+	e.info.Name = "gvisor"
+	e.info.Isolation = "a new container under runsc"
+	e.info.Threads = true
+	e.info.Processes = true
+	return nil
 }
 
 func unavailable(cause error) error {
@@ -108,7 +134,8 @@ func unavailable(cause error) error {
 // Info implements [engines.Engine].
 func (e *Engine) Info() engines.Info {
 	info := e.info
-	info.Modules, info.Packages = slices.Clone(info.Modules), slices.Clone(info.Packages)
+	info.Modules = slices.Clone(info.Modules)
+	info.Packages = slices.Clone(info.Packages)
 	return info
 }
 
@@ -117,18 +144,58 @@ func (e *Engine) Run(ctx context.Context, job engines.Job) (engines.Outcome, err
 	return e.life.Run(ctx, job, e.run)
 }
 
-func (e *Engine) run(ctx context.Context, job engines.Job) (outcome engines.Outcome, err error) {
+func (e *Engine) run(ctx context.Context, job engines.Job) (engines.Outcome, error) {
 	s := newSession(job)
-	if s.box, err = e.claim(ctx, job); err == nil {
-		outcome, err = s.run(ctx)
-		outcome.Egress = s.watch.Stop()
-		e.background.Go(s.destroy)
-	} else if ctx.Err() != nil {
-		outcome, err = s.frames.Interrupted(ctx)
-	} else if errors.Is(err, errTooSmall) {
-		outcome, err = s.frames.Killed(engines.OutOfMemory), nil
+	claimed, err := e.claim(ctx, job)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return s.frames.Interrupted(ctx)
+	case errors.Is(err, errTooSmall):
+		return s.frames.Killed(engines.OutOfMemory), nil
+	case err != nil:
+		return engines.Outcome{}, err
 	}
+	defer e.background.Go(claimed.destroy)
+
+	s.sandbox = claimed
+	outcome, err := s.run(ctx)
+	outcome.Egress = claimed.watch.Stop()
 	return outcome, err
+}
+
+// claim returns a container that has the job's inputs, within the time allowed for a start.
+func (e *Engine) claim(ctx context.Context, job engines.Job) (*sandbox, error) {
+	if job.Limits.Memory < leastMemory {
+		return nil, errTooSmall
+	}
+	ctx, cancel := context.WithTimeout(ctx, e.options.StartTimeout)
+	defer cancel()
+
+	s, err := e.sandboxWithInputs(ctx, job)
+	if err == nil {
+		return s, nil
+	}
+	if ctx.Err() != nil {
+		err = fmt.Errorf("no container was ready within %v (gvisor.start_timeout)", e.options.StartTimeout)
+	}
+	return nil, unavailable(err)
+}
+
+func (e *Engine) sandboxWithInputs(ctx context.Context, job engines.Job) (s *sandbox, err error) {
+	s = e.pool.take(ctx, job)
+	if s == nil {
+		wait := e.options.StartTimeout + time.Second // The host gives up first.
+		s, err = e.start(ctx, order{limits: job.Limits, streamedBytes: streamedSize(job.Inputs), wait: wait})
+		if err != nil {
+			return nil, err
+		}
+	}
+	err = s.untilDone(ctx, func() error { return s.putInputs(ctx, job.Inputs) })
+	if err != nil {
+		e.background.Go(s.destroy)
+		return nil, err
+	}
+	return s, nil
 }
 
 // Close implements [engines.Engine]. It returns once its containers are gone.

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/system"
@@ -39,7 +38,8 @@ func run(t *testing.T, e *Engine, job engines.Job, want engines.Status) (engines
 	if job.Limits.Time == 0 {
 		job.Limits = enginetest.Limits()
 	}
-	job.Stdout, job.Stderr = &stdout, &stderr
+	job.Stdout = &stdout
+	job.Stderr = &stderr
 	o, err := e.Run(t.Context(), job)
 	if err != nil || o.Status != want {
 		t.Fatalf("%s, want %s: %+v, %v\n%s%s", o.Status, want, o.Exception, err, &stdout, &stderr)
@@ -67,10 +67,8 @@ func own(t *testing.T, e *Engine) (ids []string) {
 // eventually is for what nothing waits for. It is no measure of speed.
 func eventually(t *testing.T, what string, done func() bool) {
 	t.Helper()
-	for began := time.Now(); !done(); time.Sleep(50 * time.Millisecond) {
-		if time.Since(began) > time.Minute {
-			t.Fatal("it never came about that " + what)
-		}
+	if !testenv.Eventually(done) {
+		t.Fatal("it never came about that " + what)
 	}
 }
 
@@ -83,6 +81,35 @@ func (f writerFunc) Write(p []byte) (int, error) {
 
 func text(name, content string) []engines.Input {
 	return []engines.Input{{Name: name, Size: int64(len(content)), Content: strings.NewReader(content)}}
+}
+
+func checkSettings(t *testing.T, seen container.InspectResponse) {
+	host := seen.HostConfig
+	for _, setting := range []struct {
+		name string
+		got  any
+		want string
+	}{
+		{name: "the runtime", got: host.Runtime, want: "runsc"},
+		{name: "the network", got: host.NetworkMode, want: "none"},
+		{name: "dropped capabilities", got: host.CapDrop, want: "[ALL]"},
+		{name: "added capabilities", got: host.CapAdd, want: "[]"},
+		{name: "security options", got: host.SecurityOpt, want: "[no-new-privileges]"},
+		{name: "the user", got: seen.Config.User, want: "1000:1000"},
+		{name: "a read-only root", got: host.ReadonlyRootfs, want: "true"},
+		{name: "privileged", got: host.Privileged, want: "false"},
+		{name: "memory", got: host.Memory, want: "268435456"},
+		{name: "memory and swap", got: host.MemorySwap, want: "268435456"},
+		{name: "processors", got: host.NanoCPUs, want: "1000000000"},
+		{name: "a limit on tasks", got: *host.PidsLimit > 0, want: "true"},
+		{name: "mounts", got: len(seen.Mounts), want: "1"},
+		{name: "a writable mount", got: seen.Mounts[0].RW, want: "false"},
+		{name: "the log", got: host.LogConfig.Type, want: "none"},
+	} {
+		if got := fmt.Sprint(setting.got); got != setting.want {
+			t.Errorf("%s: got %s, want %s", setting.name, got, setting.want)
+		}
+	}
 }
 
 func TestEachSettingFromOutsideAndInside(t *testing.T) {
@@ -98,16 +125,17 @@ func TestEachSettingFromOutsideAndInside(t *testing.T) {
 		defer proceed.Close()
 		seen, _ = e.daemon.ContainerInspect(t.Context(), own(t, e)[0])
 	})
-	o, err := e.Run(t.Context(), engines.Job{Code: string(code), Inputs: text("in.txt", "x"), Stdin: stdin, Stdout: writerFunc(look), Limits: enginetest.Limits()})
+	o, err := e.Run(t.Context(), engines.Job{
+		Code:   string(code),
+		Inputs: text("in.txt", "x"),
+		Stdin:  stdin,
+		Stdout: writerFunc(look),
+		Limits: enginetest.Limits(),
+	})
 	if err != nil || o.Status != engines.Success {
 		t.Fatalf("%s: %+v, %v", o.Status, o.Exception, err)
 	}
-	h := seen.HostConfig
-	got := fmt.Sprint(h.Runtime, " ", h.NetworkMode, " ", h.CapDrop, h.CapAdd, h.SecurityOpt, " ", seen.Config.User, " ", h.ReadonlyRootfs, h.Privileged,
-		h.Memory, h.MemorySwap, h.NanoCPUs, *h.PidsLimit > 0, len(seen.Mounts), seen.Mounts[0].RW, " ", h.LogConfig.Type)
-	if want := "runsc none [ALL] [] [no-new-privileges] 1000:1000 true false 268435456 268435456 1000000000 true 1 false none"; got != want {
-		t.Errorf("the settings are\n%s, want\n%s", got, want)
-	}
+	checkSettings(t, seen)
 	if strings.Contains(fmt.Sprint(seen.Args, seen.Config.Env), "looking") {
 		t.Error("the code is on the command line")
 	}
@@ -126,13 +154,34 @@ func TestProcesses(t *testing.T) {
 		code string
 		want engines.Status
 	}{
-		"ten":                 {fmt.Sprintf(children, 9, 0.2), engines.Success},
-		"eleven":              {fmt.Sprintf(children, 10, 99), engines.ProcessLimit},
-		"eleven at the end":   {fmt.Sprintf(children, 10, 0), engines.ProcessLimit},
-		"a storm that copes":  {"import os\nwhile True:\n    try: os.fork()\n    except OSError: pass", engines.ProcessLimit},
-		"many, one by one":    {"import os\nfor _ in range(15): assert os.system('true') == 0", engines.Success},
-		"a pool of threads":   {"import time, concurrent.futures as c\nlist(c.ThreadPoolExecutor(16).map(time.sleep, [0.1] * 16))", engines.Success},
-		"a pool of processes": {"import multiprocessing as m\ndef f(x): return -x\nwith m.Pool(3) as p: assert p.map(f, [1]) == [-1]", engines.Success},
+		"ten": {
+			code: fmt.Sprintf(children, 9, 0.2),
+			want: engines.Success,
+		},
+		"eleven": {
+			code: fmt.Sprintf(children, 10, 99),
+			want: engines.ProcessLimit,
+		},
+		"eleven at the end": {
+			code: fmt.Sprintf(children, 10, 0),
+			want: engines.ProcessLimit,
+		},
+		"a storm that copes": {
+			code: "import os\nwhile True:\n    try: os.fork()\n    except OSError: pass",
+			want: engines.ProcessLimit,
+		},
+		"many, one by one": {
+			code: "import os\nfor _ in range(15): assert os.system('true') == 0",
+			want: engines.Success,
+		},
+		"a pool of threads": {
+			code: "import time, concurrent.futures as c\nlist(c.ThreadPoolExecutor(16).map(time.sleep, [0.1] * 16))",
+			want: engines.Success,
+		},
+		"a pool of processes": {
+			code: "import multiprocessing as m\ndef f(x): return -x\nwith m.Pool(3) as p: assert p.map(f, [1]) == [-1]",
+			want: engines.Success,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -142,18 +191,22 @@ func TestProcesses(t *testing.T) {
 }
 
 func TestThreadsAreWaitedFor(t *testing.T) {
-	if _, out := run(t, start(t, Options{}), engines.Job{Code: "import threading; threading.Timer(0.2, print, ['late']).start()"}, engines.Success); out != "late\n" {
+	job := engines.Job{Code: "import threading; threading.Timer(0.2, print, ['late']).start()"}
+	_, out := run(t, start(t, Options{}), job, engines.Success)
+	if out != "late\n" {
 		t.Errorf("the output is %q", out)
 	}
 }
 
 func TestThePoolGivesEachContainerOnce(t *testing.T) {
+	const code = `import glob, sys
+print('pandas' in sys.modules, [open(f).read() for f in glob.glob('/inputs/**/*.txt', recursive=True)])
+import numpy
+numpy.random.random()`
 	for _, stream := range []bool{false, true} {
 		e := start(t, Options{Pool: 1, PoolLimits: enginetest.Limits(), StreamInputs: stream})
 		drawn := map[string]bool{}
 		for _, name := range []string{"a.txt", "deep/b.txt"} {
-			code := "import glob, sys; print('pandas' in sys.modules, [open(f).read() for f in glob.glob('/inputs/**/*.txt', recursive=True)])\n" +
-				"import numpy; numpy.random.random()"
 			o, out := run(t, e, engines.Job{Code: code, Inputs: text(name, name)}, engines.Success)
 			if out != "True ['"+name+"']\n" || drawn[o.Value.Text] {
 				t.Errorf("streaming %v: the output is %q, and it drew %s", stream, out, o.Value.Text)
@@ -169,14 +222,19 @@ func TestInputsAreStreamedIfTheyCannotBeStaged(t *testing.T) {
 		t.Fatal(err)
 	}
 	e := start(t, Options{Dir: dir})
-	o, _ := run(t, e, engines.Job{Code: "len(open('big').read())", Inputs: text("big", strings.Repeat("x", 20<<20))}, engines.Success)
+	job := engines.Job{Code: "len(open('big').read())", Inputs: text("big", strings.Repeat("x", 20<<20))}
+	o, _ := run(t, e, job, engines.Success)
 	if o.Value.Text != "20971520" || !e.streams.Load() {
 		t.Errorf("got %s", o.Value.Text)
 	}
 }
 
 func TestPandasInLittleMemory(t *testing.T) {
-	job := engines.Job{Code: "import pandas; int(pandas.read_csv('a.csv').groupby('k').v.sum().iloc[0])", Inputs: text("a.csv", "k,v\na,1\na,2\n"), Limits: enginetest.Limits()}
+	job := engines.Job{
+		Code:   "import pandas; int(pandas.read_csv('a.csv').groupby('k').v.sum().iloc[0])",
+		Inputs: text("a.csv", "k,v\na,1\na,2\n"),
+		Limits: enginetest.Limits(),
+	}
 	job.Limits.Memory = 128 << 20
 	if o, _ := run(t, start(t, Options{}), job, engines.Success); o.Value.Text != "3" {
 		t.Error(o.Value.Text)
@@ -197,7 +255,11 @@ func TestADamagedListOfModulesIsMadeAgain(t *testing.T) {
 	want := start(t, Options{Dir: dir}).Info().Modules
 	files, _ := filepath.Glob(filepath.Join(dir, "image-cache", "*"))
 	sound, err := os.ReadFile(files[0])
-	if err := errors.Join(err, os.WriteFile(files[0], []byte(strings.ReplaceAll(string(sound), "pandas", "pandaw")), 0o644)); err != nil {
+	if err != nil {
+		t.Fatal(err)
+	}
+	damaged := strings.ReplaceAll(string(sound), "pandas", "pandaw")
+	if err := os.WriteFile(files[0], []byte(damaged), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	got := start(t, Options{Dir: dir}).Info().Modules
@@ -214,7 +276,8 @@ func TestItRefusesWithoutRunsc(t *testing.T) {
 	if err := without.prepare(t.Context()); err == nil || !strings.Contains(err.Error(), "no runtime named runsc") {
 		t.Error(err)
 	}
-	if _, err := New(t.Context(), Options{Host: e.options.Host, Image: "no-such-image"}); !errors.Is(err, engines.ErrUnavailable) || !strings.Contains(err.Error(), "image build") {
+	_, err := New(t.Context(), Options{Host: e.options.Host, Image: "no-such-image"})
+	if !errors.Is(err, engines.ErrUnavailable) || !strings.Contains(err.Error(), "image build") {
 		t.Error(err)
 	}
 }
@@ -224,7 +287,11 @@ func TestAttemptsAtTheNetworkAreSeen(t *testing.T) {
 	host, port := testenv.Outside(t)
 	code := fmt.Sprintf(`import socket as s
 for _ in range(3000): s.socket().connect_ex(("127.0.0.1", 9))
-for attempt in (lambda: s.socket().connect(to), lambda: s.socket(type=s.SOCK_DGRAM).sendto(b"x", to), lambda: s.gethostbyname("name.invalid")):
+for attempt in (
+    lambda: s.socket().connect(to),
+    lambda: s.socket(type=s.SOCK_DGRAM).sendto(b"x", to),
+    lambda: s.gethostbyname("name.invalid"),
+):
     to = (%q, %d)
     try: attempt()
     except OSError: print("failed")`, host, port)
@@ -234,7 +301,10 @@ for attempt in (lambda: s.socket().connect(to), lambda: s.socket(type=s.SOCK_DGR
 		{Kind: "connect", Destination: fmt.Sprint(host, ":", port), Outside: true, Count: 1},
 		{Kind: "send", Destination: "unknown", Outside: true, Count: 1},
 	}
-	if out != strings.Repeat("failed\n", 3) || len(o.Egress) < 4 || !slices.Equal(o.Egress[:3], want) || o.Egress[3].Kind != "lookup" || o.Egress[3].Outside {
-		t.Errorf("%q, %+v", out, o.Egress)
+	if out != strings.Repeat("failed\n", 3) || len(o.Egress) < 4 {
+		t.Fatalf("%q, %+v", out, o.Egress)
+	}
+	if !slices.Equal(o.Egress[:3], want) || o.Egress[3].Kind != "lookup" || o.Egress[3].Outside {
+		t.Errorf("%+v", o.Egress)
 	}
 }

@@ -12,18 +12,37 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/guest/inventory"
 )
 
+// inventoryFormat is part of the name of each cached inventory, so no version reads another's.
+const inventoryFormat = "3"
+
 // inventory asks a container what the image has, once for each image. The answer is
 // sealed, since one changed letter would hide a module from the router.
-func (e *Engine) inventory(ctx context.Context) (info engines.Info, err error) {
-	cache := filepath.Join(e.options.Dir, "image-cache", "3-"+filepath.Base(strings.ReplaceAll(e.image, ":", "-")))
-	if text, ok := seal.Read(cache); e.options.Dir != "" && ok && json.Unmarshal(text, &info) == nil {
-		return info, nil
+func (e *Engine) inventory(ctx context.Context) (engines.Info, error) {
+	if e.options.Dir == "" {
+		return inventory.Take(ctx, e)
 	}
-	if info, err = inventory.Take(ctx, e); err != nil {
-		return info, err
+	image := filepath.Base(strings.ReplaceAll(e.image, ":", "-"))
+	cache := filepath.Join(e.options.Dir, "image-cache", inventoryFormat+"-"+image)
+
+	var cached engines.Info
+	if text, ok := seal.Read(cache); ok && json.Unmarshal(text, &cached) == nil {
+		return cached, nil
 	}
-	if text, err := json.Marshal(info); e.options.Dir != "" && err == nil && os.MkdirAll(filepath.Dir(cache), 0o755) == nil {
-		_ = seal.Write(cache, text) // it only saves time
+	info, err := inventory.Take(ctx, e)
+	if err != nil {
+		return engines.Info{}, err
 	}
+	_ = saveInventory(cache, info) // It only saves time.
 	return info, nil
+}
+
+func saveInventory(path string, info engines.Info) error {
+	text, err := json.Marshal(info)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return seal.Write(path, text)
 }

@@ -2,8 +2,6 @@ package gvisor
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -15,138 +13,149 @@ import (
 )
 
 const (
-	// shelfLife bounds how long a dead mayfly's containers could go unreaped.
-	shelfLife = 10 * time.Minute
-	// pooledStream is the room that a pooled container has for streamed inputs.
-	pooledStream = 16 << 20
+	// maxIdle is how long a container waits in the pool. It bounds how long the containers of a
+	// mayfly that has died could go unreaped.
+	maxIdle = 10 * time.Minute
+	// pooledStreamedBytes is the size of a pooled container's /inputs, if inputs are streamed.
+	pooledStreamedBytes = 16 << 20
+
+	// After a start has failed, the pause before the next doubles from the first of these to the second.
+	firstRetry = time.Second
+	lastRetry  = time.Minute
 )
 
 // A pool keeps containers that have started and have never had a job.
 type pool struct {
-	offers  chan *box // a nil one means that a start has failed
-	waiting atomic.Int32
-	ready   metric.Int64UpDownCounter
-	claims  metric.Int64Counter
+	engine  *Engine
+	idle    chan *sandbox // a nil one means that a start has failed
+	waiting atomic.Int32  // how many jobs are waiting for a container to start
+
+	ready  metric.Int64UpDownCounter
+	claims metric.Int64Counter
 }
 
-func (e *Engine) shapeFor(limits engines.Limits, streamed int64) shape {
-	if !e.streams.Load() {
-		streamed = 0
-	}
-	return shape{limits.Memory, limits.WrittenBytes, max(limits.Processes, 1), streamed}
-}
-
+// startPool returns nil if the options ask for no pool.
 func (e *Engine) startPool() *pool {
 	if e.options.Pool == 0 {
 		return nil
 	}
-	meter, p := otel.Meter("mayfly"), &pool{offers: make(chan *box)}
-	p.ready, _ = meter.Int64UpDownCounter("mayfly.pool.ready", metric.WithDescription("Containers that are waiting for a job"))
-	p.claims, _ = meter.Int64Counter("mayfly.pool.claims", metric.WithDescription("Jobs, by whether a container was ready"))
+	p := &pool{engine: e, idle: make(chan *sandbox)}
+	meter := otel.Meter("mayfly")
+	p.ready, _ = meter.Int64UpDownCounter("mayfly.pool.ready",
+		metric.WithDescription("Containers that are waiting for a job"))
+	p.claims, _ = meter.Int64Counter("mayfly.pool.claims",
+		metric.WithDescription("Jobs, by whether a container was ready"))
 	for range e.options.Pool {
-		e.background.Go(func() { e.refill(p) })
+		e.background.Go(p.keepOneReady)
 	}
 	return p
 }
 
-// refill keeps one container on offer.
-func (e *Engine) refill(p *pool) {
-	o := e.options
-	for pause := time.Second; e.life.Open.Err() == nil; {
-		ctx, cancel := context.WithTimeout(e.life.Open, o.StartTimeout)
-		c, err := e.startFor(ctx, o.PoolLimits, pooledStream, o.StartTimeout+shelfLife+o.StartTimeout, "pandas")
-		if cancel(); err == nil {
-			e.offer(p, c)
-			pause = time.Second
+// keepOneReady starts a container whenever its last one is taken, until the engine closes.
+func (p *pool) keepOneReady() {
+	open := p.engine.life.Open
+	pause := firstRetry
+	for open.Err() == nil {
+		s, err := p.startOne()
+		if err == nil {
+			p.handOver(s)
+			pause = firstRetry
 			continue
-		} else if e.life.Open.Err() == nil {
-			o.Logger.Warn("a container for the pool did not start", "cause", err)
 		}
-		for retry := time.After(pause); retry != nil; {
-			select {
-			case p.offers <- nil:
-			case <-retry:
-				retry, pause = nil, min(2*pause, time.Minute)
-			case <-e.life.Open.Done():
-				return
-			}
+		if open.Err() == nil {
+			p.engine.options.Logger.Warn("a container for the pool did not start", "cause", err)
 		}
+		p.turnJobsAway(pause)
+		pause = min(2*pause, lastRetry)
 	}
 }
 
-func (e *Engine) offer(p *pool, c *box) {
-	p.ready.Add(e.life.Open, 1)
+func (p *pool) startOne() (*sandbox, error) {
+	options := p.engine.options
+	ctx, cancel := context.WithTimeout(p.engine.life.Open, options.StartTimeout)
+	defer cancel()
+	return p.engine.start(ctx, order{
+		limits:        options.PoolLimits,
+		streamedBytes: pooledStreamedBytes,
+		wait:          options.StartTimeout + maxIdle + options.StartTimeout, // to start, to idle, and to get inputs
+		preload:       []string{"pandas"},
+	})
+}
+
+// handOver waits for a job to take the container, and destroys it if none does.
+func (p *pool) handOver(s *sandbox) {
+	open := p.engine.life.Open
+	p.ready.Add(open, 1)
 	defer p.ready.Add(context.Background(), -1)
 	select {
-	case p.offers <- c:
+	case p.idle <- s:
 		return
-	case <-c.ended:
-	case <-time.After(shelfLife):
-	case <-e.life.Open.Done():
+	case <-s.ended:
+	case <-time.After(maxIdle):
+	case <-open.Done():
 	}
-	c.destroy()
+	s.destroy()
 }
 
-// startFor falls back on streaming the inputs, for good, if Docker cannot see them.
-func (e *Engine) startFor(ctx context.Context, limits engines.Limits, streamed int64, lifetime time.Duration, preload ...string) (*box, error) {
-	c, err := e.start(ctx, e.shapeFor(limits, streamed), lifetime, limits.Time, preload...)
-	if !errors.Is(err, errUnseen) {
-		return c, err
+// turnJobsAway tells each job that comes during the pause not to wait for the pool.
+func (p *pool) turnJobsAway(pause time.Duration) {
+	over := time.After(pause)
+	for {
+		select {
+		case p.idle <- nil:
+		case <-over:
+			return
+		case <-p.engine.life.Open.Done():
+			return
+		}
 	}
-	if !e.streams.Swap(true) {
-		e.options.Logger.Info("inputs will be streamed", "cause", err)
-	}
-	return e.start(ctx, e.shapeFor(limits, streamed), lifetime, limits.Time, preload...)
 }
 
-// fromPool returns nil unless the job fits and a container is ready, or is on its way
-// with no other job waiting for it.
-func (e *Engine) fromPool(ctx context.Context, job engines.Job) *box {
-	p, streamed := e.pool, streamedSize(job.Inputs)
-	if p == nil || job.Limits.Time > e.options.PoolLimits.Time ||
-		e.shapeFor(job.Limits, max(streamed, pooledStream)) != e.shapeFor(e.options.PoolLimits, pooledStream) {
+// take returns nil unless the job fits the pool's containers and can have one. A nil pool has none.
+func (p *pool) take(ctx context.Context, job engines.Job) *sandbox {
+	if p == nil {
 		return nil
 	}
-	var c *box
+	e := p.engine
+	streamedBytes := streamedSize(job.Inputs)
+	needed := e.resourcesFor(job.Limits, max(streamedBytes, pooledStreamedBytes))
+	pooled := e.resourcesFor(e.options.PoolLimits, pooledStreamedBytes)
+	if needed != pooled || job.Limits.Time > e.options.PoolLimits.Time {
+		return nil
+	}
+
+	s := p.next(ctx)
+	// The engine may have turned to streaming while the job waited.
+	if s != nil && s.staging == "" && streamedBytes > s.streamedBytes {
+		e.background.Go(s.destroy)
+		return nil
+	}
+	return s
+}
+
+// next returns a container that is ready, or is on its way with no other job waiting for it, or else nil.
+func (p *pool) next(ctx context.Context) *sandbox {
 	select {
-	case c = <-p.offers:
-		p.claims.Add(ctx, 1, metric.WithAttributes(attribute.Bool("ready", c != nil)))
+	case s := <-p.idle:
+		p.countClaim(ctx, s != nil)
+		return s
 	default:
-		p.claims.Add(ctx, 1, metric.WithAttributes(attribute.Bool("ready", false)))
-		defer p.waiting.Add(-1)
-		if int(p.waiting.Add(1)) <= e.options.Pool {
-			select {
-			case c = <-p.offers:
-			case <-ctx.Done():
-			}
-		}
+		p.countClaim(ctx, false)
 	}
-	if c != nil && c.staging == "" && streamed > c.streamed {
-		e.background.Go(c.destroy)
+
+	waiting := p.waiting.Add(1)
+	defer p.waiting.Add(-1)
+	if int(waiting) > p.engine.options.Pool {
 		return nil
 	}
-	return c
+	select {
+	case s := <-p.idle:
+		return s
+	case <-ctx.Done():
+		return nil
+	}
 }
 
-// claim returns a container that has the job's inputs.
-func (e *Engine) claim(ctx context.Context, job engines.Job) (c *box, err error) {
-	if job.Limits.Memory < leastMemory {
-		return nil, errTooSmall
-	}
-	ctx, cancel := context.WithTimeout(ctx, e.options.StartTimeout)
-	defer cancel()
-	if c = e.fromPool(ctx, job); c == nil {
-		c, err = e.startFor(ctx, job.Limits, streamedSize(job.Inputs), e.options.StartTimeout+time.Second)
-	}
-	if err == nil {
-		stop := context.AfterFunc(ctx, c.disconnect)
-		if err = c.give(ctx, job.Inputs); stop() && err == nil {
-			return c, nil
-		}
-		e.background.Go(c.destroy)
-	}
-	if ctx.Err() != nil {
-		err = fmt.Errorf("no container was ready within %v (gvisor.start_timeout)", e.options.StartTimeout)
-	}
-	return nil, unavailable(err)
+func (p *pool) countClaim(ctx context.Context, ready bool) {
+	p.claims.Add(ctx, 1, metric.WithAttributes(attribute.Bool("ready", ready)))
 }

@@ -13,58 +13,92 @@ import (
 	"github.com/docker/docker/api/types/filters"
 )
 
+// The pause between the reaper's rounds doubles from the first of these to the second.
+const (
+	shortestReapPause = time.Second
+	longestReapPause  = 30 * time.Second
+)
+
 // keepReaping removes what any mayfly left behind. It looks often at first, since Docker may
 // still be making a container for a process that has just died, and again after any failure.
 func (e *Engine) keepReaping() {
-	for pause := time.Second; ; pause = min(2*pause, grace) {
-		if !e.reap() {
-			pause = time.Second
+	pause := shortestReapPause
+	for {
+		if answered := e.reap(); !answered {
+			pause = shortestReapPause
 		}
 		select {
 		case <-time.After(pause):
+			pause = min(2*pause, longestReapPause)
 		case <-e.unreaped:
-			pause = time.Second / 2
+			pause = shortestReapPause
 		case <-e.life.Open.Done():
 			return
 		}
 	}
 }
 
-func past(unixTime string) bool {
+// sandboxName matches the names that newSandbox makes. Its group is the time of expiry.
+var sandboxName = regexp.MustCompile(`\bmayfly-(\d+)-[a-z2-7]{12}\b`)
+
+func hasPassed(unixTime string) bool {
 	seconds, err := strconv.ParseInt(unixTime, 10, 64)
 	return err == nil && time.Now().Unix() > seconds
 }
 
-// boxName matches what christen makes. Its group is the time of expiry.
-var boxName = regexp.MustCompile(`\bmayfly-(\d+)-[a-z2-7]{12}\b`)
-
-// reap reports whether Docker answered. What is held and has not expired may be in use.
+// reap makes one round, and reports whether Docker answered. What is locked and has not expired may be in use.
 func (e *Engine) reap() bool {
-	ctx, cancel := context.WithTimeout(context.Background(), grace) // a short-lived process does its share
-	defer cancel()
-	found, err := e.daemon.ContainerList(ctx, container.ListOptions{All: true, Filters: filters.NewArgs(filters.Arg("label", expiresLabel))})
-	for _, c := range found {
-		name := boxName.FindString(strings.Join(c.Names, " "))
-		if (past(c.Labels[expiresLabel]) || name != "" && e.abandoned(name)) && e.daemon.ContainerRemove(ctx, c.ID, container.RemoveOptions{Force: true}) == nil {
-			e.options.Logger.Info("removed a container that was left behind", "id", c.ID)
-		}
-	}
-	for _, dir := range []string{e.stagingRoot(), e.watchDir, e.holdsDir()} {
-		if !filepath.IsAbs(dir) {
-			continue
-		}
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			path, text := filepath.Join(dir, entry.Name()), entry.Name()
-			if dir == e.watchDir && filepath.Ext(path) == ".json" { // trace points, which name their socket
-				content, _ := os.ReadFile(path)
-				text = string(content)
-			}
-			// A hold stays until it expires, for a container that has yet to appear.
-			if name := boxName.FindStringSubmatch(text); name != nil && (past(name[1]) || dir != e.holdsDir() && e.abandoned(name[0])) {
-				_ = os.RemoveAll(path)
-			}
+	err := e.reapContainers()
+	for _, dir := range []string{e.stagingRoot(), e.watchDir, e.locksDir()} {
+		if filepath.IsAbs(dir) {
+			e.reapFiles(dir)
 		}
 	}
 	return err == nil
+}
+
+func (e *Engine) reapContainers() error {
+	// Close does not cut a round short, so that a short-lived process does its share.
+	ctx, cancel := context.WithTimeout(context.Background(), dockerTimeout)
+	defer cancel()
+	ours := container.ListOptions{All: true, Filters: filters.NewArgs(filters.Arg("label", expiresLabel))}
+	found, err := e.daemon.ContainerList(ctx, ours)
+	if err != nil {
+		return err
+	}
+
+	for _, c := range found {
+		name := sandboxName.FindString(strings.Join(c.Names, " "))
+		leftBehind := hasPassed(c.Labels[expiresLabel]) || name != "" && e.abandoned(name)
+		if !leftBehind {
+			continue
+		}
+		if err := e.remove(ctx, c.ID); err == nil {
+			e.options.Logger.Info("removed a container that was left behind", "id", c.ID)
+		}
+	}
+	return nil
+}
+
+func (e *Engine) reapFiles(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+
+		// A file of trace points has its container's id for a name, but it names its socket.
+		text := entry.Name()
+		if dir == e.watchDir && filepath.Ext(path) == ".json" {
+			content, _ := os.ReadFile(path)
+			text = string(content)
+		}
+		match := sandboxName.FindStringSubmatch(text)
+		if match == nil {
+			continue
+		}
+
+		// A lock's file stays until it expires, since its container may have yet to appear.
+		if hasPassed(match[1]) || dir != e.locksDir() && e.abandoned(match[0]) {
+			_ = os.RemoveAll(path)
+		}
+	}
 }

@@ -18,7 +18,11 @@ import (
 )
 
 func spinning(started func()) engines.Job {
-	job := engines.Job{Code: "print('spinning')\nwhile True: pass", Limits: enginetest.Limits(), Stdout: writerFunc(sync.OnceFunc(started))}
+	job := engines.Job{
+		Code:   "print('spinning')\nwhile True: pass",
+		Limits: enginetest.Limits(),
+		Stdout: writerFunc(sync.OnceFunc(started)),
+	}
 	job.Limits.Time = time.Hour
 	return job
 }
@@ -50,7 +54,8 @@ func TestTheHostKillsAtTheDeadline(t *testing.T) {
 		}
 	})
 	job.Limits.Time = 2 * time.Second
-	if o, err := e.Run(t.Context(), job); err != nil || o.Status != engines.Timeout || !slices.Equal(o.Truncated, []string{"files"}) {
+	o, err := e.Run(t.Context(), job)
+	if err != nil || o.Status != engines.Timeout || !slices.Equal(o.Truncated, []string{"files"}) {
 		t.Errorf("%s, %q truncated, %v", o.Status, o.Truncated, err)
 	}
 	eventually(t, "the container went", func() bool { return len(own(t, e)) == 0 })
@@ -71,39 +76,57 @@ func TestNothingOutlivesAKilledProcess(t *testing.T) {
 	if _, err := said.Read(make([]byte, 1)); err != nil || len(own(t, e)) == 0 {
 		t.Fatalf("nothing is running: %v", err)
 	}
-	_, _ = victim.Process.Kill(), victim.Wait()
+	_ = victim.Process.Kill()
+	_ = victim.Wait()
 	eventually(t, "its containers went", func() bool { return len(own(t, e)) == 0 })
+}
+
+// createIdle makes a container that is never started, with all the files that one has.
+func createIdle(t *testing.T, s *sandbox) (id string) {
+	e := s.engine
+	host := s.hostConfig()
+	host.Mounts[0].Source = e.options.Dir // No reaper removes this meanwhile.
+	made, err := e.daemon.ContainerCreate(t.Context(), s.config(order{wait: time.Minute}), host, nil, nil, s.name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(s.destroy)
+	s.watch, err = trace.Listen(t.Context(), e.watchDir, made.ID, s.name, e.daemon.About.Architecture)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return made.ID
 }
 
 func TestTheReaperTakesOnlyWhatHasExpiredOrIsAbandoned(t *testing.T) {
 	e := start(t, Options{Dir: t.TempDir()})
 	for _, left := range []struct {
 		lifetime time.Duration
-		hold     string
+		lock     string
 		stays    bool
-	}{{time.Minute, "none", true}, {time.Minute, "held", true}, {time.Minute, "let go", false}, {-time.Minute, "none", false}} {
-		c := &box{shape: e.shapeFor(enginetest.Limits(), 0), engine: e}
-		if c.christen(left.lifetime); left.hold != "none" {
-			c.held = e.hold(c.name)
+	}{
+		{lifetime: time.Minute, lock: "none", stays: true},
+		{lifetime: time.Minute, lock: "held", stays: true},
+		{lifetime: time.Minute, lock: "released"},
+		{lifetime: -time.Minute, lock: "none"},
+	} {
+		s := e.newSandbox(e.resourcesFor(enginetest.Limits(), 0), left.lifetime)
+		if left.lock != "none" {
+			s.lock = e.lock(s.name)
 		}
-		if err := c.makeStaging(); err != nil && left.stays {
+		if err := s.makeStaging(); err != nil && left.stays {
 			t.Fatal(err)
 		}
-		config, host := e.settings(c, time.Minute, nil)
-		host.Mounts[0].Source = e.options.Dir // which no reaper removes meanwhile
-		made, err := e.daemon.ContainerCreate(t.Context(), config, host, nil, nil, c.name)
-		if err != nil {
-			t.Fatal(err)
-		} else if c.watch, err = trace.Listen(t.Context(), e.watchDir, made.ID, c.name, e.daemon.About.Architecture); err != nil {
-			t.Fatal(err)
+		id := createIdle(t, s)
+		if left.lock == "released" {
+			s.unlock(false)
 		}
-		t.Cleanup(c.destroy)
-		if left.hold == "let go" {
-			c.letGo(false)
-		}
+
 		e.reap()
-		eventually(t, "the container was as it should be", func() bool { return slices.Contains(own(t, e), made.ID) == left.stays })
-		for _, path := range []string{c.staging, filepath.Join(e.watchDir, c.name), filepath.Join(e.watchDir, made.ID+".json")} {
+		asExpected := func() bool { return slices.Contains(own(t, e), id) == left.stays }
+		eventually(t, "the container was as it should be", asExpected)
+		paths := []string{s.staging, filepath.Join(e.watchDir, s.name), filepath.Join(e.watchDir, id+".json")}
+		for _, path := range paths {
 			if _, err := os.Stat(path); (err == nil) != left.stays {
 				t.Errorf("%+v: %s: %v", left, path, err)
 			}
@@ -112,7 +135,8 @@ func TestTheReaperTakesOnlyWhatHasExpiredOrIsAbandoned(t *testing.T) {
 }
 
 func TestARestartOfDocker(t *testing.T) {
-	e, err := New(t.Context(), Options{Host: testenv.DockerAlone(t), Dir: t.TempDir(), Pool: 1, PoolLimits: spinning(nil).Limits})
+	options := Options{Host: testenv.DockerAlone(t), Dir: t.TempDir(), Pool: 1, PoolLimits: spinning(nil).Limits}
+	e, err := New(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
 	}

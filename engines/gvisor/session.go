@@ -1,187 +1,180 @@
 package gvisor
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"maps"
+	"slices"
 	"strconv"
-	"syscall"
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/guest/frame"
 )
 
-// killDelay is how long after the deadline the supervisor has to send what there is.
-// The files come last, and the kill does not wait for them.
-const killDelay = 100 * time.Millisecond
+const (
+	// killDelay is how long after the time limit the supervisor has to send what there is.
+	// The files come last, and the kill does not wait for them.
+	killDelay = 100 * time.Millisecond
+
+	// maxPaused is how long a job's clock may stand still in all. Only the host knows the run's time.
+	// But a container must end even if its host hangs, so it ends itself this long after the limit.
+	maxPaused = 30 * time.Second
+
+	stdinPiece  = 64 << 10
+	outputPiece = 32 << 10
+)
 
 // A session is one job's conversation with its container.
 type session struct {
-	*box
-	job    engines.Job
-	frames *frame.Collector
-	stream *frame.Stream
-	files  *frame.Files
-	hungry chan struct{} // the supervisor has room for more of stdin
+	*sandbox
+	job         engines.Job
+	frames      *frame.Collector
+	stream      *frame.Stream
+	files       *frame.Files
+	stdinWanted chan struct{} // the supervisor is ready for more of stdin
 }
 
+// newSession returns a session that has no container yet.
 func newSession(job engines.Job) *session {
 	options := map[string]string{"files": strconv.Itoa(job.Limits.WrittenFiles)}
 	maps.Copy(options, job.Options)
 	job.Options = options
+
 	frames := frame.NewCollector(job)
-	return &session{job: job, frames: frames, stream: frame.NewStream(frames), files: frame.NewFiles(job.Limits), hungry: make(chan struct{}, 1)}
+	return &session{
+		job:         job,
+		frames:      frames,
+		stream:      frame.NewStream(frames),
+		files:       frame.NewFiles(job.Limits),
+		stdinWanted: make(chan struct{}, 1),
+	}
 }
 
+// run starts the job's clock. The container is ready by now, so none of Docker's time is the code's.
 func (s *session) run(ctx context.Context) (engines.Outcome, error) {
-	limits := s.job.Limits
-	asking, cancel := context.WithTimeout(ctx, limits.Time)
-	defer cancel()
-	ctx, cancel = context.WithTimeout(ctx, limits.Time+s.engine.killDelay)
-	defer cancel()
-	defer context.AfterFunc(ctx, s.disconnect)()
+	connected, kill := context.WithCancel(ctx)
+	defer kill()
+	stopWatching := context.AfterFunc(connected, s.disconnect)
+	defer stopWatching()
 
-	end, err := s.converse(ctx, asking)
-	files := s.received(end, err)
-	outcome, err := s.verdict(ctx, end, err)
-	if err == nil {
-		outcome.Files = files
-	}
-	return outcome, err
-}
-
-// received returns the files that came whole, and flags them unless that is known to be all.
-func (s *session) received(end ending, cutOff error) []engines.File {
-	if cutOff != nil {
-		s.files.CutOff()
-	}
-	files, complete := s.files.All()
-	if !complete || !end.Complete {
-		s.frames.Flag("files")
-	}
-	return files
-}
-
-// verdict is the outcome of a conversation that came to its end, or was cut off by an error.
-func (s *session) verdict(ctx context.Context, end ending, cutOff error) (engines.Outcome, error) {
-	switch {
-	case errors.Is(cutOff, frame.ErrMalformed):
-		return s.frames.Malformed(), nil
-	case cutOff != nil && ctx.Err() != nil:
-		return s.frames.Interrupted(ctx)
-	case (cutOff != nil || end.How == "exited" && end.Code == -int(syscall.SIGKILL)) && s.outOfMemory():
-		outcome := s.frames.Killed(engines.OutOfMemory)
-		outcome.PeakMemory = s.job.Limits.Memory
-		return outcome, nil
-	case cutOff != nil:
-		return engines.Outcome{}, unavailable(errors.New("the container was lost during the run: Docker may have been restarted"))
-	}
-	return s.ended(end), nil
-}
-
-// ended is the outcome of a run whose supervisor had its last word.
-func (s *session) ended(end ending) engines.Outcome {
-	outcome := s.outcome(end)
-	outcome.PeakMemory = max(0, min(end.Peak, s.job.Limits.Memory))
-	return outcome
-}
-
-func (s *session) outcome(end ending) engines.Outcome {
-	switch {
-	case end.How == "timeout":
-		return s.frames.Killed(engines.Timeout)
-	case end.How == "process_limit":
-		return s.frames.Killed(engines.ProcessLimit)
-	case end.How != "exited":
-		return s.frames.Finished()
-	case end.Code < 0:
-		return s.frames.Crashed("SystemError", fmt.Sprintf("the interpreter crashed (%v)", syscall.Signal(-end.Code&0x7f)))
-	}
-	return s.frames.ExitedWith(end.Code)
-}
-
-func (s *session) begin(ctx context.Context) error {
-	names := []string{}
-	for _, input := range s.job.Inputs {
-		names = append(names, input.Name)
-	}
-	l := s.job.Limits
-	start, err := json.Marshal(map[string]any{
-		"inputs": names, "seconds": l.Time.Seconds(), "processes": max(l.Processes, 1), "bytes": l.WrittenBytes, "files": l.WrittenFiles,
+	inTime, stopClock := s.job.WithTimeLimit(ctx)
+	defer stopClock()
+	disarm := context.AfterFunc(inTime, func() {
+		time.AfterFunc(s.engine.killDelay, kill)
+		_ = s.send(kindStop, nil) // If it does not arrive, the kill ends the run.
 	})
+
+	end, cutOff := s.converse(connected, inTime)
+	disarm()
+	timeIsUp := inTime.Err() != nil
+	stopClock()
+
+	files := s.received(end, cutOff)
+	outcome, err := s.verdict(ctx, end, cutOff, timeIsUp)
 	if err != nil {
-		return err
-	} else if err := s.send(kindStart, start); err != nil {
-		return err
-	} else if s.job.Stdin == nil {
-		return s.send(kindStdin, nil)
+		return engines.Outcome{}, err
 	}
-	go s.feed(ctx)
-	return nil
+	outcome.Files = files
+	return outcome, nil
 }
 
-// feed passes stdin on, one piece ahead of the code.
-func (s *session) feed(ctx context.Context) {
-	for piece := make([]byte, 64<<10); ctx.Err() == nil; {
-		n, err := io.ReadAtLeast(s.job.Stdin, piece, 1)
-		if s.send(kindStdin, piece[:n]) != nil || err != nil {
-			return
-		}
-		select {
-		case <-s.hungry:
-		case <-ctx.Done():
-		}
+// converse serves the container until it sends its ending. The host's answers to the code's questions
+// have until inTime ends, and the whole has until connected does.
+func (s *session) converse(connected, inTime context.Context) (ending, error) {
+	if err := s.begin(connected); err != nil {
+		return ending{}, err
 	}
-}
+	// The handshake has taken the worker's request for its job, and left it unanswered.
+	if err := s.stream.Take(inTime, []byte(jobRequest), s.reply); err != nil {
+		return ending{}, err
+	}
 
-func (s *session) converse(ctx, asking context.Context) (end ending, err error) {
-	reply := func(payload []byte) error { return s.send(kindFrames, frame.Pack(payload)) }
-	if err = s.begin(ctx); err == nil {
-		err = s.stream.Take(asking, []byte(jobRequest), reply)
-	}
-	for err == nil {
-		var kind byte
-		var payload []byte
-		if kind, payload, err = s.receive(); err != nil {
-			break
+	for connected.Err() == nil {
+		kind, payload, err := s.receive()
+		if err != nil {
+			return ending{}, err
 		}
 		switch kind {
 		case kindStdout:
-			write(ctx, s.job.Stdout, payload)
+			write(connected, s.job.Stdout, payload)
 		case kindStderr:
-			write(ctx, s.job.Stderr, payload)
+			write(connected, s.job.Stderr, payload)
 		case kindFrames:
-			err = s.stream.Take(asking, payload, reply)
-		case kindStdin:
-			select {
-			case s.hungry <- struct{}{}:
-			default:
+			if err := s.stream.Take(inTime, payload, s.reply); err != nil {
+				return ending{}, err
 			}
+		case kindStdin:
+			notify(s.stdinWanted)
 		case kindFile:
 			s.files.Begin(string(payload))
 		case kindData:
 			s.files.Add(payload)
 		case kindEnd:
-			if json.Unmarshal(payload, &end) != nil {
-				err = frame.ErrMalformed
-			}
-			return end, err
+			return decodeEnding(payload)
 		default:
-			err = frame.ErrMalformed
+			return ending{}, frame.ErrMalformed
 		}
-		err = cmp.Or(err, ctx.Err())
 	}
-	return end, err
+	return ending{}, connected.Err()
+}
+
+func (s *session) reply(payload []byte) error { return s.send(kindFrames, frame.Pack(payload)) }
+
+// begin gives the supervisor the job's limits, and starts to pass stdin on.
+func (s *session) begin(ctx context.Context) error {
+	limits := s.job.Limits
+	start := startMessage{
+		Inputs:    []string{},
+		Seconds:   (limits.Time + maxPaused).Seconds(),
+		Processes: max(limits.Processes, 1),
+		Bytes:     limits.WrittenBytes,
+		Files:     limits.WrittenFiles,
+	}
+	for _, input := range s.job.Inputs {
+		start.Inputs = append(start.Inputs, input.Name)
+	}
+	payload, err := json.Marshal(start)
+	if err != nil {
+		return err
+	}
+	if err := s.send(kindStart, payload); err != nil {
+		return err
+	}
+
+	if s.job.Stdin == nil {
+		return s.send(kindStdin, nil)
+	}
+	go s.feedStdin(ctx)
+	return nil
+}
+
+// feedStdin stays one piece ahead of the code. The empty piece that it sends at the end closes the code's stdin.
+func (s *session) feedStdin(ctx context.Context) {
+	piece := make([]byte, stdinPiece)
+	for ctx.Err() == nil {
+		n, readErr := io.ReadAtLeast(s.job.Stdin, piece, 1)
+		sendErr := s.send(kindStdin, piece[:n])
+		if readErr != nil || sendErr != nil {
+			return
+		}
+		select {
+		case <-s.stdinWanted:
+		case <-ctx.Done():
+		}
+	}
 }
 
 // write goes in pieces, so that a slow writer cannot put the kill off for long.
-func write(ctx context.Context, w io.Writer, p []byte) {
-	for ; w != nil && len(p) > 0 && ctx.Err() == nil; p = p[min(len(p), 32<<10):] {
-		_, _ = w.Write(p[:min(len(p), 32<<10)])
+func write(ctx context.Context, w io.Writer, output []byte) {
+	if w == nil {
+		return
+	}
+	for piece := range slices.Chunk(output, outputPiece) {
+		if ctx.Err() != nil {
+			return
+		}
+		_, _ = w.Write(piece)
 	}
 }

@@ -16,31 +16,58 @@ import (
 // A message on the container's stdin or stdout is a kind, a 32-bit little-endian
 // length and a payload. assets/runner/mayfly/_container/supervisor.py is the other end.
 const (
-	kindStdout = iota + 1 // from it
-	kindStderr            // from it
-	kindFrames            // bytes of the worker's frames, which have the same form; to it, a length and a reply
-	kindStdin             // to it, data, or nothing for the end; from it, a request for more
-	kindHello             // from it: what it sees in /inputs
-	kindStart             // to it: the limits, and the names of the inputs
-	kindFile              // the name of an input, or of a file that the code made
-	kindData              // more of that file
+	kindStdout = iota + 1 // from it: output
+	kindStderr            // from it: output
+	kindFrames            // from it: bytes of the worker's frames; to it: a length and a reply
+	kindStdin             // to it: data, or nothing for the end; from it: a request for more
+	kindHello             // from it: a hello
+	kindStart             // to it: a startMessage
+	kindFile              // to it: the name of an input; from it: the name of a file that the code made
+	kindData              // either way: more of that file
 	kindEnd               // from it: an ending
+	kindStop              // to it: the run's time is up
 )
 
 const (
 	headerSize = 5
 	maxMessage = 1 << 20
+
+	// jobRequest is the worker's first frame: the kind frame.Job, and no payload.
 	jobRequest = "\x01\x00\x00\x00\x00"
 )
 
-type ending struct {
-	How      string // "finished", "exited", "timeout" or "process_limit"
-	Code     int    // if it exited; minus the signal if one ended it
-	Peak     int64
-	Complete bool // no file was left out
+type startMessage struct {
+	Inputs    []string `json:"inputs"`
+	Seconds   float64  `json:"seconds"` // after which the supervisor ends the run without being told to
+	Processes int      `json:"processes"`
+	Bytes     int64    `json:"bytes"` // of the files that it sends back
+	Files     int      `json:"files"`
 }
 
-// runnerSources is what assets/runner/boot.py reads.
+// These are the ways in which a run can end without its runner having finished.
+const (
+	endedExited       = "exited"
+	endedTimeout      = "timeout"
+	endedProcessLimit = "process_limit"
+)
+
+// An ending is the supervisor's last message.
+type ending struct {
+	How      string // "finished", or one of the constants above
+	Code     int    // if it exited; minus the signal if one ended it
+	Peak     int64  // the most memory that the worker used, in bytes
+	Complete bool   // no file was left out
+}
+
+func decodeEnding(payload []byte) (ending, error) {
+	var end ending
+	if json.Unmarshal(payload, &end) != nil {
+		return ending{}, frame.ErrMalformed
+	}
+	return end, nil
+}
+
+// runnerSources is what assets/runner/boot.py reads. The files are embedded, so nothing here can fail.
 var runnerSources = sync.OnceValue(func() []byte {
 	sources := map[string]string{}
 	names, _ := fs.Glob(assets.Runner(), "runner/mayfly/*.py")
@@ -55,26 +82,29 @@ var runnerSources = sync.OnceValue(func() []byte {
 })
 
 // send cuts a long payload of frames or data into several messages.
-func (c *box) send(kind byte, payload []byte) error {
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	for first := true; first || len(payload) > 0; first = false {
-		n := len(payload)
-		if kind == kindFrames || kind == kindData {
-			n = min(n, maxMessage)
-		}
-		message := net.Buffers{binary.LittleEndian.AppendUint32([]byte{kind}, uint32(n)), payload[:n]}
-		if _, err := message.WriteTo(c.attached.Conn); err != nil {
+func (s *sandbox) send(kind byte, payload []byte) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	canBeCut := kind == kindFrames || kind == kindData
+	for canBeCut && len(payload) > maxMessage {
+		if err := s.writeMessage(kind, payload[:maxMessage]); err != nil {
 			return err
 		}
-		payload = payload[n:]
+		payload = payload[maxMessage:]
 	}
-	return nil
+	return s.writeMessage(kind, payload)
 }
 
-func (c *box) receive() (kind byte, payload []byte, err error) {
+func (s *sandbox) writeMessage(kind byte, payload []byte) error {
+	header := binary.LittleEndian.AppendUint32([]byte{kind}, uint32(len(payload)))
+	message := net.Buffers{header, payload}
+	_, err := message.WriteTo(s.attached.Conn)
+	return err
+}
+
+func (s *sandbox) receive() (kind byte, payload []byte, err error) {
 	var header [headerSize]byte
-	if _, err := io.ReadFull(c.messages, header[:]); err != nil {
+	if _, err := io.ReadFull(s.messages, header[:]); err != nil {
 		return 0, nil, err
 	}
 	size := binary.LittleEndian.Uint32(header[1:])
@@ -82,6 +112,6 @@ func (c *box) receive() (kind byte, payload []byte, err error) {
 		return 0, nil, fmt.Errorf("%w: a message of %d bytes", frame.ErrMalformed, size)
 	}
 	payload = make([]byte, size)
-	_, err = io.ReadFull(c.messages, payload)
+	_, err = io.ReadFull(s.messages, payload)
 	return header[0], payload, err
 }

@@ -14,6 +14,7 @@ PR_SET_SECCOMP = 22
 PR_SET_NO_NEW_PRIVS = 38
 SECCOMP_MODE_FILTER = 2
 F_SETSIG = 10
+SYSLOG_ACTION_READ_ALL = 3
 
 # A number that depends on the processor. The fields are named as uname names the machines.
 PerMachine = namedtuple("PerMachine", ["x86_64", "aarch64"])
@@ -72,6 +73,16 @@ def prctl(option: int, *arguments: int) -> None:
     libc = ctypes.CDLL(None, use_errno=True)
     if libc.prctl(option, *words) != 0:
         raise OSError(ctypes.get_errno(), f"prctl({option}) failed")
+
+
+def kernel_banner() -> str:
+    """Returns the first line of the kernel's log, in which gVisor names itself.
+
+    If the log cannot be read, as is usual in a container on Linux itself, this returns nothing.
+    """
+    log = ctypes.create_string_buffer(4096)
+    ctypes.CDLL(None).klogctl(SYSLOG_ACTION_READ_ALL, log, len(log) - 1)
+    return log.value.partition(b"\n")[0].decode(errors="replace")
 
 
 def forbid_tracing() -> None:

@@ -1,8 +1,8 @@
 """Process 1 of a container. It runs none of the code, which cannot signal or trace it.
 
 It starts the worker, carries the worker's streams to and from the host, counts
-processes, and sends the files back. It ends the container when the time is up or the
-host goes away. engines/gvisor/wire.go describes the messages, and trusts none of them.
+processes, and sends the files back. It ends the container when the host says that the time
+is up, or goes away. engines/gvisor/wire.go describes the messages, and trusts none of them.
 """
 
 import json
@@ -17,7 +17,7 @@ from mayfly._container.pipes import QueuedWriter, WorkerPipes
 from mayfly._paths import INPUTS
 
 # The kinds of message. A message is its kind, a 32-bit little-endian length and a payload.
-STDOUT, STDERR, FRAMES, STDIN, HELLO, START, FILE, DATA, END = range(1, 10)
+STDOUT, STDERR, FRAMES, STDIN, HELLO, START, FILE, DATA, END, STOP = range(1, 11)
 HEADER_SIZE = 5
 
 FROM_HOST = 0
@@ -52,7 +52,8 @@ def count_processes() -> int:
 
 class Supervisor:
     def __init__(self, lifetime: float, cpus: int, preload: list[str]) -> None:
-        self.deadline = time.monotonic() + lifetime
+        self.deadline = time.monotonic() + lifetime  # It is for a host that hangs.
+        self.time_is_up = False
         self.next_tick = 0.0
         self.peak_memory = 0
 
@@ -112,6 +113,8 @@ class Supervisor:
             self.inputs.write(payload)
         elif kind == START:
             self.start_run(payload)
+        elif kind == STOP:
+            self.time_is_up = True
 
     def start_run(self, payload: bytes) -> None:
         start = json.loads(payload)
@@ -200,7 +203,7 @@ class Supervisor:
             readable = self.exchange()
             report = self.read_done() if self.done in readable else b""
             now = time.monotonic()
-            if now >= self.deadline:
+            if self.time_is_up or now >= self.deadline:
                 return "timeout", 0
             if not report and now < self.next_tick:
                 continue
@@ -251,7 +254,8 @@ def main(arguments: list[str]) -> None:
     confine.forbid_tracing()
     supervisor = Supervisor(float(lifetime), int(cpus), preload)
     signal.signal(signal.SIGALRM, lambda *_: os._exit(1))
-    supervisor.send(HELLO, json.dumps(os.listdir(INPUTS)).encode())
+    hello = {"kernel": confine.kernel_banner(), "inputs": os.listdir(INPUTS)}
+    supervisor.send(HELLO, json.dumps(hello).encode())
     how, exit_code = supervisor.watch()
     supervisor.finish(how, exit_code)
     os._exit(0)

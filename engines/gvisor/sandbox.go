@@ -1,0 +1,174 @@
+package gvisor
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/docker/docker/api/types"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/pkg/stdcopy"
+
+	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/internal/container/trace"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/capture"
+)
+
+const (
+	// dockerTimeout is how long Docker may take over a request that nobody is waiting for.
+	dockerTimeout = 30 * time.Second
+
+	// maxStderr is how much is kept of what the supervisor writes to its own stderr.
+	maxStderr  = 2000
+	readBuffer = 64 << 10
+)
+
+// A sandbox is one container, from its making to its removal.
+type sandbox struct {
+	resources
+	engine  *Engine
+	name    string // the time at which it expires is part of it, as it is of its files' names
+	expires time.Time
+	lock    *os.File     // may be nil
+	staging string       // the folder mounted as /inputs; empty if they are streamed
+	watch   *trace.Watch // may be nil
+
+	attached types.HijackedResponse
+	writing  sync.Mutex // held while a message is sent
+	output   *io.PipeReader
+	messages *bufio.Reader   // reads output
+	ended    chan struct{}   // closed when the output has ended
+	stderr   *capture.Output // the supervisor's; it may be read once ended is closed
+}
+
+// An order says what container to start.
+type order struct {
+	limits        engines.Limits
+	streamedBytes int64         // the size of /inputs, if the inputs have to be streamed
+	wait          time.Duration // it ends by itself after this long, unless it has been given a job
+	preload       []string      // the modules to import ahead
+}
+
+// start returns a container whose worker is waiting for its job. If Docker turns out not to see the
+// staging folder, the engine streams inputs from then on.
+func (e *Engine) start(ctx context.Context, o order) (*sandbox, error) {
+	s, err := e.startOnce(ctx, o)
+	if !errors.Is(err, errStagingUnseen) {
+		return s, err
+	}
+	if !e.streams.Swap(true) {
+		e.options.Logger.Info("inputs will be streamed", "cause", err)
+	}
+	return e.startOnce(ctx, o)
+}
+
+func (e *Engine) startOnce(ctx context.Context, o order) (*sandbox, error) {
+	s := e.newSandbox(e.resourcesFor(o.limits, o.streamedBytes), o.wait+o.limits.Time+maxPaused)
+	s.lock = e.lock(s.name)
+
+	err := s.create(ctx, o)
+	if err == nil {
+		err = s.untilDone(ctx, s.handshake)
+	}
+	if err != nil {
+		e.background.Go(s.destroy)
+		return nil, err
+	}
+	return s, nil
+}
+
+// newSandbox names a container that does not exist yet. Any reaper may remove it after the lifetime.
+func (e *Engine) newSandbox(r resources, lifetime time.Duration) *sandbox {
+	expires := time.Now().Add(lifetime)
+	name := fmt.Sprintf("mayfly-%d-%s", expires.Unix(), strings.ToLower(rand.Text()[:12]))
+	return &sandbox{resources: r, engine: e, name: name, expires: expires}
+}
+
+func (s *sandbox) create(ctx context.Context, o order) error {
+	e := s.engine
+	if s.streamedBytes == 0 {
+		if err := s.makeStaging(); err != nil {
+			return fmt.Errorf("%w: %w", errStagingUnseen, err)
+		}
+	}
+
+	// If this were cancelled, the container could appear after it had been looked for and not found.
+	creating, cancel := context.WithTimeout(context.WithoutCancel(ctx), dockerTimeout)
+	defer cancel()
+	made, err := e.daemon.ContainerCreate(creating, s.config(o), s.hostConfig(), nil, nil, s.name)
+	if err != nil && strings.Contains(err.Error(), "bind source path does not exist") {
+		return errStagingUnseen
+	}
+	if err != nil {
+		return notStarted(err)
+	}
+
+	if e.watchDir != "" {
+		s.watch, err = trace.Listen(ctx, e.watchDir, made.ID, s.name, e.daemon.About.Architecture)
+		if err != nil {
+			return fmt.Errorf("watching the container: %w", err)
+		}
+	}
+	if err := s.attach(ctx); err != nil {
+		return notStarted(err)
+	}
+	if err := e.daemon.ContainerStart(ctx, s.name, container.StartOptions{}); err != nil {
+		return notStarted(err)
+	}
+	if s.watch == nil {
+		return nil
+	}
+	return s.watch.Started()
+}
+
+// notStarted names Docker, whose own errors can be as bare as "EOF".
+func notStarted(cause error) error {
+	return fmt.Errorf("a container could not be started in Docker: %w", cause)
+}
+
+// attach connects to the container's three streams.
+func (s *sandbox) attach(ctx context.Context) error {
+	streams := container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true}
+	attached, err := s.engine.daemon.ContainerAttach(ctx, s.name, streams)
+	if err != nil {
+		return err
+	}
+
+	output, stdout := io.Pipe()
+	s.attached = attached
+	s.output = output
+	s.messages = bufio.NewReaderSize(output, readBuffer)
+	s.ended = make(chan struct{})
+	s.stderr = capture.NewOutput(maxStderr, nil)
+	go func() {
+		_, _ = stdcopy.StdCopy(stdout, s.stderr, attached.Reader)
+		close(s.ended)
+		_ = stdout.Close()
+	}()
+	return nil
+}
+
+// disconnect fails all reads and writes, and makes the supervisor exit.
+func (s *sandbox) disconnect() {
+	if s.output != nil {
+		s.attached.Close()
+		_ = s.output.Close()
+	}
+}
+
+// untilDone calls a function that talks to the container, and disconnects if the context ends first.
+func (s *sandbox) untilDone(ctx context.Context, talk func() error) error {
+	stop := context.AfterFunc(ctx, s.disconnect)
+	err := talk()
+	if !stop() {
+		return ctx.Err()
+	}
+	return err
+}
