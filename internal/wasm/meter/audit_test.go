@@ -34,6 +34,10 @@ const (
 	specI32LtS       = 0x48
 	specI32GeS       = 0x4e
 	specI32Sub       = 0x6b
+	specI32RemS      = 0x6f
+	specI32RemU      = 0x70
+	specI64RemS      = 0x81
+	specI64RemU      = 0x82
 	specRefFunc      = 0xd2
 	specPrefix       = 0xfc
 
@@ -129,7 +133,8 @@ func hasAt(code []word, at int, pattern []word) bool {
 	return at >= 0 && at+len(pattern) <= len(code) && slices.Equal(code[at:at+len(pattern)], pattern)
 }
 
-// An audit looks for the ways in which a module could go on without burning fuel.
+// An audit looks for the ways in which a module could go on without burning fuel, and for the
+// instructions that wazero miscompiles.
 type audit struct {
 	imports     int
 	fuel        int // the index of the global; the count of calls is the next
@@ -194,6 +199,8 @@ func (a *audit) checkFunction(place int, code []word) {
 			a.countIf(!a.callIsCounted(code, i), "a call through the table")
 		case specGlobalSet:
 			a.countIf(isOriginal && w.arg >= a.fuel && !hasAt(code, i-3, decrement(w.arg)), "a write to the fuel")
+		case specI32RemS, specI32RemU, specI64RemS, specI64RemU:
+			a.found["a remainder"]++
 		case specPrefix:
 			a.countIf(isOriginal && w.arg > specLastTruncate, "a bulk instruction")
 		}

@@ -9,7 +9,8 @@
 //
 // The rewritten module is also quick to instantiate: it has no data to copy, and
 // fills its function table as it goes. And its code is put in the shapes that wazero
-// compiles best, which pays for the fuel several times over.
+// compiles best, which pays for the fuel several times over. One instruction that wazero
+// compiles wrongly, the remainder, is replaced.
 package meter
 
 import (
@@ -19,7 +20,7 @@ import (
 )
 
 // Version changes whenever [Rewrite]'s output does. It belongs in cache keys.
-const Version = 4
+const Version = 5
 
 // The functions that a rewritten module imports from [Module]. The host does big
 // copies and fills itself, so that it can stop halfway.
@@ -139,6 +140,7 @@ func (w *rewriter) rewriteFunction(f *function, recursive bool) {
 	hideSparePage(f)
 	w.meterIndirectCalls(f)
 	w.shareChecks(f)
+	replaceRemainders(f)
 	fuseBranches(f)
 	w.meterBulk(f)
 	w.meterLoops(f)

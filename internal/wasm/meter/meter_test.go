@@ -13,16 +13,18 @@ import (
 
 // module has functions of type () -> (), each with one local, and all in its table from
 // slot 1 on. It exports the first.
-func module(bodies ...[]byte) []byte { return moduleOfType([]byte{typeFunc, 0, 0}, bodies...) }
+func module(bodies ...[]byte) []byte {
+	return moduleOfType([]byte{typeFunc, 0, 0}, typeI32, bodies...)
+}
 
-// moduleOfType is module for functions of another type.
-func moduleOfType(functionType []byte, bodies ...[]byte) []byte {
+// moduleOfType is module for functions, and locals, of other types.
+func moduleOfType(functionType []byte, localType byte, bodies ...[]byte) []byte {
 	const funcRef = 0x70
 	count := byte(len(bodies))
 	code := []byte{count}
 	elements := []byte{1, 0, opI32Const, 1, opEnd, count}
 	for i, body := range bodies {
-		code = appendVector(code, slices.Concat([]byte{1, 1, typeI32}, body, []byte{opEnd}))
+		code = appendVector(code, slices.Concat([]byte{1, 1, localType}, body, []byte{opEnd}))
 		elements = append(elements, byte(i))
 	}
 

@@ -29,7 +29,8 @@ func TestTheRealRuntimeIsMetered(t *testing.T) {
 		t.Errorf("these go unchecked: %v", found)
 	}
 	found := unchecked(original)
-	for _, kind := range []string{"a loop", "a call through the table", "a bulk instruction", "a cycle of calls"} {
+	kinds := []string{"a loop", "a call through the table", "a bulk instruction", "a cycle of calls", "a remainder"}
+	for _, kind := range kinds {
 		if found[kind] < 100 {
 			t.Errorf("before the rewrite, %s was found only %d times", kind, found[kind])
 		}

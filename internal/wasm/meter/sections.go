@@ -21,6 +21,7 @@ const (
 // These are codes of the binary format.
 const (
 	typeI32    = 0x7f
+	typeI64    = 0x7e
 	typeFunc   = 0x60
 	externFunc = 0
 )
