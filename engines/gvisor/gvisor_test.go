@@ -190,6 +190,16 @@ func TestProcesses(t *testing.T) {
 	}
 }
 
+// Its JSON would be some twenty times the limit, which is more than the host holds of a value's frame.
+func TestAValueOfManyLongNumbersIsOnlyCut(t *testing.T) {
+	job := engines.Job{Code: "[-1.2345678901234567e-100] * 1_000_000", Limits: enginetest.Limits()}
+	job.Limits.Value = 1 << 20
+	o, _ := run(t, start(t, Options{}), job, engines.Success)
+	if o.Value.JSON != nil || !slices.Equal(o.Truncated, []string{"value"}) {
+		t.Errorf("there are %d bytes of JSON, and %q is truncated", len(o.Value.JSON), o.Truncated)
+	}
+}
+
 func TestThreadsAreWaitedFor(t *testing.T) {
 	job := engines.Job{Code: "import threading; threading.Timer(0.2, print, ['late']).start()"}
 	_, out := run(t, start(t, Options{}), job, engines.Success)

@@ -49,3 +49,13 @@ print("still here")
 from mayfly import _host
 
 _host.send = None
+
+# case: a refusal has a code, which is not in its message
+# value: ('unknown', 'the host refused: the host answers no requests')
+from mayfly import _host
+
+try:
+    _host.ask("anything")
+except _host.HostError as error:
+    refusal = error.code, str(error)
+refusal

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/internal/guest"
 )
 
 const (
@@ -146,23 +147,26 @@ func (c *Collector) answer(ctx context.Context, name, request []byte) ([]byte, e
 		return nil, fmt.Errorf("%w: the name of a request is too long", ErrMalformed)
 	}
 	if c.job.Ask == nil {
-		return refusal("the host answers no requests"), nil
+		return refusal(errNoRequests), nil
 	}
 	if int64(len(request)) > engines.MaxRequest {
-		return refusal(requestTooBig), nil
+		return refusal(errRequestTooBig), nil
 	}
 
 	answer, err := c.job.Ask(ctx, string(name), bytes.Clone(request))
 	if err != nil {
-		return refusal("the host refused: " + err.Error()), nil //nolint:nilerr // it is the guest's error
+		return refusal(err), nil //nolint:nilerr // it is the guest's error
 	}
 	return Pack(nil, answer), nil
 }
 
-const requestTooBig = "the request is too big"
+var (
+	errNoRequests    = &guest.Refusal{Code: guest.Unknown, Reason: "the host answers no requests"}
+	errRequestTooBig = &guest.Refusal{Code: guest.TooBig, Reason: "the request is too big"}
+)
 
 // refusal returns the reply to an Ask frame that makes the guest raise an error.
-func refusal(reason string) []byte { return Pack([]byte(reason), nil) }
+func refusal(reason error) []byte { return Pack([]byte("the host refused: "+reason.Error()), nil) }
 
 // truncate keeps as many whole characters as fit the limit, and flags the part if that is not all.
 func (c *Collector) truncate(part string, field []byte, limit int64) string {

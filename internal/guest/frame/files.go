@@ -3,7 +3,6 @@ package frame
 import (
 	"cmp"
 	"io/fs"
-	"path"
 	"slices"
 	"strings"
 
@@ -18,8 +17,8 @@ const maxPath = 4096
 type Files struct {
 	limits engines.Limits
 	files  []engines.File
-	names  map[string]bool // true of a file, false of a folder
-	bytes  int64           // received for the files that were begun
+	names  []string // of the files that were begun, sorted, each with a slash added
+	bytes  int64    // received for the files that were begun
 
 	open    bool // the last file is being added to
 	dropped bool // some file was left out
@@ -27,22 +26,17 @@ type Files struct {
 
 // NewFiles returns a gatherer that keeps within the limits.
 func NewFiles(limits engines.Limits) *Files {
-	return &Files{limits: limits, names: map[string]bool{}}
+	return &Files{limits: limits}
 }
 
 // Begin starts a file.
 func (f *Files) Begin(name string) {
-	f.open = f.belowLimits() && isValidName(name) && f.isFree(name)
+	f.open = f.belowLimits() && isValidName(name) && f.reserve(name)
 	if !f.open {
 		f.dropped = true
 		return
 	}
-
 	f.files = append(f.files, engines.File{Name: name})
-	f.names[name] = true
-	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
-		f.names[folder] = false
-	}
 }
 
 // belowLimits reports whether another file may begin.
@@ -54,16 +48,21 @@ func isValidName(name string) bool {
 	return len(name) <= maxPath && name != "." && fs.ValidPath(name) && !strings.ContainsRune(name, 0)
 }
 
-// isFree reports whether nothing has the name yet, and no file is in the way of its folders.
-func (f *Files) isFree(name string) bool {
-	if _, taken := f.names[name]; taken {
+// reserve takes a name, unless a file has it, is inside it, or is in the way of one of its folders.
+//
+// With a slash added to each, two names clash if one starts with the other. No two reserved names do, so a
+// name can clash only with its neighbours in sorted order. That saves keeping a name for each of its folders,
+// of which one name can have two thousand.
+func (f *Files) reserve(name string) bool {
+	name += "/"
+	i, _ := slices.BinarySearch(f.names, name)
+	if i > 0 && strings.HasPrefix(name, f.names[i-1]) {
 		return false
 	}
-	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
-		if f.names[folder] {
-			return false
-		}
+	if i < len(f.names) && strings.HasPrefix(f.names[i], name) {
+		return false
 	}
+	f.names = slices.Insert(f.names, i, name)
 	return true
 }
 

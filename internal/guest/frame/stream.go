@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 )
@@ -13,23 +14,33 @@ const headerSize = 1 + lengthSize
 // A Stream finds frames in bytes that come in pieces. Each is a kind, a 32-bit
 // little-endian length and a payload.
 type Stream struct {
-	collector  *Collector
-	maxPayload int64 // a longer one is never held
+	collector *Collector
 
 	held []byte
 	skip int64 // how many of the next bytes belong to a frame that is dealt with
 }
 
 // NewStream returns a stream that gives its frames to the collector.
-func NewStream(collector *Collector) *Stream {
+func NewStream(collector *Collector) *Stream { return &Stream{collector: collector} }
+
+// maxPayload is the most that is ever held of a frame of the kind.
+func (s *Stream) maxPayload(kind Kind) int64 {
 	const (
-		textsPerFrame   = 3    // an exception has a type, a message and a traceback
-		bytesPerEscape  = 6    // as in \udc80
-		smallFieldBytes = 4096 // for lengths, names and numbers
+		textsPerFrame  = 3       // an exception has a type, a message and a traceback
+		bytesPerEscape = 6       // as in \udc80
+		leeway         = 4 << 20 // for the small fields, and so that a text somewhat too long is only cut
 	)
-	limits := collector.job.Limits
-	longest := max(engines.MaxRequest, limits.DisplayBytes, textsPerFrame*bytesPerEscape*limits.Value)
-	return &Stream{collector: collector, maxPayload: longest + smallFieldBytes}
+	limits := s.collector.job.Limits
+	switch kind {
+	case Ask:
+		return engines.MaxRequest + leeway
+	case Display:
+		return limits.DisplayBytes + leeway
+	case Value, Error:
+		return textsPerFrame*bytesPerEscape*min(limits.Value, maxValueLimit) + leeway
+	default:
+		return leeway
+	}
 }
 
 // Take takes the next piece, and passes each reply on. After an error the engine
@@ -51,10 +62,12 @@ func (s *Stream) Take(ctx context.Context, piece []byte, reply func([]byte) erro
 		var answer []byte
 		var err error
 		switch {
-		case size > s.maxPayload:
+		case size > s.maxPayload(kind):
 			answer, err = s.refuse(kind, size)
 		case int64(len(s.held)) < end:
-			return nil // the rest of the frame has yet to come
+			// The rest has yet to come. Growing by steps would hold the frame twice while it is moved.
+			s.held = slices.Grow(s.held, int(end)-len(s.held))
+			return nil
 		default:
 			answer, err = s.collector.Accept(ctx, kind, s.held[headerSize:end])
 		}
@@ -78,7 +91,7 @@ func (s *Stream) refuse(kind Kind, size int64) (reply []byte, err error) {
 		s.collector.Flag("displays")
 		return nil, nil
 	case Ask:
-		return refusal(requestTooBig), nil
+		return refusal(errRequestTooBig), nil
 	default:
 		return nil, fmt.Errorf("%w: %d bytes", ErrMalformed, size)
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
 
 // header returns the start of a frame whose payload has the size.
@@ -102,4 +103,26 @@ func FuzzStream(f *testing.F) {
 			}
 		}
 	})
+}
+
+// A request is the longest frame that a stream holds. It is held once, and copied once for the job's Ask.
+func TestTheLongestRequestIsHeldTwiceAtMost(t *testing.T) {
+	const size = engines.MaxRequest
+	asked := 0
+	collector := NewCollector(engines.Job{Ask: func(_ context.Context, _ string, request []byte) ([]byte, error) {
+		asked += len(request)
+		return nil, nil
+	}})
+	stream := NewStream(collector)
+	sent := framed(Ask, "name", strings.Repeat("x", size))
+
+	testenv.CapHeap(t, 2*size+size/2)
+	for piece := range slices.Chunk(sent, 1<<20) {
+		if err := stream.Take(t.Context(), piece, func([]byte) error { return nil }); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if asked != size {
+		t.Errorf("%d bytes were asked", asked)
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
 
 // A fixedEngine ends every run in the same way. The engines' own tests take real inventories.
@@ -47,5 +48,28 @@ func TestAFailureNamesItsCause(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("the error is %v, want %q in it", err, want)
 		}
+	}
+}
+
+// An image is the operator's, but what its Python says is still only the guest's word.
+func TestTheGuestCannotClaimWhatOnlyTheEngineKnows(t *testing.T) {
+	engine := answering(`{"python": "3.13.5", "name": "x", "threads": true, "max_memory_bytes": 1}`)
+	got, err := Take(t.Context(), engine)
+	if err != nil || !reflect.DeepEqual(got, engines.Info{Python: "3.13.5"}) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestAnInventoryTakesLittleMemory(t *testing.T) {
+	listOf := func(count int) fixedEngine { return answering(`{"modules": [` + strings.Repeat(`"",`, count) + `""]}`) }
+	longest := listOf(maxBytes/3 - 10)
+	tooLong := listOf(20 << 20)
+
+	testenv.CapHeap(t, 32<<20)
+	if _, err := Take(t.Context(), longest); err != nil {
+		t.Error(err)
+	}
+	if _, err := Take(t.Context(), tooLong); err == nil || !strings.Contains(err.Error(), "too long") {
+		t.Errorf("the error is %v", err)
 	}
 }

@@ -10,10 +10,10 @@ import (
 const (
 	maxFacts = 200_000 // facts and variables together
 	maxStack = 1 << 22 // more values than the longest code allowed can put in one list
-)
 
-// stepsPerCheck is how many instructions run between two looks at the context.
-const stepsPerCheck = 1024
+	// maxHeldBytes is for the facts and all values together. A few bytes of outline can make a value of 8 KB.
+	maxHeldBytes = 64 << 20
+)
 
 // An operand is an entry on the machine's stack.
 type operand struct {
@@ -34,6 +34,9 @@ type machine struct {
 	importsByCall  bool // the code calls a function that imports, such as __import__
 	reportComputed bool // this is the extra pass that reports imports of computed names
 
+	variableBytes int // in the values of the variables
+	stackBytes    int // in the values on the stack
+
 	stack   []operand
 	defined map[string]bool // the globals that are sure to be set at this point of the code
 	line    int
@@ -42,10 +45,10 @@ type machine struct {
 
 // run makes one pass over the program.
 func (m *machine) run(ctx context.Context, program string) error {
-	m.stack = m.stack[:0]
+	m.popTo(0)
 	clear(m.defined)
 
-	for steps := 0; program != ""; steps++ {
+	for program != "" {
 		in, rest, err := decode(program)
 		if err != nil {
 			return err
@@ -56,21 +59,41 @@ func (m *machine) run(ctx context.Context, program string) error {
 		if count < 0 || count > len(m.stack) {
 			return errMalformed
 		}
-		if len(m.found.index)+len(m.variables) > maxFacts || len(m.stack) > maxStack {
+		if m.holdsTooMuch() {
 			return ErrTooIntricate
-		}
-		if steps%stepsPerCheck == 0 && ctx.Err() != nil {
-			return ctx.Err()
 		}
 
 		m.line = in.line
-		m.execute(in, len(m.stack)-count)
+		m.execute(ctx, in, len(m.stack)-count)
+		if err := ctx.Err(); err != nil { // It may have cut the instruction short.
+			return err
+		}
 	}
 	return nil
 }
 
+func (m *machine) holdsTooMuch() bool {
+	return len(m.found.index)+len(m.variables) > maxFacts ||
+		len(m.stack) > maxStack ||
+		m.found.bytes+m.variableBytes+m.stackBytes > maxHeldBytes
+}
+
+func (m *machine) push(v value) {
+	m.stack = append(m.stack, operand{value: v})
+	m.stackBytes += v.bytes()
+}
+
+// popTo leaves so many operands on the stack.
+func (m *machine) popTo(size int) {
+	for _, popped := range m.stack[size:] {
+		m.stackBytes -= popped.value.bytes()
+	}
+	clear(m.stack[size:]) // Otherwise the array would keep their values alive.
+	m.stack = m.stack[:size]
+}
+
 // execute carries out an instruction whose operands are on the stack from base on.
-func (m *machine) execute(in instruction, base int) {
+func (m *machine) execute(ctx context.Context, in instruction, base int) {
 	operands := m.stack[base:]
 
 	switch in.op {
@@ -82,21 +105,21 @@ func (m *machine) execute(in instruction, base int) {
 			m.defined[in.text] = true
 		}
 	case opDrop:
-		m.stack = m.stack[:base]
+		m.popTo(base)
 	case opNesting:
 		m.nesting = in.number
 	case opFrom:
 		// The module stays on the stack, for the statement's next name.
-		result := m.importFrom(operands[0].value, in.text)
-		m.stack = append(m.stack, operand{value: result})
+		m.push(m.importFrom(operands[0].value, in.text))
 	default:
-		result := m.evaluate(in, operands)
-		m.stack = append(m.stack[:base], operand{value: result})
+		result := m.evaluate(ctx, in, operands)
+		m.popTo(base)
+		m.push(result)
 	}
 }
 
 // evaluate returns the result of an instruction that replaces its operands with one value.
-func (m *machine) evaluate(in instruction, operands []operand) value {
+func (m *machine) evaluate(ctx context.Context, in instruction, operands []operand) value {
 	switch in.op {
 	case opName:
 		result := m.variable(in.text)
@@ -111,17 +134,9 @@ func (m *machine) evaluate(in instruction, operands []operand) value {
 	case opIndex:
 		return m.item(operands[0].value, operands[1].value)
 	case opJoin:
-		result := only(constant, "")
-		for _, part := range operands {
-			result = result.concat(part.value)
-		}
-		return result
+		return combine(ctx, only(constant, ""), operands, value.concat)
 	case opEither:
-		var result value
-		for _, choice := range operands {
-			result = result.or(choice.value)
-		}
-		return result
+		return combine(ctx, nil, operands, value.or)
 	case opCall:
 		return m.call(operands[0].value, operands[1:])
 	case opImport:
@@ -129,6 +144,17 @@ func (m *machine) evaluate(in instruction, operands []operand) value {
 	default: // opUnknown
 		return anything
 	}
+}
+
+// combine adds each operand to the result. There may be millions, so it gives up when the context ends.
+func combine(ctx context.Context, result value, operands []operand, add func(value, value) value) value {
+	for _, next := range operands {
+		if ctx.Err() != nil {
+			break
+		}
+		result = add(result, next.value)
+	}
+	return result
 }
 
 // record adds a use of the name, at the current line, to one of the lists of facts.
@@ -149,6 +175,7 @@ func (m *machine) bind(name string, assigned value) {
 		return
 	}
 	m.variables[name] = after
+	m.variableBytes += after.bytes() - before.bytes()
 
 	// A variable with no meanings already reads as unknown, so that alone is not news.
 	if len(after) > 1 || after[0].kind != unknown {

@@ -75,12 +75,16 @@ func analyse(ctx context.Context, source Source, found *findings) error {
 type findings struct {
 	policy.Facts
 	index map[findingKey]int // the position of each name in its list
+	bytes int                // about how much memory they take
 }
 
 type findingKey struct {
 	list *[]policy.Use
 	name string
 }
+
+// bytesPerFact is about what a fact takes in its list and in the index, apart from its name.
+const bytesPerFact = 128
 
 // add puts a use in one of the lists. A name keeps the place of its first use, and is
 // certain if any of its uses is.
@@ -90,6 +94,7 @@ func (f *findings) add(list *[]policy.Use, use policy.Use) {
 	if !seen {
 		f.index[key] = len(*list)
 		*list = append(*list, use)
+		f.bytes += bytesPerFact + len(use.Name)
 		return
 	}
 	if use.Certain {

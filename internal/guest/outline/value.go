@@ -38,6 +38,19 @@ func only(kind kind, text string) value {
 	return value{{kind: kind, text: text}}
 }
 
+// bytes is about how much memory the value keeps. What it shares with other values is counted again.
+func (v value) bytes() int {
+	const perMeaning = 24
+	if len(v) == 1 && v[0].kind == unknown { // Nearly all of these are the one named anything.
+		return 0
+	}
+	total := 0
+	for _, m := range v {
+		total += perMeaning + len(m.text)
+	}
+	return total
+}
+
 // or returns the union of two values, in which the meanings past the limit become unknown.
 func (v value) or(other value) value {
 	if len(v) == 0 {

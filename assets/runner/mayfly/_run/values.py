@@ -62,7 +62,10 @@ def json_of(value: object, limit: int) -> tuple[bytes, bool]:
         return b"", True
     except Exception:  # There is none, or the code's own methods failed to give one.
         return b"", False
-    return encode(plain), False
+    encoded = encode(plain)
+    if len(encoded) > limit:  # The converter counts only one byte for a number.
+        return b"", True
+    return encoded, False
 
 
 def text_of(value: Any, limit: int) -> str:
