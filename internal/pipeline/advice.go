@@ -55,16 +55,23 @@ var noModuleNamed = regexp.MustCompile(`^No module named '(\w+)'$`)
 
 // advise takes the error of code that failed, and says more if it comes of something not being there.
 func (p *Pipeline) advise(ctx context.Context, pl plan, failure Error) (engines.Status, Error) {
-	if p.failedForUnmetNeed(pl, failure) {
+	wantsInstall := asksToInstall(failure)
+	unmet := p.failedForUnmetNeed(pl, failure)
+	if wantsInstall {
+		failure.Message = withoutPandasAdvice(failure.Message)
+		failure.Traceback = withoutPandasAdvice(failure.Traceback)
+	}
+	if unmet {
 		failure.Type = unavailableType
 		failure.Message = p.unmetMessage(ctx, "the code needs "+pl.unmet.Name, pl.unmet.Name, pl.unmetCause)
 		return Unavailable, failure
 	}
-	if failure.Type == "ModuleNotFoundError" && noModuleNamed.MatchString(failure.Message) {
+	if wantsInstall || failure.Type == "ModuleNotFoundError" && noModuleNamed.MatchString(failure.Message) {
 		allowed := p.Targets
 		if pl.pinned {
 			allowed = allowed.OfEngine(pl.engine())
 		}
+		failure.Message = strings.TrimRight(failure.Message, ". \n")
 		failure.Message += ". Nothing can be installed. There is " + describeModules(ctx, allowed) + "."
 	}
 	return engines.Failed, failure

@@ -54,3 +54,13 @@ pd.Series([1]).plot()
 import numpy as np
 
 np.lib.stride_tricks.as_strided(np.ones(1), (2,), (2**30,)).sum()
+
+# case: pandas' advice to use pip says what works instead
+# status: failed
+# message: Without lxml, pass parser="etree" for XML, and use html.parser for HTML. Nothing can be installed.
+import io
+import pandas as pd
+
+xml = "<rows><row><n>1</n></row></rows>"
+assert pd.read_xml(io.StringIO(xml), parser="etree").n[0] == 1
+pd.read_html(io.StringIO("<table></table>"))

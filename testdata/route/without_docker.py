@@ -59,6 +59,11 @@ os.fork()
 # message: No module named 'no_such'. Nothing can be installed. There is the standard library
 import no_such
 
+# case: advice to use pip is answered
+# status: failed
+# message: Run `pip install extras`. Nothing can be installed. There is the standard library
+raise ImportError("This needs extras. Run `pip install extras`.")
+
 # case: a pin and a request at odds
 # ask: gvisor
 # status: denied
