@@ -61,3 +61,27 @@ import numpy
 
 if sys.platform == "wasi":
     os.abort()
+
+# case: sys.exit with the code of a crash runs once
+# status: failed
+# engine: wasm
+# escalated: false
+# stdout: "once\n"
+# message: the code exited with status 134
+import sys
+import pandas
+
+print("once", flush=True)
+sys.exit(134)
+
+# case: os._exit with the code of a crash runs once
+# status: failed
+# engine: wasm
+# escalated: false
+# stdout: "once\n"
+# message: the code exited with status 134
+import os
+import pandas
+
+print("once", flush=True)
+os._exit(134)
