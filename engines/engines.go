@@ -121,7 +121,8 @@ func (j Job) WithTimeLimit(ctx context.Context) (context.Context, context.Cancel
 // MaxRequest is the most bytes that a guest can pass to [Job.Ask] at once.
 const MaxRequest = 64 << 20
 
-// An Input is a file that the code finds in /mnt/data. It is read in place.
+// An Input is a file that the code finds in /mnt/data. It is read in place. If its name is
+// decomposed (NFD, as on a Mac), the code also finds it by the composed spelling.
 type Input struct {
 	Name    string // a relative, slash-separated path, as [io/fs.ValidPath] has it
 	Size    int64

@@ -14,6 +14,7 @@ func TestNothingHereCanReachTheHost(t *testing.T) {
 		"bytes", "cmp", "context", "crypto/rand", "encoding/binary", "errors", "fmt", "hash/fnv", "io", "io/fs",
 		"maps", "math", "path", "slices", "strconv", "strings", "sync", "time", "unicode/utf8",
 		ours + "engines", ours + "internal/wasm/memfs", wazero, wazero + "/api", wazero + "/sys",
+		"golang.org/x/text/unicode/norm",
 	}
 	for _, dir := range []string{".", "../internal/wasm/memfs"} {
 		found, err := build.ImportDir(dir, 0)

@@ -8,6 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 )
@@ -45,6 +48,19 @@ func streamedSize(inputs []engines.Input) int64 {
 		size += input.Size + 2*pageSize
 	}
 	return size
+}
+
+// decomposedNames lists the files and folders that the runner must also find by a composed spelling.
+func decomposedNames(inputs []engines.Input) []string {
+	var names []string
+	for _, input := range inputs {
+		for name := range strings.SplitSeq(input.Name, "/") {
+			if !norm.NFC.IsNormalString(name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }
 
 // putInputs puts the inputs in the container's /inputs.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
@@ -39,6 +40,9 @@ type session struct {
 // newSession returns a session that has no container yet.
 func newSession(job engines.Job) *session {
 	options := map[string]string{"files": strconv.Itoa(job.Limits.WrittenFiles)}
+	if names := decomposedNames(job.Inputs); len(names) > 0 {
+		options["decomposed"] = strings.Join(names, "/")
+	}
 	maps.Copy(options, job.Options)
 	job.Options = options
 

@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/state/digest"
 )
@@ -153,12 +155,25 @@ func (in *inputs) checkFolders() error {
 // own returns the files that came with the request.
 func (in *inputs) own() []engines.Input { return in.list[:in.given] }
 
+// find takes an input's name, or its composed spelling as long as that can mean only one.
 func (in *inputs) find(name string) (engines.Input, bool) {
-	i := slices.IndexFunc(in.list, func(input engines.Input) bool { return input.Name == name })
-	if i < 0 {
+	if len(name) > maxName { // It comes from the guest, and composing takes time.
 		return engines.Input{}, false
 	}
-	return in.list[i], true
+	composed := norm.NFC.String(name)
+	var alike []engines.Input
+	for _, input := range in.list {
+		if input.Name == name {
+			return input, true
+		}
+		if norm.NFC.String(input.Name) == composed {
+			alike = append(alike, input)
+		}
+	}
+	if len(alike) != 1 {
+		return engines.Input{}, false
+	}
+	return alike[0], true
 }
 
 func (in *inputs) names() []string {

@@ -21,6 +21,15 @@ assert mayfly.sql("select sum(units) n from 'sales 2024.csv' where day < ?", [da
 assert mayfly.sql("select * from sales_2024") == mayfly.sql('select * from "sales 2024"')
 t
 
+# case: a table whose name is decomposed is found by its composed spelling
+# input: café.csv = "n\n1\n2\n"
+import mayfly
+
+assert mayfly.read_csv("caf\xe9.csv")["n"] == [1, 2]
+assert mayfly.sql("select sum(n) n from caf\xe9")["n"] == [3]
+assert mayfly.sql("select sum(n) n from 'caf\xe9.csv'")["n"] == [3]
+assert mayfly.sql("select sum(n) n from cafe\u0301")["n"] == [3]
+
 # case: what the code has written or changed is what is read
 # input: a.csv = "n\n1\n"
 # value: [1, 2, 3, 4]

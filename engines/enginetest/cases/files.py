@@ -49,6 +49,38 @@ import shutil
 
 _ = shutil.copyfile("größe 2024 (1).csv", "- ü\\n.txt")
 
+# case: a decomposed name is found by its composed spelling, and listed once
+# input: été/café.txt = "old"
+# file: été/café.txt = "old and new"
+import glob
+import os
+from pathlib import Path
+
+composed = "\xe9t\xe9/caf\xe9.txt"
+given = "e\u0301te\u0301/cafe\u0301.txt"
+assert open(composed).read() == open(given).read() == Path("/mnt/data", composed).read_text() == "old"
+assert os.path.isfile(composed) and os.path.getsize(composed) == 3
+assert glob.glob("*/*") == [given]
+assert len(glob.glob("\xe9t\xe9/*")) == len(list(Path("\xe9t\xe9").glob("*.txt"))) == 1
+assert not os.path.exists("\xe9t\xe9/caf\xe8.txt")
+with open(composed, "a") as file:
+    file.write(" and new")
+
+# case: each spelling of two finds its own file
+# input: é.txt = "decomposed"
+# input: é.txt = "composed"
+# value: ('composed', 'decomposed')
+open("\xe9.txt").read(), open("e\u0301.txt").read()
+
+# case: a name can be respelled
+# input: é.txt = "text"
+# file: é.txt = "text"
+# value: True
+import os
+
+os.rename("e\u0301.txt", "\xe9.txt")
+os.listdir() == ["\xe9.txt"]
+
 # case: an input can be imported
 # input: helpers.py = "def double(x):\n    return 2 * x\n"
 # value: 42

@@ -76,7 +76,7 @@ func (f *FS) add(name string, n *Node) error {
 		if dir.children[part] == nil {
 			folder := f.newNode(Directory)
 			folder.readOnly = dir.readOnly
-			dir.attach(part, folder)
+			dir.attachGiven(part, folder)
 		}
 		dir = dir.children[part]
 		if dir.kind != Directory {
@@ -86,6 +86,6 @@ func (f *FS) add(name string, n *Node) error {
 	if dir.children[base] != nil {
 		return ErrExists
 	}
-	dir.attach(base, n)
+	dir.attachGiven(base, n)
 	return nil
 }

@@ -25,8 +25,9 @@ type Node struct {
 	accessed, modified time.Time
 	readOnly           bool // of a folder: its entries cannot change
 
-	children map[string]*Node
-	parent   *Node // of a folder; nil at the top of a mounted tree
+	children   map[string]*Node
+	givenNames map[string]string // of the children that the host named, by composed spelling if that differs
+	parent     *Node             // of a folder; nil at the top of a mounted tree
 
 	target string        // of a link
 	stream io.ReadWriter // of a stream

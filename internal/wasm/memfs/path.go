@@ -18,7 +18,8 @@ type place struct {
 	name string // empty if the path ended in "." or "..", which name no entry
 	node *Node  // nil if there is nothing there
 
-	trailingSlash bool // the path ended in a slash, so only a folder may be there
+	spelled       string // the name as the path had it, which may be the composed form of name
+	trailingSlash bool   // the path ended in a slash, so only a folder may be there
 }
 
 // checkPath says why a text cannot be a path.
@@ -99,7 +100,7 @@ func (f *FS) step(dir *Node, part string) (place, error) {
 	case part == "..":
 		return place{node: dir.parent}, nil
 	default:
-		return place{dir: dir, name: part, node: dir.children[part]}, nil
+		return dir.entry(part), nil
 	}
 }
 

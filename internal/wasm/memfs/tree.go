@@ -106,6 +106,10 @@ func (f *FS) Rename(fromDir *Node, fromName string, toDir *Node, toName string) 
 	if err != nil {
 		return err
 	}
+	if from.node == to.node && to.spelled != to.name { // The code is changing the spelling.
+		to.name = to.spelled
+		to.node = nil
+	}
 
 	switch {
 	case from.name == "", to.name == "":

@@ -120,6 +120,10 @@ def begin_job(source: str, filename: str) -> tuple[types.CodeType, types.CodeTyp
     importlib.invalidate_caches()
     max_files = int(_host.options["files"])
     writes.WriteHook(max_files).install()
+    if "decomposed" in _host.options:
+        from mayfly._container import spellings
+
+        spellings.install(_host.options["decomposed"].split("/"))
     return compile_cell(source, filename)
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 import sqlite3
+import unicodedata
 from collections.abc import Iterable
 
 from mayfly._paths import DATA, walk
@@ -16,19 +17,24 @@ def stem_of(name: str) -> str:
     return EXTENSION.sub("", name, count=1)
 
 
+def folded(name: str) -> str:
+    """Returns a name in lower case and composed, since a Mac writes its accents apart."""
+    return unicodedata.normalize("NFC", name).lower()
+
+
 def paths_by_stem() -> dict[str, list[str]]:
-    """Returns each file that may be a table, by its stem in lower case."""
+    """Returns each file that may be a table, by its folded stem."""
     found: dict[str, list[str]] = {}
     for entry in walk(DATA):
         stem = stem_of(entry.name)
         if stem != entry.name and entry.is_file():
-            found.setdefault(stem.lower(), []).append(entry.path.removeprefix(DATA + "/"))
+            found.setdefault(folded(stem), []).append(entry.path.removeprefix(DATA + "/"))
     return found
 
 
 def matching_paths(name: str, files: dict[str, list[str]]) -> list[str]:
-    if name.lower() in files:
-        return files[name.lower()]
+    if folded(name) in files:
+        return files[folded(name)]
     # The name sales_2024 also finds "sales 2024.csv".
     similar = []
     for stem, paths in files.items():
