@@ -20,7 +20,7 @@ RACE := $(if $(or $(CI),$(shell command -v "$$(go env CC)")),-race)
 SHARE_CODE = -ldflags=-X=$(WAZERO)/internal/version.version=$(shell go list -m -f '{{.Version}}' $(WAZERO))
 WAZERO := github.com/tetratelabs/wazero
 
-.PHONY: run build data test test-data compat gvisor-up gvisor-down gvisor-if-possible lint conformance conformance-data soak soak-short fuzz bench dist help
+.PHONY: run build data test test-data test-arm64 compat gvisor-up gvisor-down gvisor-if-possible lint conformance conformance-data soak soak-short fuzz bench dist help
 
 run: build ## Describe a messy CSV export, and analyse a clean one in the sandbox
 	bin/mayfly describe examples/export.csv
@@ -64,6 +64,9 @@ test-docs: gvisor-if-possible $(PYTHON_DIR)/docs/done ## Run only the examples i
 test-data: data gvisor-if-possible ## Run the tests that need the data runtime
 	go test $(SHARE_CODE) -tags data -count=1 -run '^TestData' . ./docs/doctest
 	@$(MAKE) --no-print-directory compat-tests COMPAT_TAGS=compat,data COMPAT_FLAGS='-run ^TestData'
+
+test-arm64: build ## Run the wasm engine's tests for arm64, under qemu-user on another processor; ONLY=PATTERN picks some
+	scripts/arm64.sh $(SHARE_CODE) -count=1 -p 1 -timeout 60m -run '$(ONLY)' ./internal/wasm/meter ./wasi ./engines/wasm
 
 compat: build $(APIDIFF) ## Check that the released Go API, settings, commands, routes and stores still work
 	scripts/apidiff.sh $(APIDIFF)
