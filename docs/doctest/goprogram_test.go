@@ -15,7 +15,8 @@ const module = "github.com/mayfly-sandbox/mayfly"
 
 // importable are the packages that a fragment of Go may use without importing them.
 var importable = []string{
-	"context", "errors", "fmt", "io", "log", "log/slog", "net/http", "net/http/httptest", "os", "strings", "time",
+	"context", "encoding/json", "errors", "fmt", "io", "log", "log/slog", "net/http", "net/http/httptest", "os",
+	"strings", "time",
 	module, module + "/cluster", module + "/engines", module + "/engines/wasm", module + "/httpapi", module + "/store",
 }
 

@@ -127,7 +127,7 @@ func TestNamedSettingsExist(t *testing.T) {
 
 func TestNamedMakeTargetsExist(t *testing.T) {
 	makefile := read(t, "Makefile")
-	makeCommand := regexp.MustCompile("(?m)(?:^|`)make ([a-z-]+)")
+	makeCommand := regexp.MustCompile(`(?m)^make ([\w-]+)`)
 	for _, p := range manual(t) {
 		var commands []string
 		for _, b := range p.blocks {
