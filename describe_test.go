@@ -2,6 +2,7 @@ package mayfly_test
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"strings"
 	"testing"
@@ -68,6 +69,37 @@ var readableByPandas = map[string]string{
 		"K\xf6ln;31.01.2024;1.234,5;01067;WAHR\r\nBonn;01.02.2024;-;53111;FALSCH\r\n;;;;\r\n",
 }
 
+// savedOtherwise are more files for which it must, each with something that pandas has to be told of.
+var savedOtherwise = map[string]string{
+	"header-space.csv": "date ,units\n2025-01-02,3\n2025-01-03,4\n",
+	"title-cr.csv":     "Monthly report\r\rregion,units\rnorth,3\rsouth,4\r",
+	"thousands.csv":    "item,amount\ndesk,\"1,200\"\nlamp,950\n",
+	"div0.csv":         "store,margin\na,9\nb,#DIV/0!\n",
+	"day-first.csv":    "day,n\n13/02/2024,1\n01/03/2024,2\n",
+	"all-y.csv":        "a,b\ny,y\nn,y\n",
+	"plain.zip":        "a,b\n1,2\n",
+}
+
+// beyondPandas are files that pandas reads otherwise, or not at all, whatever it is told.
+var beyondPandas = map[string]string{
+	"prices.csv":        "item,price\ntea,$3.50\nbun,$12.25\n",
+	"brackets.csv":      "item,sum\ntea,(3.50)\nbun,\u221212.25\n",
+	"two-marks.csv":     "item,sum\ntea,1 234.5\nbun,1'234.5\n",
+	"stray-quotes.tsv":  "id\tremark\n1\t\"good\n2\t27\"\n3\tok\n",
+	"quoted-title.csv":  "\"Sales\n\nitem,n\ntea,1\nbun,2\n",
+	"mixed-ends.csv":    "a,b\r1,2\n3,4\r",
+	"old-dates.csv":     "day,n\n1600-01-01,1\n2024-01-01,2\n",
+	"short-years.csv":   "day,n\n1/31/69,1\n1/31/70,2\n",
+	"two-orders.csv":    "day,n\n13/02/2024,1\n2024/1/2,2\n",
+	"chinese-dates.csv": "day,n\n2024年1月2日,1\n",
+	"fractions.csv":     "time;n\n2024-01-01 10:00:00,123;1\n",
+	"missing-row.csv":   "a,b\n1,2\nNA,NA\n,\n",
+	"after-quote.csv":   "a,b\n\"x\" ,1\n\"y\" ,2\n",
+	"backslash.csv":     "a,b\n\"say \\\"hi\\\", ok\",1\nC:\\temp,2\n",
+	"unassigned.csv":    "a,b\nK\xf6ln,1\nx\x81y,2\n",
+	"nul.csv":           "a,b\nx\x00y,1\nz,2\n",
+}
+
 func TestThePandasCallLoadsWhatIsDescribed(t *testing.T) {
 	sandbox := start(t, func(c *mayfly.Config) {
 		c.GVisor.Host = testenv.Docker(t)
@@ -80,11 +112,17 @@ func TestThePandasCallLoadsWhatIsDescribed(t *testing.T) {
 	request := mayfly.Request{Code: string(check), Engine: mayfly.EngineGVisor}
 
 	calls := map[string]string{}
-	for name, text := range readableByPandas {
+	files := maps.Clone(readableByPandas)
+	maps.Copy(files, savedOtherwise)
+	maps.Copy(files, beyondPandas)
+	for name, text := range files {
 		file := mayfly.File{Name: name, Data: []byte(text)}
 		description, err := sandbox.Describe(t.Context(), mayfly.DescribeRequest{File: file})
-		if err != nil || !strings.HasPrefix(description.Pandas, "pandas.read_csv(") {
-			t.Fatalf("%v, %v", description, err)
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		if beyondPandas[name] == "" && !strings.HasPrefix(description.Pandas, "pandas.read_csv(") {
+			t.Errorf("%s: the call is %s", name, description.Pandas)
 		}
 		request.Files = append(request.Files, file)
 		calls[name] = description.Pandas

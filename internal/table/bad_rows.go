@@ -31,13 +31,14 @@ func (b *badRows) merge(later badRows) {
 // countRows adds up what the chunks found, and reports the rows that were not as they should be.
 func (r *reader) countRows(chunks []*chunk) error {
 	t := r.table
-	var ragged, strayQuotes badRows
+	var ragged, strayQuotes, splitSpans, keptSpans badRows
 	for _, c := range chunks {
 		t.Rows += c.rows
-		t.hasEmptyRows = t.hasEmptyRows || c.hasEmptyRows
-		t.padded = t.padded || c.padded
+		t.quirks.merge(c.quirks)
 		ragged.merge(c.ragged)
 		strayQuotes.merge(c.strayQuotes)
+		splitSpans.merge(c.splitSpans)
+		keptSpans.merge(c.keptSpans)
 	}
 	if t.Rows > maxRows {
 		return errorf("it has more than %d rows", maxRows)
@@ -49,6 +50,7 @@ func (r *reader) countRows(chunks []*chunk) error {
 		t.alarm(`a quote is out of place on %s, and was kept as text: quote="" or escape="\\" may suit the file`,
 			r.nameLines(strayQuotes))
 	}
+	r.reportSpans(splitSpans, keptSpans)
 	return nil
 }
 
@@ -91,8 +93,7 @@ func (r *reader) nameLines(rows badRows) string {
 // lineNumbers returns the number of the line at each offset. The offsets must be in order.
 func (r *reader) lineNumbers(offsets ...int64) []int {
 	const blockSize = 1 << 20
-	newline := r.table.Dialect.Newline
-	lastByte := []byte(newline[len(newline)-1:])
+	lineEnd := []byte{r.table.Dialect.lineEnd()}
 
 	var numbers []int
 	var block []byte
@@ -105,7 +106,7 @@ func (r *reader) lineNumbers(offsets ...int64) []int {
 			if err != nil {
 				break // The numbers only adorn another message, which matters more.
 			}
-			line += bytes.Count(block, lastByte)
+			line += bytes.Count(block, lineEnd)
 			at += int64(len(block))
 		}
 		numbers = append(numbers, line)

@@ -29,12 +29,13 @@ type chunk struct {
 	worker *worker
 	err    error
 
-	rows         int
-	segments     []segment // one for each column
-	ragged       badRows   // those of the wrong width
-	strayQuotes  badRows
-	hasEmptyRows bool // it has a row of bare separators
-	padded       bool // it has a cell with spaces around it
+	rows        int
+	segments    []segment // one for each column
+	ragged      badRows   // those of the wrong width
+	strayQuotes badRows
+	splitSpans  badRows // where a quoted cell would have swallowed rows
+	keptSpans   badRows // where one may have
+	quirks      quirks
 }
 
 // A worker scans chunks, one after another.
@@ -45,8 +46,13 @@ type worker struct {
 	dictionaries []interner // one for each column, which all of the worker's chunks share
 	charged      int64      // for the dictionaries
 
-	scanner scanner
-	base    int64 // the offset in the text of the scanner's data
+	scanner        scanner
+	base           int64 // the offset in the text of the scanner's data
+	longestOverlap int64 // that has been loaded and charged for
+
+	checksSpans bool // it looks for quoted cells that have swallowed rows
+	lineEnd     byte
+	lineScanner scanner
 }
 
 // scanAll reads the chunks in parallel, each from its first line break, in the hope that this is not inside a quoted
@@ -99,6 +105,9 @@ func (r *reader) newWorker(modes []mode) *worker {
 		bytesPerRow:  bytesPerRow(modes),
 		dictionaries: make([]interner, len(modes)),
 		scanner:      scanner{syntax: r.syntax},
+		checksSpans:  r.options.Quote == nil && len(modes) > 1,
+		lineEnd:      r.table.Dialect.lineEnd(),
+		lineScanner:  scanner{syntax: r.syntax, final: true, singleLine: true},
 	}
 }
 
@@ -152,10 +161,12 @@ func (w *worker) position() int64 { return w.base + int64(w.scanner.offset) }
 
 // scan reads a chunk's records from the scanner, and loads more for a last record that reaches far past the limit.
 func (w *worker) scan(c *chunk) error {
-	if err := w.allocate(c); err != nil {
+	capacity := w.likelyRows(c)
+	if err := w.allocate(c, capacity); err != nil {
 		return err
 	}
 	c.end = c.start
+	w.scanner.quirks = quirks{}
 	overlap := int64(firstOverlap)
 	for {
 		if err := w.scanLoaded(c); err != nil {
@@ -169,12 +180,29 @@ func (w *worker) scan(c *chunk) error {
 			return errorf("the row on line %d is longer than %d MiB: is a quote left open?", line, maxRecord>>20)
 		}
 		overlap = min(overlap*16, maxRecord+int64(len(lineEnds)))
+		if err := w.chargeOverlap(overlap); err != nil {
+			return err
+		}
 		if err := w.load(c.end, c.limit, overlap); err != nil {
 			return err
 		}
 	}
-	c.padded = w.scanner.padded
+	c.quirks = w.scanner.quirks
+
+	// The rows have paid for their own space. What blank lines have left unused stays charged.
+	w.budget.Refund(w.segmentBytes(min(c.rows, capacity)))
 	return w.charge(c.rows % rowsPerCharge)
+}
+
+// segmentBytes is what some rows take in a chunk, without their copy in the table.
+func (w *worker) segmentBytes(rows int) int64 { return int64(rows) * w.bytesPerRow / 2 }
+
+// chargeOverlap pays for the scanner's buffers as they grow to hold a long record.
+func (w *worker) chargeOverlap(overlap int64) error {
+	const copies = 2 // as it is written, and unescaped
+	growth := max(overlap-w.longestOverlap, 0)
+	w.longestOverlap += growth
+	return w.budget.Take(copies * growth)
 }
 
 // scanLoaded reads records up to the chunk's limit, or for as long as the scanner has whole ones.
@@ -182,6 +210,9 @@ func (w *worker) scanLoaded(c *chunk) error {
 	s := &w.scanner
 	from := s.offset
 	for c.end < c.limit && s.next() {
+		if s.quotedCells > 0 && w.checksSpans {
+			w.checkSpan(c, int(c.end-w.base))
+		}
 		if err := w.addRecord(c); err != nil {
 			return err
 		}
@@ -193,13 +224,20 @@ func (w *worker) scanLoaded(c *chunk) error {
 	return nil
 }
 
-// allocate makes a chunk's segments, with space for as many rows as it is likely to have.
-func (w *worker) allocate(c *chunk) error {
+// likelyRows estimates a chunk's rows from the text that has been loaded.
+func (w *worker) likelyRows(c *chunk) int {
+	if c.start >= c.limit {
+		return 0
+	}
+	data := w.scanner.data
+	return min(bytes.Count(data, []byte{w.lineEnd}), len(data)/len(w.modes)) + 1
+}
+
+// allocate pays for a chunk's segments and makes them, with space for some rows.
+func (w *worker) allocate(c *chunk, rows int) error {
 	width := len(w.modes)
-	rows := 0
-	if c.start < c.limit {
-		data := w.scanner.data
-		rows = min(bytes.Count(data, []byte{'\n'}), len(data)/width) + 1
+	if err := w.budget.Take(int64(width)*segmentOverhead + w.segmentBytes(rows)); err != nil {
+		return err
 	}
 	c.worker = w
 	c.segments = make([]segment, width)
@@ -211,7 +249,7 @@ func (w *worker) allocate(c *chunk) error {
 			c.segments[i].numbers = make([]uint64, 0, rows)
 		}
 	}
-	return w.budget.Take(int64(width) * segmentOverhead)
+	return nil
 }
 
 // charge pays for some rows, and for what the dictionaries have gained.
@@ -227,11 +265,15 @@ func (w *worker) addRecord(c *chunk) error {
 	s := &w.scanner
 	cells := s.cells
 	if len(cells[0]) == 0 && s.isEmpty() {
-		c.hasEmptyRows = c.hasEmptyRows || len(cells) > 1
+		s.quirks.addEmptyRow(len(cells), len(w.modes))
 		return nil
 	}
 	if s.strayQuote {
 		c.strayQuotes.add(c.end)
+		// Such a record may have cost a search through all that is loaded.
+		if err := w.ctx.Err(); err != nil {
+			return err
+		}
 	}
 	if len(cells) != len(w.modes) && w.layout.isRagged(cells) {
 		c.ragged.add(c.end)

@@ -10,6 +10,7 @@ import (
 type writtenDate struct {
 	year, month, day int
 	eitherOrder      bool // the month and the day may be the other way round
+	yearFirst        bool
 	shortYear        bool // the year had two digits
 	hasTime          bool
 	timeOfDay
@@ -124,7 +125,7 @@ func parseDate(text string) (d writtenDate, ok bool) {
 // yearFirst reads dates such as 2024-01-31 and 2024年1月31日.
 func (s *dateScanner) yearFirst() (d writtenDate, ok bool) {
 	length := len(s.rest)
-	d.year = s.number(4, 4)
+	d = writtenDate{year: s.number(4, 4), yearFirst: true}
 
 	var afterMonth, afterDay string
 	switch {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/transform"
@@ -38,38 +39,50 @@ var webNames = map[string]string{
 	"mac-roman":    "macintosh",
 }
 
+// findEncoding takes the web's name for an encoding, or Python's. It also returns the web's canonical name.
+func findEncoding(name string) (_ encoding.Encoding, canonical string, _ error) {
+	name = strings.ReplaceAll(strings.ToLower(name), "_", "-")
+	if webName, ok := webNames[name]; ok {
+		name = webName
+	}
+	found, err := htmlindex.Get(name)
+	if err != nil {
+		const some = "utf-8, utf-16, windows-1252, gbk or shift_jis"
+		return nil, "", errorf("there is no encoding %s: try %s", Quote(name), some)
+	}
+	canonical, err = htmlindex.Name(found)
+	return found, canonical, err
+}
+
 // decoderFor returns what turns an encoding into UTF-8. For UTF-8 itself that is nil.
 func decoderFor(name string) (transform.Transformer, error) {
 	if name == mixedName {
 		return mixedDecoder{}, nil
 	}
-	name = strings.ReplaceAll(strings.ToLower(name), "_", "-")
-	if webName, ok := webNames[name]; ok {
-		name = webName
+	found, canonical, err := findEncoding(name)
+	if err != nil || canonical == utf8Name {
+		return nil, err
 	}
-	encoding, err := htmlindex.Get(name)
-	if err != nil {
-		return nil, errorf("there is no encoding %s: try utf-8, utf-16, windows-1252, gbk or shift_jis", Quote(name))
-	}
-	if canonical, _ := htmlindex.Name(encoding); canonical == utf8Name {
-		return nil, nil
-	}
-	return encoding.NewDecoder(), nil
+	return found.NewDecoder(), nil
 }
 
 // decode returns the text as UTF-8 with no byte order mark. Text that is taken for UTF-8 is not checked here, but as
 // it is scanned.
-func (r *reader) decode(raw source, encoding string) (source, error) {
-	decoder, err := decoderFor(encoding)
+func (r *reader) decode(raw source, name string) (source, error) {
+	decoder, err := decoderFor(name)
 	if err != nil {
 		return source{}, err
 	}
 	text := raw
 	if decoder != nil {
-		text, err = r.readAll(transform.NewReader(raw.stream(), decoder), math.MaxInt64)
+		decoded, err := r.readAll(transform.NewReader(raw.stream(), decoder), math.MaxInt64)
 		if err != nil {
 			return source{}, err
 		}
+		if hasUnassignedBytes(decoded) {
+			r.table.quirks.beyondPandas = true
+		}
+		text = inMemory(decoded)
 	}
 
 	const markSize = int64(len(byteOrderMark))

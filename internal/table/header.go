@@ -38,6 +38,9 @@ func (r *reader) skipTitles(rows []row) []row {
 	t := r.table
 	if r.options.SkipRows != nil { // The sample starts after those.
 		t.Dialect.SkipRows = *r.options.SkipRows
+		if len(rows) > 0 && rows[0].empty { // pandas would take a row of bare separators for the header.
+			t.quirks.beyondPandas = true
+		}
 		return rows
 	}
 
@@ -46,7 +49,7 @@ func (r *reader) skipTitles(rows []row) []row {
 	for _, title := range withoutEmpty(rows[:count]) {
 		text := strings.TrimSpace(strings.Join(title.cells, " "))
 		if !strings.HasPrefix(strings.ToLower(text), "sep=") {
-			t.titles = append(t.titles, text)
+			t.titles = append(t.titles, strings.Clone(text)) // without the memory of what was trimmed
 		}
 	}
 	if len(t.titles) > 0 {
@@ -191,7 +194,7 @@ type columnProfile struct {
 func profileColumn(rows []row, column int, firstCell string) columnProfile {
 	profile := columnProfile{kinds: map[Type]int{}, allYears: true}
 	for _, r := range rows {
-		if column >= len(r.cells) || isMissingWord(r.cells[column]) {
+		if column >= len(r.cells) || isMissingWord(r.cells[column]) || isSpreadsheetError(r.cells[column]) {
 			continue
 		}
 		cell := r.cells[column]

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"fmt"
 	"iter"
 	"slices"
@@ -23,14 +24,18 @@ type draft struct {
 	notes  []string
 	err    error
 
-	// Each entry's value with a point as the decimal mark, and with a comma. Either is nil unless it fits all values.
-	withPoint []number
-	withComma []number
+	// The numbers with a point as the decimal mark, and with a comma. Either is nil unless it fits all values.
+	withPoint *numberColumn
+	withComma *numberColumn
 }
 
 // inferTypes gives each column of text the narrowest type that every value of it surely has.
 func (r *reader) inferTypes() error {
 	const rowsPerWorker = 10_000
+	r.missingWords = map[string]bool{}
+	for _, word := range valueOf(r.options.Missing) {
+		r.missingWords[word] = true
+	}
 	var drafts []*draft
 	for _, c := range r.table.Columns {
 		if c.Type == Text {
@@ -128,9 +133,9 @@ func valueText(entry []byte) string {
 // meansMissing reports whether a text is no value in a column of numbers, booleans or dates.
 func (d *draft) meansMissing(text string) bool {
 	if d.options.Missing == nil {
-		return isMissingWord(text)
+		return isMissingWord(text) || isSpreadsheetError(text)
 	}
-	return slices.Contains(*d.options.Missing, text) || text == "" && d.wanted != Text
+	return d.missingWords[text] || text == "" && d.wanted != Text
 }
 
 // failWantedType is for a column that could not be given the type that the options ask for.
@@ -145,6 +150,9 @@ func (d *draft) failWantedType() {
 	}
 	switch {
 	case hasValues: // Each would do, but they do not go together.
+		if len(d.notes) == 0 {
+			d.explainText()
+		}
 		d.err = errorf("column %s cannot be read as %s: %s", Quote(d.Name), d.wanted, strings.Join(d.notes, "; "))
 	case d.wanted == Date || d.wanted == Datetime:
 		d.rewriteEntries(d.wanted, func(int32) []byte { return nil })
@@ -160,7 +168,7 @@ func (d *draft) hasWantedType(text string) bool {
 		if d.options.Decimal == "," {
 			decimal = ','
 		}
-		n, ok := parseNumber(text, decimal, declared)
+		n, ok := parseAmount(text, decimal, declared)
 		return ok && (d.wanted == Float || !n.float)
 	case Date, Datetime:
 		date, ok := parseDate(text)
@@ -177,9 +185,13 @@ func (d *draft) fillNumbers(kind Type, bitsOf func(code int32) uint64) {
 	if !d.reserve(len(d.Codes), bytesPerCell) {
 		return
 	}
+	d.noteSpreadsheetErrors()
 	isValue := make([]bool, d.Len())
-	for code := range d.values() {
+	for code, text := range d.values() {
 		isValue[code] = true
+		if len(text) != len(d.Entry(code)) { // It has spaces that were quoted, or not to be trimmed.
+			d.spelling.beyondPandas = true
+		}
 	}
 	for code := range int32(d.Len()) {
 		if !isValue[code] {
@@ -207,6 +219,7 @@ func (d *draft) fillNumbers(kind Type, bitsOf func(code int32) uint64) {
 
 // rewriteEntries gives each entry a new text. One for which that is nil becomes missing.
 func (d *draft) rewriteEntries(kind Type, textOf func(code int32) []byte) {
+	d.noteSpreadsheetErrors()
 	var rewritten interner
 	newCodes := make([]int32, d.Len())
 	for code := range int32(d.Len()) {
@@ -221,6 +234,21 @@ func (d *draft) rewriteEntries(kind Type, textOf func(code int32) []byte) {
 	d.renumber(newCodes)
 	d.Type = kind
 	d.Dictionary = rewritten.Dictionary
+}
+
+// noteSpreadsheetErrors tells of cells such as #DIV/0!, which are about to become missing. Unlike an empty cell, each
+// stands for a value that the file was meant to have.
+func (d *draft) noteSpreadsheetErrors() {
+	if d.options.Missing != nil {
+		return
+	}
+	for code := range int32(d.Len()) {
+		if isSpreadsheetError(string(bytes.TrimSpace(d.Entry(code)))) {
+			d.note("has the spreadsheet error %s in row %d: such cells are read as missing",
+				d.quoteEntry(code), d.firstRow(code))
+			return
+		}
+	}
 }
 
 func (d *draft) rememberMissing(entry []byte) {

@@ -8,10 +8,13 @@ type dateColumn struct {
 	fitsDayFirst   bool
 	ambiguous      string // a value whose meaning depends on that order
 
-	hasTime      bool
-	hasShortYear bool
-	hasZoned     bool
-	hasUnzoned   bool
+	hasEitherOrder bool
+	hasYearFirst   bool
+	beyondPandas   bool
+	hasTime        bool
+	hasShortYear   bool
+	hasZoned       bool
+	hasUnzoned     bool
 }
 
 // convertToDates returns false, and changes nothing but the notes, unless the values surely are dates.
@@ -45,7 +48,9 @@ func (d *draft) convertToDates() bool {
 	if !column.fitsMonthFirst {
 		order = dayFirst
 	}
-	d.spelling.dayFirst = order == dayFirst
+	d.spelling.dayFirst = order == dayFirst && column.hasEitherOrder
+	// Told that the day comes first, pandas also takes 2024/1/2 for the first of February.
+	d.spelling.beyondPandas = column.beyondPandas || d.spelling.dayFirst && column.hasYearFirst
 	d.spelling.zoned = column.hasZoned
 
 	var text []byte
@@ -91,6 +96,9 @@ func (c *dateColumn) add(code int32, date writtenDate, text string) {
 	c.hasShortYear = c.hasShortYear || date.shortYear
 	c.hasZoned = c.hasZoned || date.zoned
 	c.hasUnzoned = c.hasUnzoned || !date.zoned
+	c.hasYearFirst = c.hasYearFirst || date.yearFirst
+	c.hasEitherOrder = c.hasEitherOrder || date.eitherOrder
+	c.beyondPandas = c.beyondPandas || !pandasReadsDate(date, text)
 	if !date.eitherOrder {
 		return
 	}

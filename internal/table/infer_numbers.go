@@ -1,9 +1,28 @@
 package table
 
 import (
-	"strings"
+	"cmp"
 	"unsafe"
 )
+
+// A numberColumn is a column's entries as numbers, under one decimal mark, and what they have in common.
+type numberColumn struct {
+	numbers []number // by code; the zero value for an entry that is missing
+
+	unit      string
+	groupMark string
+
+	// These are entries to show in a note, or missingCode.
+	firstWithUnit     int32
+	firstDoubtfulSign int32
+
+	hasFloat        bool
+	hasBigInteger   bool
+	mixesGroupMarks bool
+	hasDecorated    bool
+	hasPlainWhole   bool // it has a whole number besides 0 with no separator in it
+	hasNoUnit       bool // it has a number besides 0 with no unit
+}
 
 // parseNumbers parses the column with each decimal mark that the options allow.
 func (d *draft) parseNumbers() {
@@ -18,30 +37,61 @@ func (d *draft) parseNumbers() {
 	}
 }
 
-// parseWith returns the number of each entry, or nil unless all values are numbers that one column can hold.
-func (d *draft) parseWith(decimal byte) []number {
-	var numbers []number
-	var hasFloat, hasBigInteger bool
+// parseWith returns nil unless there are values, and they are numbers that one column can hold.
+func (d *draft) parseWith(decimal byte) *numberColumn {
+	var column *numberColumn
 	for code, text := range d.values() {
-		n, ok := parseNumber(text, decimal, d.certainty())
-		if !ok || d.wanted == Integer && n.float {
+		a, ok := parseAmount(text, decimal, d.certainty())
+		if !ok || d.wanted == Integer && a.float {
 			return nil
 		}
-		hasFloat = hasFloat || n.float
-		hasBigInteger = hasBigInteger || n.isBigInteger()
-		if d.wanted == "" && hasFloat && hasBigInteger {
-			return nil
-		}
-
-		if numbers == nil { // Most columns of text fail at their first value, and so cost nothing.
-			if !d.reserve(d.Len(), int(unsafe.Sizeof(n))) {
+		if column == nil { // Most columns of text fail at their first value, and so cost nothing.
+			if !d.reserve(d.Len(), int(unsafe.Sizeof(a.number))) {
 				return nil
 			}
-			numbers = make([]number, d.Len())
+			column = newNumberColumn(d.Len())
 		}
-		numbers[code] = n
+		if !column.add(code, a) {
+			return nil
+		}
 	}
-	return numbers
+	if column == nil || d.certainty() == guessed && column.isDoubtful() {
+		return nil
+	}
+	return column
+}
+
+func newNumberColumn(entries int) *numberColumn {
+	return &numberColumn{numbers: make([]number, entries), firstWithUnit: missingCode, firstDoubtfulSign: missingCode}
+}
+
+// add returns false if the amount has another unit than those before it.
+func (c *numberColumn) add(code int32, a amount) bool {
+	if a.unit != "" && c.unit == "" {
+		c.unit = a.unit
+		c.firstWithUnit = code
+	}
+	if a.doubtfulSign && c.firstDoubtfulSign == missingCode {
+		c.firstDoubtfulSign = code
+	}
+	isZero := a.bits == 0
+	c.numbers[code] = a.number
+	c.groupMark = cmp.Or(c.groupMark, a.groupMark)
+	c.mixesGroupMarks = c.mixesGroupMarks || a.groupMark != "" && a.groupMark != c.groupMark
+	c.hasFloat = c.hasFloat || a.float
+	c.hasBigInteger = c.hasBigInteger || a.isBigInteger()
+	c.hasDecorated = c.hasDecorated || a.decorated
+	c.hasPlainWhole = c.hasPlainWhole || !a.float && a.groupMark == "" && !isZero
+	c.hasNoUnit = c.hasNoUnit || a.unit == "" && !isZero
+	return a.unit == "" || a.unit == c.unit
+}
+
+// isDoubtful is true of a column that is read as numbers only if the options say so.
+func (c *numberColumn) isDoubtful() bool {
+	losesDigits := c.hasFloat && c.hasBigInteger
+	mixesScales := c.unit == percent && c.hasNoUnit // Beside 12%, 0.5 may be a half or half a percent.
+	looksLikeMoney := c.hasFloat || c.groupMark != "" || c.unit != ""
+	return losesDigits || mixesScales || c.firstDoubtfulSign != missingCode && !looksLikeMoney
 }
 
 // agreedDecimalMark returns the mark that the file's unambiguous columns agree on, or "".
@@ -70,25 +120,37 @@ func (d *draft) convertToNumbers(agreedMark string) bool {
 	if mark == "" {
 		return false
 	}
-	numbers := d.withPoint
+	column := d.withPoint
 	if mark == "," {
-		numbers = d.withComma
+		column = d.withComma
 	}
+	d.noteAmounts(column)
 
-	for _, n := range numbers {
-		if n.float {
-			d.spelling.decimal = mark
-		}
-		if n.groupMark != "" {
-			d.spelling.thousands = n.groupMark
-		}
+	d.spelling.declaredFloat = d.wanted == Float
+	d.spelling.thousands = column.groupMark
+	d.spelling.beyondPandas = column.hasDecorated || column.mixesGroupMarks
+	if column.hasFloat {
+		d.spelling.decimal = mark
 	}
-	if d.wanted == Float || d.spelling.decimal != "" {
-		d.fillNumbers(Float, func(code int32) uint64 { return numbers[code].floatBits() })
+	if d.wanted == Float || column.hasFloat {
+		d.fillNumbers(Float, func(code int32) uint64 { return column.numbers[code].floatBits() })
 	} else {
-		d.fillNumbers(Integer, func(code int32) uint64 { return numbers[code].bits })
+		d.fillNumbers(Integer, func(code int32) uint64 { return column.numbers[code].bits })
 	}
 	return true
+}
+
+// noteAmounts says what was made of units, and of signs that might be something else.
+func (d *draft) noteAmounts(column *numberColumn) {
+	const remedy = `types={name: "text"} keeps the cells as they are`
+	if code := column.firstWithUnit; code != missingCode {
+		d.note("is read as numbers without their %s, so %s is %s: %s",
+			Quote(column.unit), d.quoteEntry(code), column.numbers[code], remedy)
+	}
+	if code := column.firstDoubtfulSign; code != missingCode {
+		d.note("has %s in row %d, read as %s as in accounts: %s",
+			d.quoteEntry(code), d.firstRow(code), column.numbers[code], remedy)
+	}
 }
 
 // chooseDecimalMark returns the column's decimal mark, or "" if the column cannot be read as numbers.
@@ -101,28 +163,52 @@ func (d *draft) chooseDecimalMark(agreedMark string) string {
 	case d.withComma == nil:
 		return "."
 	}
-	for code := range d.withPoint {
-		if d.withPoint[code] != d.withComma[code] {
-			return d.resolveAmbiguity(string(d.Entry(int32(code))), agreedMark)
+	for code, n := range d.withPoint.numbers {
+		if n != d.withComma.numbers[code] {
+			return d.resolveAmbiguity(int32(code), agreedMark)
 		}
 	}
 	return "."
 }
 
-// resolveAmbiguity chooses the decimal mark for a column of numbers such as 1,234, which both marks fit.
-func (d *draft) resolveAmbiguity(example, agreedMark string) string {
-	hasComma := strings.Contains(example, ",")
-	if agreedMark == "" {
-		if !hasComma && d.syntax.delimiter != ';' {
-			return "." // Nothing suggests that 1.234 is anything but what programs write.
+// resolveAmbiguity chooses the decimal mark for a column of numbers such as 1,234, which both marks fit. The code is
+// that of one such number.
+func (d *draft) resolveAmbiguity(code int32, agreedMark string) string {
+	example := string(d.Entry(code))
+	isThousandsUnderPoint := d.withPoint.numbers[code].groupMark == ","
+	if agreedMark != "" {
+		if isThousandsUnderPoint == (agreedMark == ".") {
+			d.note("has %s, read as thousands since the other columns have %q as their decimal mark: "+
+				"decimal=... overrides that", Quote(example), agreedMark)
 		}
+		return agreedMark
+	}
+
+	if !d.suggestsDecimalPoint(isThousandsUnderPoint) {
 		d.note(`stays text: %s may have a decimal mark or a thousands separator; decimal="." or decimal="," settles it`,
 			Quote(example))
 		return ""
 	}
-	if !strings.Contains(example, agreedMark) {
-		d.note("has %s, read as thousands since the other columns have %q as their decimal mark: "+
-			"decimal=... overrides that", Quote(example), agreedMark)
+	if isThousandsUnderPoint {
+		d.note(`has %s, read as %s: decimal="," takes the comma for a decimal mark`,
+			Quote(example), d.withPoint.numbers[code])
 	}
-	return agreedMark
+	return "."
+}
+
+// suggestsDecimalPoint weighs what a column itself says of its numbers, which are either like 1,234 or like 1.234.
+func (d *draft) suggestsDecimalPoint(hasCommas bool) bool {
+	column := d.withPoint
+	switch {
+	case d.syntax.delimiter == ';': // Spreadsheets use that where the comma is decimal.
+		return false
+	case hasDecimalPoint(column.unit):
+		return true
+	case hasCommas:
+		// With three decimal places throughout, 950 would be 950,000. With as many as each number needs, it would be
+		// odd for all to need three.
+		return column.hasPlainWhole && column.unit != percent
+	default:
+		return column.unit == "" || column.unit == percent // 1.234 is what programs write, but €1.234 may not be.
+	}
 }

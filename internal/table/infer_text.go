@@ -1,9 +1,6 @@
 package table
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // keepAsText takes out the missing values. If the column looks like more than text, it says why it is not.
 func (d *draft) keepAsText() {
@@ -42,7 +39,7 @@ func (d *draft) meansMissingAsText(entry []byte, keepNA bool) bool {
 	const longestWord = len("NULL")
 	switch {
 	case d.options.Missing != nil:
-		return slices.Contains(*d.options.Missing, string(entry))
+		return d.missingWords[string(entry)]
 	case len(entry) > longestWord, d.wanted == Text:
 		return len(entry) == 0
 	case string(entry) != "NA":
@@ -74,22 +71,30 @@ func (d *draft) looksLikeCodes() bool {
 
 // A census counts what the values of a column of text would be on their own.
 type census struct {
-	all       int
-	numbers   int
-	dates     int
-	withUnits int
+	all     int
+	numbers int
+	dates   int
+	unit    string // of the first number
 
-	firstOdd      int32 // the first entry that is neither a number nor a date, or missingCode
-	firstCodeLike int32 // the first that is a number only if it is declared one, or missingCode
+	// Each of these is the first entry of its kind, or missingCode.
+	firstNumber    int32
+	firstOtherUnit int32 // its unit is not that of the first number
+	firstCodeLike  int32 // it is a number only if it is declared one
+	firstOdd       int32 // it is neither a number nor a date
 }
 
 func (d *draft) takeCensus() census {
-	const enoughWords, enoughUnits = 20, 1000
-	c := census{firstOdd: missingCode, firstCodeLike: missingCode}
+	const enoughWords = 20
+	c := census{
+		firstNumber:    missingCode,
+		firstOtherUnit: missingCode,
+		firstCodeLike:  missingCode,
+		firstOdd:       missingCode,
+	}
 	for code, text := range d.values() {
 		c.add(code, text)
-		words := c.all - c.numbers - c.dates - c.withUnits
-		if words > enoughWords && words*2 > c.all || c.withUnits > enoughUnits {
+		words := c.all - c.numbers - c.dates
+		if words > enoughWords && words*2 > c.all {
 			break
 		}
 	}
@@ -98,24 +103,40 @@ func (d *draft) takeCensus() census {
 
 func (c *census) add(code int32, text string) {
 	c.all++
-	_, isDate := parseDate(text)
-	switch {
-	case isNumber(text, '.', guessed), isNumber(text, ',', guessed):
-		c.numbers++
-	case isDate:
+	a, ok := parseAmount(text, '.', guessed)
+	if !ok {
+		a, ok = parseAmount(text, ',', guessed)
+	}
+	if ok && !a.doubtfulSign {
+		c.addNumber(code, a.unit)
+		return
+	}
+	if _, isDate := parseDate(text); isDate {
 		c.dates++
-	case isNumber(text, '.', declared):
-		c.numbers++
-		if c.firstCodeLike == missingCode {
-			c.firstCodeLike = code
-		}
-	default:
-		if strings.Trim(text, unitMarks) != text && guessKind(text) == Float {
-			c.withUnits++
-		}
-		if c.firstOdd == missingCode {
-			c.firstOdd = code
-		}
+		return
+	}
+	if a, ok := parseAmount(text, '.', declared); ok {
+		c.addNumber(code, a.unit)
+		keepFirst(&c.firstCodeLike, code)
+		return
+	}
+	keepFirst(&c.firstOdd, code)
+}
+
+func (c *census) addNumber(code int32, unit string) {
+	c.numbers++
+	if c.firstNumber == missingCode {
+		c.firstNumber = code
+		c.unit = unit
+	}
+	if unit != c.unit {
+		keepFirst(&c.firstOtherUnit, code)
+	}
+}
+
+func keepFirst(first *int32, code int32) {
+	if *first == missingCode {
+		*first = code
 	}
 }
 
@@ -125,14 +146,14 @@ func (d *draft) explainText() {
 	d.spelling.numberLike = c.numbers > 0
 	hasOdd := c.firstOdd != missingCode
 	switch {
-	case c.withUnits*2 > c.all:
-		d.note("stays text: its numbers have a unit, as in %s; take that off before you add them up",
-			d.quoteEntry(c.firstOdd))
 	case hasOdd && max(c.numbers, c.dates)*3 >= c.all*2:
 		d.note("stays text because of %s in row %d: missing=[...] makes such a value missing",
 			d.quoteEntry(c.firstOdd), d.firstRow(c.firstOdd))
 	case hasOdd, c.dates > 0, c.all == 0:
 		// It is ordinary text.
+	case c.firstOtherUnit != missingCode:
+		d.note("stays text: its numbers do not all have one unit, as %s and %s in row %d show",
+			d.quoteEntry(c.firstNumber), d.quoteEntry(c.firstOtherUnit), d.firstRow(c.firstOtherUnit))
 	case c.firstCodeLike != missingCode:
 		d.note(`stays text: %s in row %d would not survive as a number; types={name: "float"} reads it as one`,
 			d.quoteEntry(c.firstCodeLike), d.firstRow(c.firstCodeLike))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync/atomic"
 	"testing"
 )
 
@@ -23,6 +24,46 @@ func TestAbuseIsRefused(t *testing.T) {
 			t.Errorf("want %q, got %.200s", want, got)
 		}
 	}
+}
+
+// A countdown is a context that is done once it has been asked a number of times.
+type countdown struct {
+	context.Context
+	left atomic.Int64
+}
+
+func (c *countdown) Err() error {
+	if c.left.Add(-1) < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+// In these files each row costs a search through all the rows after it, so the reader must ask its context at each.
+func TestItStopsInTheMidstOfSlowRows(t *testing.T) {
+	const rows = 2000
+	slow := "a,b\n" + strings.Repeat("1, \"x\n", rows)
+	escape := " "
+	manyRows := 2 * rows
+	for name, options := range map[string]Options{
+		"in the sample": {Delimiter: ",", Escape: &escape, SkipRows: &manyRows},
+		"in the body":   {Delimiter: ",", Escape: &escape},
+	} {
+		ctx := &countdown{Context: t.Context()}
+		ctx.left.Store(rows / 2)
+		_, err := Read(ctx, strings.NewReader(slow), int64(len(slow)), options, &Budget{Limit: 1 << 30})
+		if !errors.Is(err, context.Canceled) {
+			t.Errorf("%s: the error is %v", name, err)
+		}
+	}
+}
+
+// With a blank for a quote, one row would cost the square of its length.
+func TestABlankIsNoQuote(t *testing.T) {
+	checkReadings(t, []reading{
+		{text: "a\n1", options: `"quote":" "`, want: "error: quote cannot be a space or a tab"},
+		{text: "a\n1", options: `"quote":"\t"`, want: "error: quote cannot be a space or a tab"},
+	})
 }
 
 func TestItStopsWithItsContext(t *testing.T) {

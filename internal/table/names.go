@@ -24,7 +24,8 @@ func (r *reader) makeColumns(given []string, width int) error {
 	}
 
 	for i, unique := range uniqueNames(names) {
-		t.Columns = append(t.Columns, &Column{Name: unique})
+		// A trimmed name would otherwise keep all of its padding in memory, unseen by Size.
+		t.Columns = append(t.Columns, &Column{Name: strings.Clone(unique)})
 		if unique == names[i] {
 			continue
 		}

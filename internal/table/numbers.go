@@ -29,6 +29,14 @@ type number struct {
 	bits      uint64 // of an int64 or a float64
 	float     bool
 	groupMark string // what stood between its thousands, if anything
+	decorated bool   // it has a unit, or a sign that programs do not write
+}
+
+func (n number) String() string {
+	if n.float {
+		return formatFloat(math.Float64frombits(n.bits))
+	}
+	return strconv.FormatInt(int64(n.bits), 10)
 }
 
 // isBigInteger is true of an integer that a float cannot hold.
@@ -78,6 +86,7 @@ func parseNumber(text string, decimal byte, c certainty) (number, bool) {
 		return parseSigned(text, decimal, c)
 	}
 	n, ok := parseSigned("-"+amount, decimal, c)
+	n.decorated = true
 	looksLikeMoney := n.float || n.groupMark != "" // "(1)" and "1990-" are something else.
 	return n, ok && looksLikeMoney
 }
@@ -86,7 +95,7 @@ func parseNumber(text string, decimal byte, c certainty) (number, bool) {
 func cutAccountingSign(text string) (amount string, found bool) {
 	last := len(text) - 1
 	switch {
-	case last < 2:
+	case last < 1:
 		return text, false
 	case text[0] == '(' && text[last] == ')':
 		return text[1:last], true
@@ -116,7 +125,7 @@ func parseSigned(text string, decimal byte, c certainty) (number, bool) {
 	}
 
 	// The number is copied into plain in the form that strconv reads.
-	var n number
+	n := number{decorated: strings.HasPrefix(text, unicodeMinus)}
 	var buffer [32]byte
 	plain := append(buffer[:0], sign...)
 	whole, rest := cutDigits(rest)

@@ -73,6 +73,8 @@ func (o *Options) check() error {
 		return Error("delimiter, quote and escape must each be one ASCII character, and no line end")
 	case o.Delimiter != "" && o.Delimiter == quote:
 		return Error("delimiter and quote must differ")
+	case quote == " ", quote == "\t":
+		return Error("quote cannot be a space or a tab")
 	case !slices.Contains([]string{"", ".", ","}, o.Decimal):
 		return Error(`decimal must be "." or ","`)
 	case o.Thousands != "" && (o.Thousands == o.Decimal || !slices.Contains(groupMarks, o.Thousands)):

@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -10,14 +11,8 @@ import (
 // maxCallLength keeps the call within what a model can be shown.
 const maxCallLength = 6000
 
-// pythonEncodings has Python's names for encodings, where they differ from ours.
-var pythonEncodings = map[string]string{
-	markedUTF8Name: utf8Name,
-	utf16LEName:    "utf-16-le",
-	utf16BEName:    "utf-16-be",
-	japaneseName:   "cp932",
-	chineseName:    "gb18030",
-}
+// compressedName matches the names from which pandas infers a compression.
+var compressedName = regexp.MustCompile(`(?i)\.(gz|bz2|zip|xz|zst|tar)$`)
 
 // PandasCall returns Python that loads the file as it was read here, with the options that are given as JSON. That is
 // a call of pandas.read_csv if a short one can do it, and otherwise goes by way of this reader.
@@ -33,14 +28,16 @@ func (t *Table) PandasCall(name, options string) string {
 
 // readCSVCall returns false if pandas cannot be told to read the file in the same way.
 func (t *Table) readCSVCall(name string) (string, bool) {
-	if t.Alarms > 0 || t.Dialect.Encoding == mixedName || len(t.Columns) == 0 {
+	if !t.pandasFindsCells() {
 		return "", false
 	}
-	values := pandasValues{table: t}
+	isBoolean := func(c *Column) bool { return c.Type == Boolean }
+	values := pandasValues{table: t, hasBooleans: slices.ContainsFunc(t.Columns, isBoolean)}
 	for _, column := range t.Columns {
-		if !values.add(column) {
+		if !t.pandasReadsColumn(column) {
 			return "", false
 		}
+		values.add(column)
 	}
 	if !values.agree() {
 		return "", false
@@ -48,7 +45,7 @@ func (t *Table) readCSVCall(name string) (string, bool) {
 
 	all := slices.Concat([]string{pythonString(name)}, t.fileArguments(name), values.arguments())
 	call := "pandas.read_csv(" + strings.Join(all, ", ") + ")"
-	if t.hasEmptyRows {
+	if t.quirks.emptyRows {
 		call += `.dropna(how="all", ignore_index=True)`
 	}
 	if len(values.conversions) > 0 {
@@ -69,8 +66,8 @@ func (a *arguments) addIf(wanted bool, format string, args ...any) {
 // fileArguments tell pandas how to find the file's cells.
 func (t *Table) fileArguments(name string) arguments {
 	d := t.Dialect
-	encoding := cmp.Or(pythonEncodings[d.Encoding], d.Encoding)
-	namedAsGzip := strings.HasSuffix(name, ".gz")
+	encoding := pythonEncoding(d.Encoding)
+	namedAsGzip := strings.HasSuffix(name, ".gz") && !strings.HasSuffix(name, ".tar.gz")
 	var names []string
 	for _, column := range t.Columns {
 		names = append(names, column.Name)
@@ -83,18 +80,21 @@ func (t *Table) fileArguments(name string) arguments {
 	a.addIf(d.Escape != "", "escapechar=%s", pythonString(d.Escape))
 	a.addIf(encoding != utf8Name, "encoding=%s", pythonString(encoding))
 	a.addIf(d.Gzip && !namedAsGzip, `compression="gzip"`)
-	a.addIf(!d.Gzip && namedAsGzip, "compression=None")
+	a.addIf(!d.Gzip && compressedName.MatchString(name), "compression=None")
+	// Left to itself, pandas skips a row too many after a blank line that ends in CR.
+	a.addIf(d.Newline == "\r", `lineterminator="\r"`)
 	a.addIf(d.SkipRows > 0, "skiprows=%d", d.SkipRows)
-	a.addIf(t.padded, "skipinitialspace=True")
+	a.addIf(t.quirks.padded, "skipinitialspace=True")
 	a.addIf(!d.Header, "header=None, names=%s", pythonList(names))
-	a.addIf(d.Header && (t.renamed || t.padded), "header=0, names=%s", pythonList(names))
+	a.addIf(d.Header && (t.renamed || t.quirks.padded), "header=0, names=%s", pythonList(names))
 	a.addIf(t.uneven, "usecols=range(%d), index_col=False", len(names))
 	return a
 }
 
 // pandasValues collects what pandas must be told about the columns' values.
 type pandasValues struct {
-	table *Table
+	table       *Table
+	hasBooleans bool
 
 	// These are items of Python dicts, by the column's name.
 	dtypes      []string
@@ -112,8 +112,7 @@ type pandasValues struct {
 	needsNAWords bool // pandas' own words for a missing value would give another result
 }
 
-// add returns false if pandas cannot read the column as it was read here.
-func (v *pandasValues) add(column *Column) bool {
+func (v *pandasValues) add(column *Column) {
 	name := pythonString(column.Name)
 	s := column.spelling
 	missingWords := union(slices.Clone(s.missingWords), "")
@@ -123,8 +122,6 @@ func (v *pandasValues) add(column *Column) bool {
 		v.thousands = union(v.thousands, s.thousands)
 	}
 
-	// pandas' nullable types know neither thousands nor padding.
-	padded := v.table.padded
 	switch column.Type {
 	case Text:
 		v.addText(column, missingWords)
@@ -134,33 +131,32 @@ func (v *pandasValues) add(column *Column) bool {
 		v.dtypes = append(v.dtypes, name+`: "boolean"`)
 		v.trueWords = union(v.trueWords, s.trueWords...)
 		v.falseWords = union(v.falseWords, s.falseWords...)
-		return !padded
 	case Integer:
-		if column.Missing > 0 || v.table.hasEmptyRows {
+		if column.Missing > 0 || v.table.quirks.emptyRows {
 			v.dtypes = append(v.dtypes, name+`: "Int64"`)
-			return s.thousands == "" && (!padded || column.Missing == 0)
 		}
 	case Float:
 		v.decimals = union(v.decimals, cmp.Or(s.decimal, "."))
-		return !padded || column.Missing == 0
+		if s.declaredFloat {
+			v.dtypes = append(v.dtypes, name+": float")
+		}
 	}
-	return true
 }
 
 func (v *pandasValues) addText(column *Column, missingWords []string) {
 	name := pythonString(column.Name)
 	switch {
-	case v.table.padded:
+	case v.table.quirks.padded:
 		converter := fmt.Sprintf("lambda s: None if s.strip() in %s else s.strip()", pythonList(missingWords))
 		v.converters = append(v.converters, name+": "+converter)
-	case column.spelling.numberLike:
+	case column.spelling.numberLike, v.hasBooleans: // The words for true and false apply to every column.
 		v.dtypes = append(v.dtypes, name+": str")
 	}
 }
 
 func (v *pandasValues) addDates(column *Column) {
 	s := column.spelling
-	if !s.zoned && !v.table.padded {
+	if !s.zoned && !v.table.quirks.padded {
 		v.dateColumns = append(v.dateColumns, column.Name)
 		v.dayFirst = union(v.dayFirst, pythonBool(s.dayFirst))
 		return
@@ -197,13 +193,12 @@ func (v *pandasValues) agree() bool {
 }
 
 func (v *pandasValues) arguments() arguments {
-	hasBooleans := len(v.trueWords)+len(v.falseWords) > 0
 	var a arguments
 	a.addIf(slices.Contains(v.decimals, ",") || slices.Contains(v.thousands, "."), `decimal=","`)
 	a.addIf(len(v.thousands) > 0, "thousands=%s", pythonString(strings.Join(v.thousands, "")))
 	a.addIf(len(v.dtypes) > 0, "dtype=%s", pythonDict(v.dtypes))
 	a.addIf(len(v.converters) > 0, "converters=%s", pythonDict(v.converters))
-	a.addIf(hasBooleans, "true_values=%s, false_values=%s", pythonList(v.trueWords), pythonList(v.falseWords))
+	a.addIf(v.hasBooleans, "true_values=%s, false_values=%s", pythonList(v.trueWords), pythonList(v.falseWords))
 	a.addIf(v.needsNAWords, "keep_default_na=False, na_values=%s", pythonDict(v.naValues))
 	a.addIf(len(v.dateColumns) > 0, `parse_dates=%s, date_format="mixed"`, pythonList(v.dateColumns))
 	a.addIf(slices.Contains(v.dayFirst, pythonBool(true)), "dayfirst=True")

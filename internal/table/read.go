@@ -25,6 +25,8 @@ type reader struct {
 	text   source // the file as UTF-8
 	syntax *syntax
 	layout layout
+
+	missingWords map[string]bool // the option, as a set
 }
 
 // Read reads a table. Of the budget, it leaves only the table's size spent.
@@ -71,7 +73,8 @@ func (r *reader) readEncoded(raw source) error {
 	}
 	r.budget.Refund(r.budget.Used() - usedBefore)
 	r.table = &Table{Dialect: Dialect{Gzip: r.table.Dialect.Gzip}}
-	r.table.note("it is not UTF-8, and was read as %s: encoding=... names another", encoding)
+	r.table.note("it is not UTF-8, and was read as %s, which is a guess: if its text looks wrong, "+
+		`name another, as in encoding="cp1251" (Cyrillic), "cp1250" (Central European) or "cp949" (Korean)`, encoding)
 	return r.readAs(raw, encoding)
 }
 

@@ -10,6 +10,10 @@ import (
 const (
 	headSize   = 64 << 10 // how much of a file is looked at first
 	sampleRows = 200
+	// sampleCells cuts the sample short if its rows are very wide.
+	sampleCells = 8 * maxColumns
+	// headCopies is roughly how many times over the head is in memory: as text, as sampled cells and as names.
+	headCopies = 4
 	// enoughRows is how many rows it takes to tell a header from data.
 	enoughRows = 3
 )
@@ -49,7 +53,9 @@ type head struct {
 
 // readHead finds the syntax and the layout, from as much of the start of the text as it takes to see some rows.
 func (r *reader) readHead() error {
+	usedBefore := r.budget.Used()
 	for size := int64(headSize); ; size *= 4 {
+		r.budget.Refund(r.budget.Used() - usedBefore) // for the shorter head
 		h, err := r.loadHead(size)
 		if err != nil {
 			return err
@@ -61,6 +67,9 @@ func (r *reader) readHead() error {
 
 		r.syntax = r.guessSyntax(h)
 		rows := r.sample(h, r.syntax)
+		if err := r.ctx.Err(); err != nil {
+			return err
+		}
 		filled := len(withoutEmpty(rows))
 		if canGrow && filled < enoughRows {
 			continue
@@ -77,6 +86,7 @@ func (r *reader) readHead() error {
 			return errNotUTF8
 		}
 		r.recordDialect(h.text)
+		r.recordHeadQuirks(h.text[:r.layout.start])
 		return nil
 	}
 }
@@ -88,7 +98,7 @@ var (
 
 // loadHead reads the start of the text, and refuses what is plainly not a table.
 func (r *reader) loadHead(size int64) (head, error) {
-	if err := r.ctx.Err(); err != nil {
+	if err := r.spend(headCopies * min(size, r.text.size)); err != nil {
 		return head{}, err
 	}
 	text, err := r.text.read(nil, 0, size)
@@ -126,13 +136,15 @@ func countCommonest(text []byte, characters string) int {
 	return most
 }
 
-// sample returns the first rows as a syntax has them, after those that the options skip.
+// sample returns the first rows as a syntax has them, after those that the options skip. It stops early if the
+// context is done.
 func (r *reader) sample(h head, s *syntax) []row {
 	const maxEmptyRows = 100 * sampleRows
 	scan := scanner{syntax: s, data: h.text, final: h.final}
 	toSkip := valueOf(r.options.SkipRows)
 	var rows []row
-	for filled := 0; filled < sampleRows; {
+	var filled, cells int
+	for filled < sampleRows && cells < sampleCells && r.ctx.Err() == nil {
 		start := scan.offset
 		if !scan.next() {
 			break
@@ -143,6 +155,7 @@ func (r *reader) sample(h head, s *syntax) []row {
 		case !scan.isEmpty():
 			rows = append(rows, lastRow(&scan, start))
 			filled++
+			cells += len(scan.cells)
 		case len(rows) <= maxEmptyRows:
 			rows = append(rows, lastRow(&scan, start))
 		}

@@ -43,10 +43,11 @@ func (s *syntax) skipBlanks(data []byte, i int) int {
 // A scanner cuts text into records. It agrees with RFC 4180 on whatever that allows.
 type scanner struct {
 	*syntax
-	data   []byte
-	final  bool // nothing follows data
-	offset int  // of the next record
-	padded bool // some cell so far has been trimmed
+	data       []byte
+	final      bool   // nothing follows data
+	singleLine bool   // no cell may span lines
+	offset     int    // of the next record
+	quirks     quirks // of all the records so far
 
 	// These describe the last record.
 	cells       [][]byte // views of data or of unescaped
@@ -71,8 +72,9 @@ func (s *scanner) next() bool {
 	strayQuotes := 0
 	for {
 		if s.trim && i < len(data) && s.isBlank(data[i]) {
+			padding := i
 			i = s.skipBlanks(data, i)
-			s.padded = true
+			s.quirks.addPadding(data[padding:i])
 		}
 
 		var cell []byte
@@ -107,7 +109,7 @@ func (s *scanner) next() bool {
 func (s *scanner) trimEnd(cell []byte) []byte {
 	for s.trim && len(cell) > 0 && s.isBlank(cell[len(cell)-1]) {
 		cell = cell[:len(cell)-1]
-		s.padded = true
+		s.quirks.padded = true
 	}
 	return cell
 }
@@ -118,6 +120,7 @@ func (s *scanner) endRecord(i int) bool {
 	if next >= len(s.data) {
 		if s.final {
 			s.offset = len(s.data)
+			s.quirks.addLineEnd(s.data[i:])
 		}
 		return s.final
 	}
@@ -125,6 +128,7 @@ func (s *scanner) endRecord(i int) bool {
 		next++
 	}
 	s.offset = next
+	s.quirks.addLineEnd(s.data[i:next])
 	return true
 }
 
@@ -169,7 +173,7 @@ func (s *scanner) quotedCell(start int) (cell []byte, end int) {
 			s.unescaped = append(s.unescaped, data[copiedTo:at+1]...)
 			i = at + 2
 			copiedTo = i
-		case (stray || !closes) && bytes.ContainsAny(data[checkedTo:at], lineEnds):
+		case (stray || !closes || s.singleLine) && bytes.ContainsAny(data[checkedTo:at], lineEnds):
 			return s.abandonQuote(cellStart)
 		case !closes:
 			stray = true
@@ -178,6 +182,7 @@ func (s *scanner) quotedCell(start int) (cell []byte, end int) {
 		default:
 			s.strayQuote = s.strayQuote || stray
 			s.quotedCells++
+			s.quirks.beyondPandas = s.quirks.beyondPandas || after > at+1 // pandas keeps blanks after the quote.
 			if copiedTo == start {
 				return data[start:at], after
 			}

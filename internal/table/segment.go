@@ -116,7 +116,7 @@ func (s *segment) addUnusual(cell []byte) {
 
 	n, ok := parseNumber(string(cell), '.', guessed)
 	switch {
-	case !ok || n.groupMark != "":
+	case !ok, n.groupMark != "", n.decorated:
 		s.failed = true
 	case n.float:
 		s.addFloat(math.Float64frombits(n.bits))

@@ -47,23 +47,34 @@ func (s source) read(buffer []byte, offset, length int64) ([]byte, error) {
 }
 
 // readAll reads a stream into memory, and charges the budget for it.
-func (r *reader) readAll(stream io.Reader, maxSize int64) (source, error) {
-	const step = 1 << 20
-	var all bytes.Buffer
+func (r *reader) readAll(stream io.Reader, maxSize int64) ([]byte, error) {
+	const (
+		firstCapacity = 4096
+		step          = 1 << 20 // between looks at the context
+	)
+	var all []byte
 	for {
-		capacityBefore := all.Cap()
-		n, err := all.ReadFrom(io.LimitReader(stream, step))
-		switch {
-		case err != nil:
-			return source{}, damaged(err)
-		case n == 0:
-			return inMemory(all.Bytes()), nil
-		case int64(all.Len()) > maxSize:
-			return source{}, errorf("the file unpacks to more than %d times its size, which no real table does",
-				maxInflation)
+		if err := r.ctx.Err(); err != nil {
+			return nil, err
 		}
-		if err := r.spend(int64(all.Cap() - capacityBefore)); err != nil {
-			return source{}, err
+		if len(all) == cap(all) {
+			growth := max(cap(all), firstCapacity)
+			if err := r.budget.Take(int64(growth)); err != nil {
+				return nil, err
+			}
+			all = append(make([]byte, 0, cap(all)+growth), all...)
+		}
+
+		n, err := stream.Read(firstN(all[len(all):cap(all)], step))
+		all = all[:len(all)+n]
+		switch {
+		case int64(len(all)) > maxSize:
+			return nil, errorf("the file unpacks to more than %d times its size, which no real table does",
+				maxInflation)
+		case err == io.EOF:
+			return all, nil
+		case err != nil:
+			return nil, damaged(err)
 		}
 	}
 }
@@ -122,5 +133,6 @@ func (r *reader) gunzip(raw source) (source, error) {
 	if err != nil {
 		return source{}, damaged(err)
 	}
-	return r.readAll(stream, max(alwaysUnpacked, raw.size*maxInflation))
+	unzipped, err := r.readAll(stream, max(alwaysUnpacked, raw.size*maxInflation))
+	return inMemory(unzipped), err
 }

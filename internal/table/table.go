@@ -54,11 +54,10 @@ type Table struct {
 	// Alarms is how many of the first notes tell of rows that may have been misread.
 	Alarms int
 
-	titles       []string // the rows above the header
-	renamed      bool     // a column's name is not as the header has it
-	hasEmptyRows bool     // there are rows of bare separators
-	uneven       bool     // a row or the header is wider than the table
-	padded       bool     // a cell has spaces around it
+	titles  []string // the rows above the header
+	renamed bool     // a column's name is not as the header has it
+	uneven  bool     // a row or the header is wider than the table
+	quirks  quirks
 }
 
 // A Dialect is how a file is written.
@@ -73,6 +72,9 @@ type Dialect struct {
 	Header    bool   `json:"header"`
 	Decimal   string `json:"decimal"`
 }
+
+// lineEnd returns the byte that ends each line.
+func (d Dialect) lineEnd() byte { return d.Newline[len(d.Newline)-1] }
 
 // A Column has one of two forms. Integers, floats and booleans are in Numbers. Text and dates are in Codes and the
 // Dictionary.
@@ -95,15 +97,17 @@ const missingCode = -1
 
 // spelling is how a column's values were written in the file. [Table.PandasCall] passes it on to pandas.
 type spelling struct {
-	missingWords []string
-	trueWords    []string
-	falseWords   []string
-	decimal      string
-	thousands    string
-	dayFirst     bool
-	zoned        bool
-	numberLike   bool // it is text that pandas might take for numbers
-	decimalPoint bool // it has a point that cannot be a thousands separator
+	missingWords  []string
+	trueWords     []string
+	falseWords    []string
+	decimal       string
+	thousands     string
+	dayFirst      bool
+	zoned         bool
+	beyondPandas  bool // pandas cannot be told to read its values in the same way
+	declaredFloat bool // its numbers may all look like integers
+	numberLike    bool // it is text that pandas might take for numbers
+	decimalPoint  bool // it has a point that cannot be a thousands separator
 }
 
 // Roughly how many bytes a table and a column take besides their values.
@@ -114,13 +118,22 @@ const (
 
 // Size returns the bytes of memory that the table takes.
 func (t *Table) Size() int64 {
-	size := tableOverhead
+	size := tableOverhead + sizeOfTexts(t.titles) + sizeOfTexts(t.Notes)
 	for _, c := range t.Columns {
-		size += columnOverhead + len(c.Name)
+		size += columnOverhead + len(c.Name) + sizeOfTexts(c.spelling.missingWords)
 		size += 8*cap(c.Numbers) + cap(c.Absent)
 		size += 4*cap(c.Codes) + 4*cap(c.Offsets) + cap(c.Bytes)
 	}
 	return int64(size)
+}
+
+func sizeOfTexts(texts []string) int {
+	const stringHeader = 16
+	size := stringHeader * cap(texts)
+	for _, text := range texts {
+		size += len(text)
+	}
+	return size
 }
 
 func (t *Table) note(format string, args ...any) {

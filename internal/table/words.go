@@ -21,6 +21,19 @@ func isMissingWord(text string) bool {
 	return isMissingAmongText(text)
 }
 
+// isSpreadsheetError is true of what a spreadsheet saves in place of a formula that failed. These are the words of
+// Excel in English, German, French and Spanish, of Google Sheets and of LibreOffice.
+func isSpreadsheetError(text string) bool {
+	switch text {
+	case "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#SPILL!", "#CALC!", "#ERROR!",
+		"#WERT!", "#BEZUG!", "#ZAHL!", "#NV",
+		"#VALEUR!", "#NOM?", "#NOMBRE!",
+		"#¡DIV/0!", "#¡VALOR!", "#¡REF!", "#¿NOMBRE?", "#¡NUM!", "#N/D":
+		return true
+	}
+	return len(text) == len("Err:502") && strings.HasPrefix(text, "Err:5")
+}
+
 var booleanWords = map[string]bool{
 	"true": true, "yes": true, "t": true, "y": true, "wahr": true, "vrai": true, "verdadero": true,
 	"false": false, "no": false, "f": false, "n": false, "falsch": false, "faux": false, "falso": false,
