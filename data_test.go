@@ -17,6 +17,10 @@ import (
 func TestDataRoutesWithoutDocker(t *testing.T) { routeCases(t, "data_alone.py", testenv.NoDocker) }
 func TestDataRoutesWithDocker(t *testing.T)    { routeCases(t, "data_docker.py", testenv.Docker(t)) }
 
+func TestDataFramesAsTablesInWasm(t *testing.T) {
+	runTableCases(t, mayfly.EngineWasm, testenv.NoDocker, "pandas/*.py")
+}
+
 func TestDataRunsShareNothing(t *testing.T) {
 	const code = `import numpy as np, pandas as pd
 assert not hasattr(pd, "planted") and pd.get_option("display.max_rows") == 60

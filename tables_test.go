@@ -35,14 +35,18 @@ func wheelFolder(t *testing.T, files fstest.MapFS) string {
 }
 
 func TestTablesInWasm(t *testing.T) {
-	runTableCases(t, mayfly.EngineWasm, testenv.NoDocker)
+	runTableCases(t, mayfly.EngineWasm, testenv.NoDocker, "*.py")
 }
 
 func TestTablesInAContainer(t *testing.T) {
-	runTableCases(t, mayfly.EngineGVisor, testenv.Docker(t))
+	runTableCases(t, mayfly.EngineGVisor, testenv.Docker(t), "*.py")
 }
 
-func runTableCases(t *testing.T, engine, dockerHost string) {
+func TestFramesAsTablesInAContainer(t *testing.T) {
+	runTableCases(t, mayfly.EngineGVisor, testenv.Docker(t), "pandas/*.py")
+}
+
+func runTableCases(t *testing.T, engine, dockerHost, pattern string) {
 	wheels := wheelFolder(t, fstest.MapFS{
 		"inhouse/__init__.py": {Data: []byte("NAME = 'ours'")},
 		"inhouse/data.txt":    {Data: []byte("data")},
@@ -53,7 +57,7 @@ func runTableCases(t *testing.T, engine, dockerHost string) {
 		c.Runtime.Wheels = []string{wheels}
 	})
 	keys := []string{"input", "value", "json", "error", "stderr"}
-	cases.Run(t, os.DirFS("testdata/tables"), "*.py", keys, func(t *testing.T, c cases.Case) {
+	cases.Run(t, os.DirFS("testdata/tables"), pattern, keys, func(t *testing.T, c cases.Case) {
 		t.Parallel()
 		checkTableCase(t, sandbox, engine, c)
 	})

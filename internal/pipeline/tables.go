@@ -20,7 +20,7 @@ type tables struct {
 	run      *run
 	budget   table.Budget
 	opened   []*table.Table // a guest's handle is an index of this
-	uploaded []byte         // a file that the guest is sending
+	uploaded []byte         // a file that the guest is sending, which is charged to the budget
 }
 
 func (p *Pipeline) newTables(r *run) *tables {
@@ -29,6 +29,23 @@ func (p *Pipeline) newTables(r *run) *tables {
 
 // held returns the bytes of the host's memory that count against the run.
 func (t *tables) held() int64 { return min(t.budget.Used(), t.budget.Limit) }
+
+// fits reports whether the budget has some bytes left, for memory that is needed only for a moment.
+func (t *tables) fits(bytes int64) bool { return t.budget.Used()+bytes <= t.budget.Limit }
+
+func (t *tables) appendUpload(more []byte) error {
+	// While append grows the slice, the old copy and the new are both in memory.
+	if !t.fits(int64(len(t.uploaded) + 2*len(more))) {
+		return table.ErrMemory
+	}
+	t.uploaded = append(t.uploaded, more...)
+	return t.budget.Take(int64(len(more)))
+}
+
+func (t *tables) discardUpload() {
+	t.budget.Refund(int64(len(t.uploaded)))
+	t.uploaded = nil
+}
 
 // ReadTable reads the request's one file within the limits of a run, and runs no code. It gives the table to use,
 // whose time counts too. The options are JSON. A file that cannot be read is an [ErrInvalidRequest].

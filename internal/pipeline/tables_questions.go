@@ -14,15 +14,17 @@ import (
 
 var errTableMemory = &guest.Refusal{Code: guest.OutOfMemory, Reason: table.ErrMemory.Error()}
 
-// upload takes more of a file that the code has made or changed.
+// upload takes more of a file that the code has made or changed. An empty piece discards what has come so far.
 func (c *conversation) upload(_ context.Context, more []byte) ([]byte, error) {
 	t := c.tables
-	needed := 2 * int64(len(t.uploaded)+len(more)) // append may double it
-	if t.budget.Used()+needed > t.budget.Limit {
-		t.uploaded = nil
+	if len(more) == 0 {
+		t.discardUpload()
+		return nil, nil
+	}
+	if err := t.appendUpload(more); err != nil {
+		t.discardUpload()
 		return nil, errTableMemory
 	}
-	t.uploaded = append(t.uploaded, more...)
 	return nil, nil
 }
 
@@ -42,12 +44,11 @@ func decodeTableRequest(request []byte) (tableRequest, error) {
 
 func (c *conversation) openTable(ctx context.Context, request tableRequest) ([]byte, error) {
 	t := c.tables
-	uploaded := t.uploaded
-	t.uploaded = nil
+	defer t.discardUpload()
 
 	handle, err := t.open(func() (*table.Table, error) {
 		if request.input == "" {
-			return t.readBytes(ctx, uploaded, request.options)
+			return t.readBytes(ctx, t.uploaded, request.options)
 		}
 		input, found := c.run.inputs.find(request.input)
 		if !found {
@@ -56,7 +57,7 @@ func (c *conversation) openTable(ctx context.Context, request tableRequest) ([]b
 		return t.readInput(ctx, input, request.options)
 	})
 	if fileError, ok := errors.AsType[table.Error](err); ok {
-		return json.Marshal(map[string]any{"error": fileError})
+		return json.Marshal(tableFailure{Error: fileError})
 	}
 	if errors.Is(err, table.ErrMemory) {
 		return nil, errTableMemory
@@ -64,7 +65,7 @@ func (c *conversation) openTable(ctx context.Context, request tableRequest) ([]b
 	if err != nil {
 		return nil, err
 	}
-	return describeToGuest(handle, t.opened[handle])
+	return t.describeToGuest(handle)
 }
 
 // A frameRequest asks for an input to be read as pandas.read_csv does.
@@ -95,25 +96,46 @@ func (c *conversation) openFrame(ctx context.Context, request frameRequest) ([]b
 	if err != nil {
 		return nil, errors.New("the host did not read it")
 	}
-	return describeToGuest(handle, t.opened[handle])
+	return t.describeToGuest(handle)
 }
 
-// describeToGuest gives each column's name, type and length, and the size of each of its parts.
-func describeToGuest(handle int, t *table.Table) ([]byte, error) {
-	columns := make([][]any, len(t.Columns))
-	for i, column := range t.Columns {
-		columns[i] = []any{column.Name, column.Type, column.Len()}
+// A tableFailure tells the guest that its file or its options are to blame.
+type tableFailure struct {
+	Error table.Error `json:"error"`
+}
+
+// A tableAnswer tells the guest of a table. The values are not in it, since the guest asks for each column it uses.
+type tableAnswer struct {
+	Handle int `json:"handle"`
+	Rows   int `json:"rows"`
+	// Each column is its name, its type, the length of its dictionary, and the size of each of its parts.
+	Columns [][]any  `json:"columns"`
+	Notes   []string `json:"notes"`
+}
+
+func (t *tables) describeToGuest(handle int) ([]byte, error) {
+	// JSON can take six bytes for one, and the encoder's buffer grows by doubling and is then copied.
+	const jsonExpansion = 6 * 3
+
+	opened := t.opened[handle]
+	answer := tableAnswer{
+		Handle:  handle,
+		Rows:    opened.Rows,
+		Columns: make([][]any, len(opened.Columns)),
+		Notes:   append([]string{}, opened.Notes...),
+	}
+	var nameBytes int64
+	for i, column := range opened.Columns {
+		nameBytes += int64(len(column.Name))
+		answer.Columns[i] = []any{column.Name, column.Type, column.Len()}
 		for _, part := range partsOf(column) {
-			columns[i] = append(columns[i], len(part))
+			answer.Columns[i] = append(answer.Columns[i], len(part))
 		}
 	}
-	return json.Marshal(map[string]any{
-		"handle":  handle,
-		"rows":    t.Rows,
-		"columns": columns,
-		"notes":   append([]string{}, t.Notes...),
-		"alarms":  t.Alarms,
-	})
+	if !t.fits(nameBytes * jsonExpansion) {
+		return nil, errTableMemory
+	}
+	return json.Marshal(answer)
 }
 
 // columnParts are a column as the guest holds it: values, missing, offsets and text.

@@ -120,9 +120,7 @@ class Converter:
         # If the code has not imported the module, the value cannot be of one of its types.
         tables = sys.modules.get("mayfly._tables.table")
         if tables and isinstance(value, tables.Table):
-            head = value[: dataframes.MAX_ROWS]
-            rows = [list(row) for row in head._rows()]
-            return self.table(value.columns, rows, len(value), depth + 1)
+            return self.table_with_notes(value, depth + 1)
         if tables and isinstance(value, tables.Column):
             return self.convert(value[: self.bytes_left + 1], depth)
         if dataframes.is_frame(value):
@@ -134,7 +132,20 @@ class Converter:
             plain = simpler(value)
         return self.convert(plain, depth + 1)
 
-    def table(self, names: list[object], rows: list[list[object]], total: int, depth: int) -> Json:
+    def table_with_notes(self, table: Any, depth: int) -> Json:
+        """Converts a mayfly.Table. Its notes may take up to half of the bytes left."""
+        notes = list(table.notes)
+        while notes and len(encode(notes)) > self.bytes_left // 2:
+            notes.pop()  # The first matter most, and stderr has them all.
+        extra: dict[str, Json] = {"notes": notes} if notes else {}
+        if extra:
+            self.spend(len(encode(extra)))
+        rows = [list(row) for row in table[: dataframes.MAX_ROWS]._rows()]
+        return self.table(table.columns, rows, len(table), depth) | extra
+
+    def table(
+        self, names: list[object], rows: list[list[object]], total: int, depth: int
+    ) -> dict[str, Json]:
         """Converts a table, with as many of its rows as fit."""
         columns = self.convert(names, depth)
         bytes_left = self.bytes_left - len(ENCODER.encode(columns)) - TABLE_OVERHEAD

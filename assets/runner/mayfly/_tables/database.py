@@ -1,36 +1,26 @@
 """A SQLite connection over Tables. The C module _mayfly_sql has the virtual table."""
 
-import datetime
-import decimal
 import sqlite3
-from collections.abc import Mapping, Sequence
 from typing import Any
 
+from mayfly._tables import notes, reader
 from mayfly._tables.columns import CODES, Column
 from mayfly._tables.files import path_of_table
-from mayfly._tables.table import LISTED_NAMES, Table, read_csv
+from mayfly._tables.from_pandas import table_from_pandas
+from mayfly._tables.number_checks import NumberChecks, without_checks
+from mayfly._tables.table import LISTED_NAMES, Table, load
+from mayfly._tables.tokens import Parameters, Tokens
+from mayfly._tables.values import sql_values, table_of
+from mayfly._tables.written_form import columns_wanted_as_written
 
 # The type that SQLite is told for each of ours. For the rest it is TEXT.
 SQL_TYPES = {"integer": "INTEGER", "boolean": "INTEGER", "float": "REAL", "blob": "", "any": ""}
 MAX_COLUMNS = 2000  # SQLite's own limit
 NO_SUCH_TABLE = "no such table: "
 
-Parameters = Sequence[Any] | Mapping[str, Any]
-
 
 def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
-
-
-def sql_value(value: object) -> object:
-    """Returns a value as one of the types that SQLite takes."""
-    if isinstance(value, datetime.date):
-        return str(value)
-    if isinstance(value, decimal.Decimal):
-        return float(value)
-    if hasattr(value, "dtype") and hasattr(value, "item"):  # a scalar of numpy's
-        return value.item()
-    return value
 
 
 def estimate_distinct(column: Column) -> int:
@@ -43,7 +33,7 @@ def estimate_distinct(column: Column) -> int:
 class Database:
     """One query's connection. It learns which tables the query needs from SQLite's errors."""
 
-    def __init__(self, given: dict[str, Table]) -> None:
+    def __init__(self, query: str, parameters: Parameters, given: dict[str, Any]) -> None:
         import _mayfly_sql
 
         self.connection = sqlite3.connect(":memory:")
@@ -52,11 +42,27 @@ class Database:
         _mayfly_sql.add_statistics(self.connection)
         self.given = {name.lower(): table for name, table in given.items()}
         self.tables: dict[str, Table] = {}  # those that the query has named
+        self.notes: list[str] = []  # of those tables, as far as they matter to the query
+        self.query = query
+        self.parameters = parameters
+        self.tokens = Tokens(query, parameters)
+        self.checks = NumberChecks(self.tokens, self.connection)
 
-    def execute(self, query: str, parameters: Parameters) -> sqlite3.Cursor:
+    def answer(self) -> Table:
+        try:
+            cursor = self.execute()
+            rows = cursor.fetchall()
+        finally:
+            self.checks.raise_problem()
+        names = [without_checks(description[0]) for description in cursor.description or ()]
+        result = table_of(names, [[row[i] for row in rows] for i in range(len(names))])
+        result.notes = self.notes
+        return result
+
+    def execute(self) -> sqlite3.Cursor:
         while True:
             try:
-                return self.connection.execute(query, parameters)
+                return self.connection.execute(self.checks.checked_query(), self.parameters)
             except sqlite3.OperationalError as error:
                 problem = str(error)
             if not problem.startswith(NO_SUCH_TABLE):
@@ -78,19 +84,40 @@ class Database:
         return hint
 
     def find(self, name: str) -> Table:
-        if name.lower() in self.given:
-            return self.given[name.lower()]
-        return read_csv(path_of_table(name, self.given))
+        """Returns a table, and writes those of its notes that matter to the query."""
+        given = self.given.get(name.lower())
+        if given is None:
+            return self.read_file(path_of_table(name, self.given))
+        table = given if isinstance(given, Table) else table_from_pandas(given)
+        untold = [note for note in table.notes if not notes.is_told(note)]
+        notes.tell(name, notes.for_query(untold, self.query))
+        as_written = columns_wanted_as_written(table, self.tokens)
+        if as_written:
+            raise sqlite3.OperationalError(
+                f'column "{as_written[0]}" of {name} has numbers, and the query takes it for text: '
+                'use it as numbers, or read it with types={name: "text"}'
+            )
+        return table
+
+    def read_file(self, path: str) -> Table:
+        table = load(path, {})
+        as_written = columns_wanted_as_written(table, self.tokens)
+        if as_written:
+            table = load(path, {"types": dict.fromkeys(as_written, "text")})
+        notes.tell(reader.label_of(path), notes.for_query(table.notes, self.query))
+        return table
 
     def add(self, name: str) -> None:
         table = self.find(name)
         self.tables[name] = table
+        self.notes += [f"{name}: {note}" for note in notes.for_query(table.notes, self.query)]
         width = len(table.columns)
         if not 0 < width <= MAX_COLUMNS:
             raise sqlite3.OperationalError(
                 f"{name} has {width} columns, and SQL takes 1 to {MAX_COLUMNS}"
             )
 
+        self.checks.add_table(name, table)
         definitions = [
             f"{quoted(column)} {SQL_TYPES.get(table.types[column], 'TEXT')}"
             for column in table.columns
@@ -116,5 +143,5 @@ class Database:
     def copy_rows(self, name: str, declaration: str, table: Table) -> None:
         self.connection.execute(declaration)
         placeholders = ", ".join("?" for _ in table.columns)
-        rows = (list(map(sql_value, row)) for row in table._rows())
+        rows = zip(*map(sql_values, table._data.values()), strict=True)
         self.connection.executemany(f"INSERT INTO {quoted(name)} VALUES ({placeholders})", rows)

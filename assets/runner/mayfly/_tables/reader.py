@@ -29,7 +29,6 @@ class TableInfo:
         self.handle: int = answer["handle"]
         self.rows: int = answer["rows"]
         self.notes: list[str] = answer["notes"]
-        self.alarms: int = answer["alarms"]
         self.columns = [
             ColumnInfo(name, kind, entries, part_sizes)
             for name, kind, entries, *part_sizes in answer["columns"]
@@ -58,10 +57,14 @@ def input_name(path: str) -> str:
 
 
 def upload(file: IO[Any]) -> None:
-    while piece := file.read(PIECE_SIZE):
-        if isinstance(piece, str):
-            piece = piece.encode()
-        ask("upload", piece)
+    try:
+        while piece := file.read(PIECE_SIZE):
+            if isinstance(piece, str):
+                piece = piece.encode()
+            ask("upload", piece)
+    except Exception:
+        ask("upload", b"")  # Otherwise the next file would start with what was sent of this one.
+        raise
 
 
 def send(source: Source) -> str:

@@ -3,10 +3,11 @@
 import csv
 import io
 import os
-import sys
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any, overload
 
+from mayfly._tables import notes as _notes
 from mayfly._tables import reader
 from mayfly._tables.columns import Column
 from mayfly._tables.options import normalized
@@ -14,6 +15,11 @@ from mayfly._tables.options import normalized
 SHOWN_ROWS = 30
 SHOWN_WIDTH = 60  # of a cell
 LISTED_NAMES = 100  # in an error
+
+# A spreadsheet takes a cell that starts so for a formula. Some do with the full-width forms too.
+FORMULA = re.compile(r"[\t\r]|\s*[-=+@\uff0d\uff1d\uff0b\uff20]")
+# These start so, and yet are no formulas: a number with its sign, or a dash for a missing value.
+HARMLESS = re.compile(r" *([-+][\d.,]+([eE][-+]?\d+)?%?|-) *")
 
 
 class Table:
@@ -83,29 +89,52 @@ class Table:
         lines += [f"note: {note}" for note in self.notes]
         return "\n".join(lines)
 
-    def to_csv(self, path: str | os.PathLike[str] | IO[str] | None = None) -> str | None:
-        """Writes the table to a path or a file, or with neither returns it as text."""
+    def to_csv(
+        self, path: str | os.PathLike[str] | IO[str] | None = None, *, escape_formulas: bool = True
+    ) -> str | None:
+        """Writes the table to a path or a file, or with neither returns it as text.
+
+        Text that a spreadsheet would run as a formula gets an apostrophe in front, which keeps it
+        text. With escape_formulas=False every cell is written exactly as it is.
+        """
         if path is None:
             text = io.StringIO()
-            self._write_csv(text)
+            self._write_csv(text, escape_formulas)
             return text.getvalue()
         if isinstance(path, (str, os.PathLike)):
             with open(path, "w", newline="") as file:
-                self._write_csv(file)
+                self._write_csv(file, escape_formulas)
         else:
-            self._write_csv(path)
+            self._write_csv(path, escape_formulas)
         return None
 
-    def _write_csv(self, file: IO[str]) -> None:
+    def _write_csv(self, file: IO[str], escape_formulas: bool) -> None:
+        names: Iterable[object] = self.columns
+        columns: Iterable[Iterable[object]] = self._data.values()
+        if escape_formulas:
+            names = map(without_formula, names)
+            columns = map(without_formulas, columns)
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(self.columns)
-        writer.writerows(self._rows())
+        writer.writerow(names)
+        writer.writerows(zip(*columns, strict=True))
 
     def to_pandas(self) -> Any:
         """Returns a DataFrame. Integers and booleans that have gaps get pandas' nullable types."""
         from mayfly._tables.to_pandas import frame_of
 
         return frame_of(self._data, self.types)
+
+
+def without_formulas(column: Iterable[object]) -> Iterable[object]:
+    if isinstance(column, Column) and column.type != "text":
+        return column
+    return map(without_formula, column)
+
+
+def without_formula(value: object) -> object:
+    if isinstance(value, str) and FORMULA.match(value) and not HARMLESS.fullmatch(value):
+        return "'" + value
+    return value
 
 
 def aligned(name: str, values: Sequence[object], kind: str) -> list[str]:
@@ -127,14 +156,21 @@ def shown(value: object) -> str:
 
 
 def read_csv(name: reader.Source, **options: Any) -> Table:
-    """Reads a CSV file, working out its dialect and its columns' types. See .notes.
+    """Reads a CSV file, working out its dialect and its columns' types.
+
+    What it had to guess or leave as text is in .notes, and is written to stderr.
 
     Options override the guesses: delimiter, quote, escape, encoding, skip_rows, header,
     names, trim, bad_rows, decimal, thousands, dayfirst, missing and types.
     """
-    info = reader.read(name, normalized(options))
-    for alarm in info.notes[: info.alarms]:
-        print(f"{reader.label_of(name)}: {alarm}", file=sys.stderr)
+    table = load(name, options)
+    _notes.tell(reader.label_of(name), table.notes)
+    return table
+
+
+def load(source: reader.Source, options: dict[str, Any]) -> Table:
+    """Is read_csv, but writes no notes."""
+    info = reader.read(source, normalized(options))
     columns = [Column(info, number) for number in range(len(info.columns))]
     data: dict[str, Sequence[Any]] = {column.name: column for column in columns}
     types = {column.name: column.type for column in columns}
