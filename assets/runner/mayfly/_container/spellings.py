@@ -63,7 +63,7 @@ class Respelling:
 
 
 class RespellingRename(Respelling):
-    def __call__(self, src: Any, dst: Any, **options: Any) -> Any:  # type: ignore[override]
+    def __call__(self, src: Any, dst: Any, **options: Any) -> Any:
         source = as_given(src)
         target = as_given(dst)
         if os.fspath(target) == os.fspath(source):  # The code is changing the spelling.
