@@ -155,7 +155,7 @@ func (c *Collector) answer(ctx context.Context, name, request []byte) ([]byte, e
 
 	answer, err := c.job.Ask(ctx, string(name), bytes.Clone(request))
 	if err != nil {
-		return refusal(err), nil //nolint:nilerr // it is the guest's error
+		return refusal(err), nil // It is the guest's error, and the run goes on.
 	}
 	return Pack(nil, answer), nil
 }

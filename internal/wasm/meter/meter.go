@@ -9,18 +9,19 @@
 //
 // The rewritten module is also quick to instantiate: it has no data to copy, and
 // fills its function table as it goes. And its code is put in the shapes that wazero
-// compiles best, which pays for the fuel several times over. One instruction that wazero
-// compiles wrongly, the remainder, is replaced.
+// compiles best, which pays for the fuel several times over. On arm64 one instruction that
+// wazero compiles wrongly, the remainder, is replaced.
 package meter
 
 import (
 	"bytes"
 	"errors"
 	"fmt"
+	"runtime"
 )
 
 // Version changes whenever [Rewrite]'s output does. It belongs in cache keys.
-const Version = 5
+const Version = 6
 
 // The functions that a rewritten module imports from [Module]. The host does big
 // copies and fills itself, so that it can stop halfway.
@@ -46,11 +47,13 @@ var requiredSections = []byte{
 
 // Rewrite returns the metered module, and the data that was taken out of it:
 // instantiating the module must not write over a restored snapshot.
-func Rewrite(module []byte) ([]byte, []Segment, error) {
+func Rewrite(module []byte) ([]byte, []Segment, error) { return rewriteFor(runtime.GOARCH, module) }
+
+func rewriteFor(architecture string, module []byte) ([]byte, []Segment, error) {
 	if !bytes.HasPrefix(module, []byte(header)) {
 		return nil, nil, errors.New("meter: not a WebAssembly module")
 	}
-	var w rewriter
+	w := rewriter{avoidRemainders: architecture == "arm64"}
 	// Each returns its section's new content, or nil to leave the section out.
 	pending := map[byte]func(*reader) []byte{
 		typeSection:     w.addTypes,
@@ -140,7 +143,9 @@ func (w *rewriter) rewriteFunction(f *function, recursive bool) {
 	hideSparePage(f)
 	w.meterIndirectCalls(f)
 	w.shareChecks(f)
-	replaceRemainders(f)
+	if w.avoidRemainders {
+		replaceRemainders(f)
+	}
 	fuseBranches(f)
 	w.meterBulk(f)
 	w.meterLoops(f)

@@ -51,12 +51,17 @@ func rewritten(t *testing.T, original []byte) api.Function {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return instantiate(t, metered)
+}
+
+func instantiate(t *testing.T, metered []byte) api.Function {
+	t.Helper()
 	runtime := wazero.NewRuntime(t.Context())
 	t.Cleanup(func() { _ = runtime.Close(context.WithoutCancel(t.Context())) })
 
 	tick := func() { panic(errTicked) }
 	bulk := func(context.Context, uint32, uint32, uint32) { panic(errTicked) }
-	_, err = runtime.NewHostModuleBuilder(Module).
+	_, err := runtime.NewHostModuleBuilder(Module).
 		NewFunctionBuilder().WithFunc(tick).Export(Tick).
 		NewFunctionBuilder().WithFunc(bulk).Export(Copy).
 		NewFunctionBuilder().WithFunc(bulk).Export(Fill).

@@ -4,8 +4,8 @@ package meter
 // one register. If that register is ever saved to the stack, what is saved is the quotient, and the code
 // goes on with a wrong number. (They are wazero's issues 2508 and 2516.)
 //
-// So no remainder is left for wazero to compile: a % b becomes a - a/b*b. That is done on every
-// processor, so that all of them run, and test, the same module.
+// So on arm64 no remainder is left for wazero to compile: a % b becomes a - a/b*b. Other processors
+// keep the instruction, which is quicker.
 
 // A remainder has the instructions that one kind of remainder is made from.
 type remainder struct {

@@ -57,14 +57,24 @@ func remainderModule(op, valueType byte, divisor []byte) []byte {
 	return moduleOfType(functionType, valueType, body, []byte{opLocalGet, 0})
 }
 
+// rewrittenForArm64 lets any processor check the arithmetic that stands in for a remainder.
+func rewrittenForArm64(t *testing.T, original []byte) api.Function {
+	metered, _, err := rewriteFor("arm64", original)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return instantiate(t, metered)
+}
+
 // Only on arm64 does this fail without the rewrite. "make test-arm64" runs it there.
 func TestRemaindersAreRight(t *testing.T) {
 	divisors := []int64{1, -1, 2, 10, -10, math.MaxInt32, math.MinInt32}
 	dividends := append([]int64{0, 56, -56, math.MaxInt64, math.MinInt64}, divisors...)
 	for _, r := range remainders {
-		byVariable := rewritten(t, remainderModule(r.op, r.valueType, []byte{opLocalGet, 1}))
+		byVariable := rewrittenForArm64(t, remainderModule(r.op, r.valueType, []byte{opLocalGet, 1}))
 		for _, b := range divisors {
-			byConstant := rewritten(t, remainderModule(r.op, r.valueType, appendSigned([]byte{r.constant}, b)))
+			constant := appendSigned([]byte{r.constant}, b)
+			byConstant := rewrittenForArm64(t, remainderModule(r.op, r.valueType, constant))
 			for _, a := range dividends {
 				for _, function := range []api.Function{byVariable, byConstant} {
 					got, err := function.Call(t.Context(), uint64(a), uint64(b))
@@ -85,7 +95,8 @@ func TestRemaindersAreRight(t *testing.T) {
 
 func TestARemainderByZeroStillTraps(t *testing.T) {
 	for _, r := range remainders {
-		_, err := rewritten(t, remainderModule(r.op, r.valueType, []byte{opLocalGet, 1})).Call(t.Context(), 1, 0)
+		function := rewrittenForArm64(t, remainderModule(r.op, r.valueType, []byte{opLocalGet, 1}))
+		_, err := function.Call(t.Context(), 1, 0)
 		if !trapsWith(err, "integer divide by zero") {
 			t.Errorf("%#x: %v", r.op, err)
 		}

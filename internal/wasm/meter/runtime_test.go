@@ -3,6 +3,7 @@ package meter
 import (
 	"fmt"
 	"io/fs"
+	goruntime "runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -25,9 +26,21 @@ func TestTheRealRuntimeIsMetered(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if found := unchecked(metered); len(found) > 0 {
-		t.Errorf("these go unchecked: %v", found)
+	left := unchecked(metered)
+	if goruntime.GOARCH != "arm64" {
+		delete(left, "a remainder")
 	}
+	if len(left) > 0 {
+		t.Errorf("these go unchecked: %v", left)
+	}
+	forArm64, _, err := rewriteFor("arm64", original)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if left := unchecked(forArm64); len(left) > 0 {
+		t.Errorf("for arm64, these go unchecked: %v", left)
+	}
+
 	found := unchecked(original)
 	kinds := []string{"a loop", "a call through the table", "a bulk instruction", "a cycle of calls", "a remainder"}
 	for _, kind := range kinds {

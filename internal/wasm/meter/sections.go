@@ -65,6 +65,8 @@ type signature struct{ parameters, results int }
 // A rewriter knows the original module, as far as it has read it. A function's index counts the
 // imports first, and its place counts only the module's own functions.
 type rewriter struct {
+	avoidRemainders bool
+
 	types     []signature
 	imports   int     // how many there are; all are functions
 	typeOf    []int64 // for each place
