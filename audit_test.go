@@ -41,7 +41,8 @@ func TestEveryRunIsRecordedBeforeItsReply(t *testing.T) {
 	dir := t.TempDir()
 	sandbox := start(t, func(c *mayfly.Config) { c.Store.Dir = dir })
 	const code = "raise KeyError(open('a').read())"
-	result := run(t, sandbox, mayfly.Request{Code: code, User: "ana", Files: []mayfly.File{{Name: "a", Data: []byte("private")}}}, mayfly.StatusFailed)
+	failing := mayfly.Request{Code: code, User: "ana", Files: []mayfly.File{{Name: "a", Data: []byte("private")}}}
+	result := run(t, sandbox, failing, mayfly.StatusFailed)
 	run(t, sandbox, mayfly.Request{Code: "import socket"}, mayfly.StatusDenied)
 	ctx, cancel := context.WithCancel(t.Context())
 	_, _ = sandbox.Run(ctx, mayfly.Request{Code: "print()\nwhile True: pass", Stream: func(mayfly.Event) { cancel() }})
@@ -49,13 +50,23 @@ func TestEveryRunIsRecordedBeforeItsReply(t *testing.T) {
 	records := trail(t, dir)
 	var summary []string
 	for _, r := range records {
-		summary = append(summary, strings.Join([]string{r.User, r.Verdict, r.Rule, r.Engine, r.Status, r.ErrorType}, ","))
+		fields := []string{r.User, r.Verdict, r.Rule, r.Engine, r.Status, r.ErrorType}
+		summary = append(summary, strings.Join(fields, ","))
 	}
-	if want := []string{"ana,allowed,,wasm,failed,KeyError", "local,denied,network,,denied,Denied", "local,allowed,,wasm,cancelled,"}; !slices.Equal(summary, want) {
+	want := []string{
+		"ana,allowed,,wasm,failed,KeyError",
+		"local,denied,network,,denied,Denied",
+		"local,allowed,,wasm,cancelled,",
+	}
+	if !slices.Equal(summary, want) {
 		t.Fatalf("the records are %q", summary)
 	}
+
 	first := records[0]
-	if first.ID != result.ID || first.CodeSHA256 != digest.Text(code) || first.InputsSHA256 != digest.Text(digest.Text("private")+"  a\n") || first.Usage != result.Usage {
+	if first.ID != result.ID || first.Usage != result.Usage {
+		t.Errorf("%+v", first)
+	}
+	if first.CodeSHA256 != digest.Text(code) || first.InputsSHA256 != digest.Text(digest.Text("private")+"  a\n") {
 		t.Errorf("%+v", first)
 	}
 	if text := fmt.Sprint(records); strings.Contains(text, "private") || strings.Contains(text, "raise") {
@@ -63,32 +74,57 @@ func TestEveryRunIsRecordedBeforeItsReply(t *testing.T) {
 	}
 }
 
+// These programs try the network. The first two take a host and a port.
+const (
+	connectCode = "import socket; socket.socket().connect_ex((%q, %d))"
+
+	fetchTwiceCode = `import urllib.request as u
+for _ in range(2):
+    try: u.urlopen('https://me:pw@%s:%d/?q=data')
+    except OSError: pass`
+
+	lookUpTwiceCode = `import socket
+for _ in range(2):
+    try: socket.gethostbyname('name.invalid')
+    except OSError: pass`
+)
+
 func TestWhoIsBanned(t *testing.T) {
-	dir, docker := t.TempDir(), testenv.Docker(t)
+	dir := t.TempDir()
+	docker := testenv.Docker(t)
 	host, port := testenv.Outside(t)
 	adjust := func(c *mayfly.Config) {
-		c.Store.Dir, c.GVisor.Host, c.Policy.Screen, c.Bans.Threshold = dir, docker, false, 2
+		c.Store.Dir = dir
+		c.GVisor.Host = docker
+		c.Policy.Screen = false
+		c.Bans.Threshold = 2
 	}
 	sandbox := start(t, adjust)
-	connect := fmt.Sprintf("import socket; socket.socket().connect_ex((%q, %d))", host, port)
-	fetch := fmt.Sprintf("import urllib.request as u\nfor _ in range(2):\n try: u.urlopen('https://me:pw@%s:%d/?q=data')\n except OSError: pass", host, port)
-	lookUp := "import socket\nfor _ in range(2):\n try: socket.gethostbyname('name.invalid')\n except OSError: pass"
-	for _, request := range []mayfly.Request{
-		{User: "app/eve", Engine: "gvisor", Code: connect},
-		{User: "app/eve", Engine: "gvisor", Code: connect},
-		{User: "local", Engine: "gvisor", Code: connect + "\n" + connect},
-		{User: "curious", Engine: "gvisor", Code: lookUp},
-		{User: "curious", Engine: "wasm", Code: fetch},
-	} {
-		run(t, sandbox, request, mayfly.StatusSuccess)
+	connect := fmt.Sprintf(connectCode, host, port)
+	attempts := []struct {
+		user, engine, code string
+		recorded           string
+	}{
+		{user: "app/eve", engine: "gvisor", code: connect, recorded: "connect " + host},
+		{user: "app/eve", engine: "gvisor", code: connect, recorded: "connect " + host},
+		{user: "local", engine: "gvisor", code: connect + "\n" + connect, recorded: "connect " + host},
+		{user: "curious", engine: "gvisor", code: lookUpTwiceCode, recorded: "lookup 127.0.0.1:53"},
+		{
+			user: "curious", engine: "wasm", code: fmt.Sprintf(fetchTwiceCode, host, port),
+			recorded: "lookup https://" + host,
+		},
+	}
+	for _, a := range attempts {
+		run(t, sandbox, mayfly.Request{User: a.user, Engine: a.engine, Code: a.code}, mayfly.StatusSuccess)
 	}
 	records := trail(t, dir)
-	for i, want := range []string{"connect " + host, "connect " + host, "connect " + host, "lookup 127.0.0.1:53", "lookup https://" + host} {
-		contains(t, fmt.Sprint(records[i].Egress), want)
+	for i, a := range attempts {
+		contains(t, fmt.Sprint(records[i].Egress), a.recorded)
 	}
 
 	restarted := start(t, adjust)
-	contains(t, run(t, restarted, mayfly.Request{User: "app/eve"}, mayfly.StatusDenied).Error.Message, "is banned until", records[1].ID)
+	denied := run(t, restarted, mayfly.Request{User: "app/eve"}, mayfly.StatusDenied)
+	contains(t, denied.Error.Message, "is banned until", records[1].ID)
 	run(t, restarted, mayfly.Request{User: "app/eve/child"}, mayfly.StatusDenied)
 	for _, user := range []string{"app", "app/evelyn", "local", "curious"} {
 		run(t, restarted, mayfly.Request{User: user}, mayfly.StatusSuccess)
@@ -96,28 +132,37 @@ func TestWhoIsBanned(t *testing.T) {
 }
 
 func TestTelemetry(t *testing.T) {
-	spans, metrics := tracetest.NewSpanRecorder(), metric.NewManualReader()
+	spans := tracetest.NewSpanRecorder()
 	tracers := trace.NewTracerProvider(trace.WithSpanProcessor(spans))
 	defer tracers.Shutdown(t.Context()) //nolint:errcheck // a recorder cannot fail
 	otel.SetTracerProvider(tracers)
+	metrics := metric.NewManualReader()
 	otel.SetMeterProvider(metric.NewMeterProvider(metric.WithReader(metrics)))
-	run(t, start(t, func(*mayfly.Config) {}), mayfly.Request{Code: "raise KeyError('private')"}, mayfly.StatusFailed)
+	sandbox := start(t, func(*mayfly.Config) {})
+	run(t, sandbox, mayfly.Request{Code: "raise KeyError('private')"}, mayfly.StatusFailed)
 
 	ended := spans.Ended()
 	root := ended[len(ended)-1]
 	var names []string
 	for _, span := range ended {
-		if names = append(names, span.Name()); span.SpanContext().TraceID() != root.SpanContext().TraceID() {
+		names = append(names, span.Name())
+		if span.SpanContext().TraceID() != root.SpanContext().TraceID() {
 			t.Errorf("%s is in another trace", span.Name())
 		}
 	}
-	if got := strings.Join(names, " "); got != "admit screen route run sanitize audit kernel_execution" || root.InstrumentationScope().Name != "agent.kernel.audit" {
+	if got := strings.Join(names, " "); got != "admit screen route run sanitize audit kernel_execution" {
 		t.Errorf("the spans are %s", got)
 	}
+	if scope := root.InstrumentationScope().Name; scope != "agent.kernel.audit" {
+		t.Errorf("the scope is %s", scope)
+	}
+
 	text := fmt.Sprint(root.Events(), root.Attributes(), root.Status())
-	if contains(t, text, "exception", "KeyError"); strings.Contains(text, "private") {
+	contains(t, text, "exception", "KeyError")
+	if strings.Contains(text, "private") {
 		t.Errorf("code or data is in %s", text)
 	}
+
 	var collected metricdata.ResourceMetrics
 	if err := metrics.Collect(t.Context(), &collected); err != nil {
 		t.Fatal(err)

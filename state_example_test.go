@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/store"
 )
 
 // An operator's program needs only the store, and no runtime.
@@ -105,4 +106,53 @@ func ExampleState_Upload() {
 	// item,units
 	// tea,3
 	// true
+}
+
+func ExampleUploadLimitError() {
+	ctx := context.Background()
+	config := mayfly.DefaultConfig()
+	config.Uploads.QuotaBytes = 10
+	s, err := mayfly.OpenStore(ctx, config)
+	if err != nil {
+		log.Panic(err)
+	}
+	defer s.Close()
+
+	request := mayfly.UploadRequest{Name: "sales.csv", Content: strings.NewReader("item,units\ntea,3\n")}
+	_, err = mayfly.NewState(s, config).Upload(ctx, request)
+	if limit, ok := errors.AsType[*mayfly.UploadLimitError](err); ok {
+		fmt.Println(limit.Setting, limit.Limit, errors.Is(err, mayfly.ErrQuota))
+	}
+	// Output:
+	// uploads.quota_bytes 10 true
+}
+
+// A sandbox keeps an audit trail if it has a store that outlasts it: one in store.dir, or one that it is given.
+func ExampleState_Records() {
+	ctx := context.Background()
+	config := mayfly.DefaultConfig()
+	s, err := mayfly.OpenStore(ctx, config)
+	if err != nil {
+		log.Panic(err)
+	}
+	defer s.Close()
+	sandbox, err := mayfly.NewWithOptions(ctx, config, mayfly.Options{Store: s})
+	if err != nil {
+		log.Panic(err)
+	}
+	defer sandbox.Close()
+	for _, code := range []string{"1 + 1", "1 / 0"} {
+		if _, err := sandbox.Run(ctx, mayfly.Request{Code: code, User: "app/ana"}); err != nil {
+			log.Panic(err)
+		}
+	}
+
+	for record, err := range sandbox.State().Records(ctx, store.Filter{User: "app", Status: "failed"}) {
+		if err != nil {
+			log.Panic(err)
+		}
+		fmt.Println(record.User, record.Engine, record.ErrorType)
+	}
+	// Output:
+	// app/ana wasm ZeroDivisionError
 }

@@ -246,3 +246,35 @@ func TestAWorkerServesWhileItsCheckPasses(t *testing.T) {
 		t.Error("the worker is ready though its check fails")
 	}
 }
+
+func TestASandboxOnTheClusterUsesItsWorkersAndItsStore(t *testing.T) {
+	t.Parallel()
+	config := configFor(testenv.StartNATS(t, 1).URL())
+	config.Runtime.Dir = testenv.Runtime()
+	echo := engineFunc(func(engines.Job) engines.Outcome {
+		return engines.Outcome{Status: engines.Success, Value: &engines.Value{Text: "on the worker"}}
+	})
+	serve(t, join(t, config, cluster.Options{}), echo, nil)
+
+	options, err := join(t, config, cluster.Options{}).SandboxOptions()
+	noError(t, err)
+	sandbox, err := mayfly.NewWithOptions(t.Context(), config, options)
+	noError(t, err)
+	defer sandbox.Close()
+	result, err := sandbox.Run(t.Context(), mayfly.Request{Code: "1", Engine: mayfly.EngineGVisor})
+	noError(t, err)
+	if result.Value == nil || result.Value.Text != "on the worker" {
+		t.Errorf("%+v, %+v", result, result.Error)
+	}
+
+	elsewhere, err := join(t, config, cluster.Options{}).Store()
+	noError(t, err)
+	var ids []string
+	for record, err := range mayfly.NewState(elsewhere, config).Records(t.Context(), store.Filter{}) {
+		noError(t, err)
+		ids = append(ids, record.ID)
+	}
+	if len(ids) != 1 || ids[0] != result.ID {
+		t.Errorf("another node finds the records %q", ids)
+	}
+}
