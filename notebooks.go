@@ -21,7 +21,8 @@ type NotebookStep struct {
 	LeftBehind []LeftBehind `json:"left_behind"`
 }
 
-// LeftBehind is a variable or a file that later steps will not find.
+// LeftBehind is something that later steps will not find: a variable, a file, an open figure, or a setting of the
+// interpreter. A step names 200 at most. One more, named "...", then says how many others there were.
 type LeftBehind struct {
 	Name   string `json:"name"`
 	Reason string `json:"reason"`
@@ -57,7 +58,7 @@ type NotebookItem struct {
 	Bytes  int64  `json:"bytes,omitempty"` // of a file
 }
 
-// Notebooks lists a user's notebooks. Here and below, an empty user is "local".
+// Notebooks lists a user's notebooks. Here and in the other methods for notebooks, an empty user is "local".
 func (s *Sandbox) Notebooks(ctx context.Context, user string) ([]Notebook, error) {
 	heads, err := s.pipeline.Notebooks.List(ctx, cmp.Or(user, pipeline.LocalUser))
 	all := []Notebook{}
@@ -67,23 +68,26 @@ func (s *Sandbox) Notebooks(ctx context.Context, user string) ([]Notebook, error
 	return all, s.pipeline.Sanitizer.Error(err)
 }
 
-// InspectNotebook returns one, with its contents.
+// InspectNotebook returns a notebook with its contents, or [ErrNoNotebook].
 func (s *Sandbox) InspectNotebook(ctx context.Context, user, name string) (*Notebook, error) {
 	head, state, err := s.pipeline.Notebooks.Read(ctx, cmp.Or(user, pipeline.LocalUser), name)
 	if err != nil {
 		return nil, s.notebookError(err)
 	}
-	clean := s.pipeline.Sanitizer.Data
+	sanitizer := s.pipeline.Sanitizer
 	summary := s.summarize(*head)
 	for _, name := range slices.Sorted(maps.Keys(state.Variables)) {
 		variable := state.Variables[name]
-		detail := cmp.Or(variable.Source, variable.Reason, variable.Dotted(), variable.Type)
-		item := NotebookItem{Name: clean(name), Kind: variable.Kind, Detail: clean(detail)}
+		detail := sanitizer.Data(variable.Source)
+		if detail == "" {
+			detail = sanitizer.Clipped(cmp.Or(variable.Reason, variable.Dotted(), variable.Type))
+		}
+		item := NotebookItem{Name: sanitizer.Data(name), Kind: variable.Kind, Detail: detail}
 		summary.Contents = append(summary.Contents, item)
 	}
 	for _, name := range slices.Sorted(maps.Keys(state.Files)) {
 		file := state.Files[name]
-		item := NotebookItem{Name: clean(name), Kind: "input", Bytes: file.Size}
+		item := NotebookItem{Name: sanitizer.Data(name), Kind: "input", Bytes: file.Size}
 		if file.Written {
 			item.Kind = "output"
 		}
@@ -92,8 +96,8 @@ func (s *Sandbox) InspectNotebook(ctx context.Context, user, name string) (*Note
 	return &summary, nil
 }
 
-// RollBackNotebook makes a notebook as it was before a step, and forgets that step and
-// those after it. It is how one throws out a poisoned turn.
+// RollBackNotebook makes a notebook as it was before a step, and forgets that step and those after it. Use it to undo
+// a step that left wrong data, or definitions that you do not trust.
 func (s *Sandbox) RollBackNotebook(ctx context.Context, user, name string, before int) error {
 	err := s.pipeline.Notebooks.RollBack(ctx, cmp.Or(user, pipeline.LocalUser), name, before)
 	return s.notebookError(err)

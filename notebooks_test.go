@@ -1,12 +1,14 @@
 package mayfly_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -18,57 +20,93 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
 
-var leftNote = regexp.MustCompile(`(?m)^# left: (.*)`)
+// In the cases of testdata/notebooks, a "# step:" comment starts the next step. The rest of its line may say what is
+// expected: "timeout", "denied", "error TEXT", "revived NAMES" or "engine NAME". A "# left:" comment in a step lists
+// all that the step must leave behind.
+var leftComment = regexp.MustCompile(`(?m)^# left: ?(.*)`)
 
-// In these cases a "step" comment starts the next step, and says what is expected of it.
-func notebookCases(t *testing.T, file, engine, host string) {
-	sandbox := start(t, func(c *mayfly.Config) { c.GVisor.Host, c.Limits.Timeout = host, 2*time.Minute })
+func TestNotebooksInWasm(t *testing.T) {
+	runNotebookCases(t, "python.py", mayfly.EngineWasm, testenv.NoDocker)
+}
+
+func TestNotebooksOfLibraries(t *testing.T) {
+	runNotebookCases(t, "libraries.py", mayfly.EngineAuto, testenv.Docker(t))
+}
+
+func runNotebookCases(t *testing.T, file, engine, docker string) {
+	sandbox := start(t, func(c *mayfly.Config) {
+		c.GVisor.Host = docker
+		c.Limits.Timeout = 2 * time.Minute
+		c.Notebooks.Count = 1000
+	})
 	cases.Run(t, os.DirFS("testdata/notebooks"), file, []string{"input"}, func(t *testing.T, c cases.Case) {
 		t.Parallel()
+		var files []mayfly.File
+		for name, content := range c.Files() {
+			files = append(files, mayfly.File{Name: name, Data: []byte(content)})
+		}
 		for i, text := range strings.Split("\n"+c.Code, "\n# step:") {
-			expectation, code, _ := strings.Cut(text, "\n")
-			what, detail, _ := strings.Cut(strings.TrimSpace(expectation), " ")
-			request, status := mayfly.Request{Code: code, Notebook: t.Name(), Engine: engine}, mayfly.StatusSuccess
-			for name, content := range c.Files() {
-				if i == 0 {
-					request.Files = append(request.Files, mayfly.File{Name: name, Data: []byte(content)})
-				}
-			}
-			switch what {
-			case "timeout":
-				status, request.Timeout = mayfly.StatusTimeout, 300*time.Millisecond
-			case "denied":
-				status = mayfly.StatusDenied
-			case "error":
-				status = mayfly.StatusFailed
-			}
 			t.Log("step", i+1)
-			result := run(t, sandbox, request, status)
-			var left []string
-			for _, l := range result.Notebook.LeftBehind {
-				left = append(left, l.Name)
-			}
-			if want := leftNote.FindStringSubmatch(code); want != nil && want[1] != strings.Join(left, " ") {
-				t.Errorf("left behind: %+v", result.Notebook.LeftBehind)
-			}
-			if got, checked := map[string]string{"revived": strings.Join(result.Notebook.Revived, " "), "engine": result.Engine}[what]; checked && got != detail {
-				t.Errorf("%s is %q, want %q", what, got, detail)
-			} else if what == "error" {
-				contains(t, result.Error.Message, detail)
-			}
+			expectation, code, _ := strings.Cut(text, "\n")
+			request := mayfly.Request{Code: code, Notebook: t.Name(), Engine: engine, Files: files}
+			checkStep(t, sandbox, request, expectation)
+			files = nil // only the first step is given them
 		}
 	})
 }
 
-func TestNotebooksInWasm(t *testing.T)      { notebookCases(t, "python.py", "wasm", testenv.NoDocker) }
-func TestNotebooksOfLibraries(t *testing.T) { notebookCases(t, "libraries.py", "", testenv.Docker(t)) }
-
-func step(t *testing.T, sandbox *mayfly.Sandbox, code string) *mayfly.Result {
+func checkStep(t *testing.T, sandbox *mayfly.Sandbox, request mayfly.Request, expectation string) {
 	t.Helper()
-	return run(t, sandbox, mayfly.Request{Code: code, Notebook: "n"}, mayfly.StatusSuccess)
+	what, detail, _ := strings.Cut(strings.TrimSpace(expectation), " ")
+	status := mayfly.StatusSuccess
+	switch what {
+	case "timeout":
+		status = mayfly.StatusTimeout
+		request.Timeout = 300 * time.Millisecond
+	case "denied":
+		status = mayfly.StatusDenied
+	case "error":
+		status = mayfly.StatusFailed
+	}
+	result := run(t, sandbox, request, status)
+
+	if want := leftComment.FindStringSubmatch(request.Code); want != nil && want[1] != leftNames(result) {
+		t.Errorf("left behind: %+v", result.Notebook.LeftBehind)
+	}
+	switch what {
+	case "error":
+		contains(t, result.Error.Message, detail)
+	case "revived":
+		if got := strings.Join(result.Notebook.Revived, " "); got != detail {
+			t.Errorf("it revived %q, want %q", got, detail)
+		}
+	case "engine":
+		if result.Engine != detail {
+			t.Errorf("the engine is %q, want %q", result.Engine, detail)
+		}
+	}
 }
 
-func blobs(t *testing.T, dir string) []string {
+func leftNames(result *mayfly.Result) string {
+	var names []string
+	for _, left := range result.Notebook.LeftBehind {
+		names = append(names, left.Name)
+	}
+	return strings.Join(names, " ")
+}
+
+// step runs code in the notebook "n", and it must succeed.
+func step(t *testing.T, sandbox *mayfly.Sandbox, code string, files ...mayfly.File) *mayfly.Result {
+	t.Helper()
+	return run(t, sandbox, mayfly.Request{Code: code, Notebook: "n", Files: files}, mayfly.StatusSuccess)
+}
+
+func startIn(t *testing.T, dir string) *mayfly.Sandbox {
+	t.Helper()
+	return start(t, func(c *mayfly.Config) { c.Store.Dir = dir })
+}
+
+func notebookBlobs(t *testing.T, dir string) []string {
 	names, err := filepath.Glob(dir + "/blobs/notebook-*")
 	if err != nil {
 		t.Fatal(err)
@@ -77,18 +115,26 @@ func blobs(t *testing.T, dir string) []string {
 }
 
 func TestANotebooksLife(t *testing.T) {
-	dir, ctx := t.TempDir(), t.Context()
+	ctx := t.Context()
+	dir := t.TempDir()
 	sandbox := start(t, func(c *mayfly.Config) {
-		c.Store.Dir, c.Notebooks.Steps, c.Notebooks.Size, c.Notebooks.Count = dir, 2, 1<<20, 1
+		c.Store.Dir = dir
+		c.Notebooks.Steps = 2
+		c.Notebooks.Size = 1 << 20
+		c.Notebooks.Count = 1
 	})
+
 	step(t, sandbox, "big = bytes(300_000); n = 1")
-	first := blobs(t, dir)
-	if step(t, sandbox, "len(big)"); len(first) != 1 || !slices.Equal(blobs(t, dir), first) {
-		t.Errorf("the blobs were %v, and are %v", first, blobs(t, dir))
+	first := notebookBlobs(t, dir)
+	step(t, sandbox, "len(big)")
+	if second := notebookBlobs(t, dir); len(first) != 1 || !slices.Equal(second, first) {
+		t.Errorf("the blobs were %v, and are %v", first, second)
 	}
-	if left := step(t, sandbox, "n = 3; del big; vast = bytes(2 << 20)").Notebook.LeftBehind; len(left) != 1 || !strings.Contains(left[0].Reason, "notebooks.size") {
+	left := step(t, sandbox, "n = 3; del big; vast = bytes(2 << 20)").Notebook.LeftBehind
+	if len(left) != 1 || !strings.Contains(left[0].Reason, "notebooks.size") {
 		t.Errorf("%+v", left)
 	}
+
 	if err := sandbox.RollBackNotebook(ctx, "", "n", 3); err != nil {
 		t.Fatal(err)
 	}
@@ -96,20 +142,32 @@ func TestANotebooksLife(t *testing.T) {
 		t.Errorf("%+v", result.Notebook)
 	}
 	step(t, sandbox, "n")
-	if step(t, sandbox, "n"); len(blobs(t, dir)) > 0 {
+	step(t, sandbox, "n")
+	if len(notebookBlobs(t, dir)) > 0 {
 		t.Error("a blob outlived the last step that could be gone back to")
 	}
-	_, tooMany := sandbox.Run(ctx, mayfly.Request{Notebook: "second"})
-	_, foreign := sandbox.InspectNotebook(ctx, "other", "n")
-	contains(t, fmt.Sprint(sandbox.RollBackNotebook(ctx, "", "n", 2), tooMany, foreign), "any of 4 to 5", "notebooks.count", "no such notebook")
+
+	contains(t, fmt.Sprint(sandbox.RollBackNotebook(ctx, "", "n", 2)), "any of 4 to 5")
+	_, err := sandbox.Run(ctx, mayfly.Request{Notebook: "second"})
+	contains(t, fmt.Sprint(err), "notebooks.count")
+	_, err = sandbox.InspectNotebook(ctx, "other", "n")
+	contains(t, fmt.Sprint(err), "no such notebook")
 	run(t, sandbox, mayfly.Request{Code: "n", Notebook: "n", User: "other"}, mayfly.StatusFailed)
 
 	step(t, sandbox, "big = bytes(300_000)")
-	expiring := start(t, func(c *mayfly.Config) { c.Store.Dir, c.Notebooks.Expiry = dir, time.Nanosecond })
-	if run(t, expiring, mayfly.Request{Code: "n", Notebook: "n"}, mayfly.StatusFailed); len(blobs(t, dir)) > 0 {
+	expiring := start(t, func(c *mayfly.Config) {
+		c.Store.Dir = dir
+		c.Notebooks.Expiry = time.Nanosecond
+	})
+	run(t, expiring, mayfly.Request{Code: "n", Notebook: "n"}, mayfly.StatusFailed)
+	if len(notebookBlobs(t, dir)) > 0 {
 		t.Error("a blob outlived its notebook")
 	}
-	if err := errors.Join(sandbox.DeleteNotebook(ctx, "", "n"), sandbox.DeleteNotebook(ctx, "", "n")); !errors.Is(err, mayfly.ErrNoNotebook) {
+
+	if err := sandbox.DeleteNotebook(ctx, "", "n"); err != nil {
+		t.Error(err)
+	}
+	if err := sandbox.DeleteNotebook(ctx, "", "n"); !errors.Is(err, mayfly.ErrNoNotebook) {
 		t.Error(err)
 	}
 }
@@ -126,14 +184,92 @@ func TestOnlyDataAndImports(t *testing.T) {
 	if left := step(t, sandbox, "import math\nclass A: pass\na, n = A(), 4").Notebook.LeftBehind; len(left) != 2 {
 		t.Errorf("%+v", left)
 	}
-	contains(t, run(t, sandbox, mayfly.Request{Code: "math.sqrt(n), A", Notebook: "n"}, mayfly.StatusFailed).Error.Message, "'A'", "notebooks.definitions")
+	result := run(t, sandbox, mayfly.Request{Code: "math.sqrt(n), A", Notebook: "n"}, mayfly.StatusFailed)
+	contains(t, result.Error.Message, "'A'", "notebooks.definitions")
+}
+
+func TestAnInputThatIsSentAgain(t *testing.T) {
+	sandbox := start(t, func(*mayfly.Config) {})
+	file := func(content string) mayfly.File {
+		return mayfly.File{Name: "a.csv", Data: []byte(content), KeepEdits: true}
+	}
+	expect := func(want string, files ...mayfly.File) {
+		t.Helper()
+		const code = "import os\nprint(open('a.csv').read() if os.path.exists('a.csv') else 'removed', end='')"
+		if got := step(t, sandbox, code, files...).Stdout; got != want {
+			t.Errorf("the file has %q, want %q", got, want)
+		}
+	}
+	const appendCode = "open('a.csv', 'a').write('+')"
+	other := mayfly.File{Name: "b.csv", KeepEdits: true}
+
+	step(t, sandbox, appendCode, file("1"))
+	step(t, sandbox, appendCode, other, file("1"))
+	expect("1++", file("1"), other)
+
+	if err := sandbox.RollBackNotebook(t.Context(), "", "n", 2); err != nil {
+		t.Fatal(err)
+	}
+	expect("1+", file("1"))
+	expect("2", file("2"))
+	expect("1", file("1"))
+
+	step(t, sandbox, "import os; os.remove('a.csv')", file("1"))
+	expect("removed", file("1"))
+	expect("1", mayfly.File{Name: "a.csv", Data: []byte("1")})
+}
+
+func TestNothingAboutANotebookShowsASecret(t *testing.T) {
+	const hidden = "hunter2_hunter2"
+	sandbox := start(t, func(c *mayfly.Config) { c.Policy.Secrets = []string{hidden} })
+	// The last two names are so long that they are cut within the secret.
+	first := step(t, sandbox, strings.ReplaceAll(`
+def f_SECRET(): return "SECRET"
+class C_SECRET: pass
+v_SECRET, g_SECRET = C_SECRET(), (n for n in [])
+open("SECRET.txt", "w").close()
+open("SECRET.pyc", "w").close()
+globals()["x" * 290 + "SECRET"] = 1
+long = type("x" * 278 + "SECRET", (), {})()`, "SECRET", hidden))
+	second := step(t, sandbox, strings.ReplaceAll("f_SECRET, v_SECRET\nNone", "SECRET", hidden))
+	listing, err := sandbox.InspectNotebook(t.Context(), "", "n")
+	if err != nil || len(second.Notebook.Revived) != 2 {
+		t.Fatalf("%+v, %v", second.Notebook, err)
+	}
+
+	for _, shown := range []any{first, second, listing} {
+		text, err := json.Marshal(shown)
+		if err != nil || strings.Contains(string(text), "hunter") {
+			t.Errorf("%s, %v", text, err)
+		}
+	}
+}
+
+func TestAForgedReportCostsTheHostLittle(t *testing.T) {
+	const code = `
+from mayfly import _host
+try:
+    _host.ask("save", b'{"groups":[' + b"{}," * (20 << 20) + b"{}]}")
+except _host.HostError as error:
+    print(error.reason)`
+	sandbox := start(t, func(*mayfly.Config) {})
+
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	result := step(t, sandbox, code)
+	runtime.ReadMemStats(&after)
+
+	contains(t, result.Stdout, "too many variables")
+	if allocated := (after.TotalAlloc - before.TotalAlloc) >> 20; allocated > 256 {
+		t.Errorf("the host allocated %d MiB for a report of 60 MiB", allocated)
+	}
 }
 
 func TestStepsTakeTurnsAcrossProcesses(t *testing.T) {
 	dir := t.TempDir()
-	var all sync.WaitGroup
-	sandboxes := []*mayfly.Sandbox{start(t, func(c *mayfly.Config) { c.Store.Dir = dir }), start(t, func(c *mayfly.Config) { c.Store.Dir = dir })}
+	sandboxes := []*mayfly.Sandbox{startIn(t, dir), startIn(t, dir)}
 	step(t, sandboxes[0], "n = 0")
+	var all sync.WaitGroup
 	for i := range 20 {
 		all.Go(func() {
 			if _, err := sandboxes[i%2].Run(t.Context(), mayfly.Request{Code: "n += 1", Notebook: "n"}); err != nil {
@@ -146,18 +282,23 @@ func TestStepsTakeTurnsAcrossProcesses(t *testing.T) {
 }
 
 func TestACrashLeavesTheNotebookAsItWas(t *testing.T) {
+	const crashed = 3
 	if dir := os.Getenv("VICTIM_DIR"); dir != "" {
-		_, _ = start(t, func(c *mayfly.Config) { c.Store.Dir = dir }).Run(t.Context(), mayfly.Request{
-			Code: "n = 2; print()\nwhile True: pass", Notebook: "n", Stream: func(mayfly.Event) { os.Exit(3) },
+		_, _ = startIn(t, dir).Run(t.Context(), mayfly.Request{
+			Code:     "n = 2; print()\nwhile True: pass",
+			Notebook: "n",
+			Stream:   func(mayfly.Event) { os.Exit(crashed) },
 		})
 	}
+
 	dir := t.TempDir()
-	sandbox := start(t, func(c *mayfly.Config) { c.Store.Dir = dir })
+	sandbox := startIn(t, dir)
 	step(t, sandbox, "n = 1")
 	victim := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 	victim.Env = append(os.Environ(), "VICTIM_DIR="+dir)
-	if out, _ := victim.CombinedOutput(); victim.ProcessState.ExitCode() != 3 {
-		t.Fatalf("%s", out)
+	output, _ := victim.CombinedOutput()
+	if victim.ProcessState.ExitCode() != crashed {
+		t.Fatalf("%s", output)
 	}
 	step(t, sandbox, "assert n == 1")
 }

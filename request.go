@@ -74,6 +74,11 @@ type File struct {
 	// ID, in place of both, names a file that the request's user uploaded to a server
 	// with the same store. Name then defaults to the upload's.
 	ID string
+
+	// KeepEdits is for a program that sends the same files with every step of a notebook. If the notebook was last
+	// given this name with this very content, the code finds the file as the earlier steps left it: changed, or
+	// removed. Without KeepEdits, or if the content differs, the file replaces the notebook's.
+	KeepEdits bool
 }
 
 // An Event is something that a run streams.

@@ -27,7 +27,7 @@ func (r Request) MarshalJSON() ([]byte, error) {
 		Notebook:    r.Notebook,
 	}
 	for _, f := range r.Files {
-		file := wire.File{Name: f.Name, Path: f.Path, ID: f.ID}
+		file := wire.File{Name: f.Name, Path: f.Path, ID: f.ID, KeepEdits: f.KeepEdits}
 		if f.Path == "" && f.ID == "" {
 			file.Base64 = new(base64.StdEncoding.EncodeToString(f.Data))
 		}
@@ -68,6 +68,7 @@ func decodeRequest(data []byte, local bool) (Request, error) {
 		if err != nil {
 			return Request{}, invalid("file %d (%.100q) %v", i+1, f.Name, err)
 		}
+		file.KeepEdits = f.KeepEdits
 		r.Files = append(r.Files, file)
 	}
 	return r, nil
@@ -120,7 +121,7 @@ func decodeStrictly(data []byte, into any) error {
 		}
 		forms := map[reflect.Kind]string{
 			reflect.String: "a string", reflect.Float64: "a number", reflect.Int64: "a whole number",
-			reflect.Slice: "a list", reflect.Struct: "a list of objects",
+			reflect.Slice: "a list", reflect.Struct: "a list of objects", reflect.Bool: "true or false",
 		}
 		return invalid("%q must be %s, not %.40s", wrong.Field, forms[wrong.Type.Kind()], wrong.Value)
 	}

@@ -199,7 +199,7 @@ func (p *Pipeline) findUploads(ctx context.Context, request Request) ([]File, er
 		if err != nil {
 			return nil, fmt.Errorf("looking for an upload: %w", err)
 		}
-		files[i] = File{Name: cmp.Or(file.Name, upload.Name), Path: path}
+		files[i] = File{Name: cmp.Or(file.Name, upload.Name), Path: path, KeepEdits: file.KeepEdits}
 	}
 	return files, nil
 }

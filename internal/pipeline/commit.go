@@ -29,7 +29,9 @@ func (p *Pipeline) commit(ctx context.Context, r *run, e execution, finished *Re
 	result.Notebook = &NotebookStep{Name: r.request.Notebook}
 	result.Error = p.explainMissingName(r.step, result.Error)
 	if e.plan.action != policy.Refuse && result.Status != Unavailable {
-		result.Notebook.Revived = r.step.Revived()
+		for _, name := range r.step.Revived() {
+			result.Notebook.Revived = append(result.Notebook.Revived, p.Sanitizer.Data(name))
+		}
 	}
 	cameToItsEnd := result.Status == engines.Success || result.Status == engines.Failed
 	if !cameToItsEnd || !r.step.Saved() || !callerWaits {
@@ -41,13 +43,24 @@ func (p *Pipeline) commit(ctx context.Context, r *run, e execution, finished *Re
 		return result, err
 	}
 	result.Notebook.Step = r.step.Number()
-	for _, loss := range losses {
-		clean := LeftBehind{Name: p.Sanitizer.Text(loss.Name), Reason: p.Sanitizer.Text(loss.Reason)}
-		result.Notebook.LeftBehind = append(result.Notebook.LeftBehind, clean)
-	}
+	result.Notebook.LeftBehind = leftBehind(losses, p.Sanitizer.forCode(r.request.Code))
 	result.Usage = measure(r, result.Usage.PeakMemoryBytes)
 	return result, nil
 }
+
+func leftBehind(losses []notebook.Loss, sanitizer Sanitizer) []LeftBehind {
+	var all []LeftBehind
+	for _, loss := range losses {
+		all = append(all, LeftBehind{
+			Name:   sanitizer.Text(sanitizer.Clipped(loss.Name)),
+			Reason: sanitizer.Text(sanitizer.Clipped(loss.Reason)),
+		})
+	}
+	return all
+}
+
+// Clipped is [Sanitizer.Data] for a name, type or reason that a notebook may have cut short, in the midst of a secret.
+func (s Sanitizer) Clipped(text string) string { return s.data(text, notebook.MayBeClipped(text)) }
 
 // keep stores the step's variables, the files that it was given, and those that it wrote. Once begun, it is not
 // cancelled.
@@ -93,7 +106,7 @@ func (p *Pipeline) explainMissingName(s *step, failure *Error) *Error {
 		return failure
 	}
 	complaint, name := match[0], match[1]
-	reason := s.WhyMissing(name)
+	reason := p.Sanitizer.Clipped(s.WhyMissing(name))
 	if reason == "" {
 		return failure
 	}

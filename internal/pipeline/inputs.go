@@ -76,6 +76,16 @@ func (in *inputs) add(file File, limits Limits, digests *digest.Cache) error {
 	return nil
 }
 
+// withdraw takes out one of the request's own files, by its index.
+func (in *inputs) withdraw(i int) {
+	input := in.list[i]
+	in.list = slices.Delete(in.list, i, i+1)
+	in.given--
+	in.bytes -= input.Size
+	in.scripts = slices.DeleteFunc(in.scripts, func(name string) bool { return name == input.Name })
+	delete(in.hashes, input.Name)
+}
+
 // addFromNotebook adds a file of an earlier step, which was within the limits when it was kept.
 func (in *inputs) addFromNotebook(file File, hash string, limits Limits) error {
 	input, err := in.open(file)

@@ -51,7 +51,11 @@ func (p *Pipeline) joinNotebook(ctx context.Context, request Request, purpose pu
 		}
 	}
 
-	if err := p.addNotebookFiles(ctx, turn, in); err != nil {
+	err = withdrawEdited(request.Files, turn, in)
+	if err == nil {
+		err = p.addNotebookFiles(ctx, turn, in)
+	}
+	if err != nil {
 		in.close()
 		turn.End()
 		return nil, nil, err
@@ -74,6 +78,27 @@ func (p *Pipeline) reopenInputs(ctx context.Context, request Request) (*inputs, 
 		return nil, err
 	}
 	return openInputs(request.Files, p.Limits, p.digests)
+}
+
+// withdrawEdited takes out of the inputs each file with KeepEdits that the notebook was given before, with the same
+// content, and has edited since.
+func withdrawEdited(files []File, turn *notebook.Step, in *inputs) error {
+	// Going backwards keeps each file's index that of its input.
+	for i, file := range slices.Backward(files) {
+		name := in.list[i].Name
+		original, edited := turn.State.Edited[name]
+		if !file.KeepEdits || !edited {
+			continue
+		}
+		hash, err := in.hash(name)
+		if err != nil {
+			return err
+		}
+		if hash == original {
+			in.withdraw(i)
+		}
+	}
+	return nil
 }
 
 // addNotebookFiles leaves out a file that the request gives anew.

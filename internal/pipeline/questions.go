@@ -45,7 +45,7 @@ var questions = guest.Questions[*conversation]{
 	"part":    guest.NewQuestion(short, decodePartRequest, inNotebook((*step).readPart)),
 	"keep":    guest.NewQuestion(piece, guest.Bytes, inNotebook((*step).appendPart)),
 	"kept":    guest.NewQuestion(empty, guest.Bytes, inNotebook((*step).finishPart)),
-	"save":    guest.NewQuestion(largest, guest.JSON[notebook.Report], inNotebook((*step).save)),
+	"save":    guest.NewQuestion(largest, notebook.DecodeReport, inNotebook((*step).save)),
 }
 
 // wheels returns the operator's wheels that provide a module.

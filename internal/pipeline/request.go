@@ -34,6 +34,8 @@ type File struct {
 	Data []byte
 	Path string
 	ID   string
+
+	KeepEdits bool
 }
 
 // EventKind says what is streamed.

@@ -77,6 +77,7 @@ func (s *schemas) reference(t reflect.Type) object {
 }
 
 func (s *schemas) ofStruct(t reflect.Type) object {
+	isRequest := t.PkgPath() == reflect.TypeFor[wire.Request]().PkgPath()
 	properties := object{}
 	var required []string
 	for _, field := range reflect.VisibleFields(t) {
@@ -85,7 +86,11 @@ func (s *schemas) ofStruct(t reflect.Type) object {
 		if !field.IsExported() || field.Anonymous || name == "-" || field.Tag.Get("hidden") == "true" {
 			continue
 		}
-		properties[name] = s.ofField(field)
+		property := s.ofField(field)
+		if isRequest {
+			property["description"] = wire.Descriptions[field.Name]
+		}
+		properties[name] = property
 		if !slices.Contains(tag[1:], "omitempty") && !slices.Contains(tag[1:], "omitzero") {
 			required = append(required, name)
 		}
@@ -96,7 +101,7 @@ func (s *schemas) ofStruct(t reflect.Type) object {
 		schema["required"] = required
 	}
 	// A request with an unknown field is refused, whereas a reply may gain fields.
-	if t.PkgPath() == reflect.TypeFor[wire.Request]().PkgPath() {
+	if isRequest {
 		schema["additionalProperties"] = false
 	}
 	return schema

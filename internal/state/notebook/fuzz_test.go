@@ -1,96 +1,135 @@
 package notebook
 
 import (
-	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly/internal/state/digest"
-	"github.com/mayfly-sandbox/mayfly/internal/state/sqlite"
 )
+
+const fuzzPart = "a part's content"
+
+func addReports(f *testing.F) {
+	honest := fmt.Sprintf(`{
+		"variables": {
+			"j": {"kind": "import", "module": "json"},
+			"f": {"kind": "definition", "source": "def f(): pass"}
+		},
+		"groups": [{"types": {"x": "list"}, "data": "[]", "parts": ["%s"], "needs": ["numpy", "os"], "uses": ["f"]}]
+	}`, digest.Text(fuzzPart))
+	const shadowing = `{
+		"gone": ["j"],
+		"variables": {
+			"j": {"kind": "definition", "source": "1"},
+			"print": {"kind": "import", "module": "os", "attribute": "system"}
+		}
+	}`
+	const importingWritten = `{
+		"removed": ["own.py"],
+		"variables": {"o": {"kind": "import", "module": "own"}, "x": {"kind": "left"}},
+		"failed": {"y": "z"}
+	}`
+	const badGroup = `{"groups": [{"types": {"len": "T", "__builtins__": "dict"}, "parts": ["none"], "uses": ["f"]}]}`
+	const withStates = `{
+		"groups": [{"states": ["f", "j", "x", "unknown"], "data": "1", "uses": ["f"]}],
+		"folders": ["a", "../b"],
+		"lost": {"/tmp/a": "why"}
+	}`
+	tooBig := `{"groups": [{"types": {"a": ""}, "data": "` + strings.Repeat("1", 600) + `"}]}`
+
+	f.Add(honest, shadowing, "a.txt", true)
+	f.Add(honest, importingWritten, "own.py", false)
+	f.Add(honest, withStates, "a.txt", true)
+	f.Add(badGroup, tooBig, "a.pyc", true)
+}
 
 // Two steps forge their reports. What is kept must still keep the rules that make a later step safe.
 func FuzzReport(f *testing.F) {
-	const part = "a part's content"
-	honest := fmt.Sprintf(`{"variables": {"j": {"kind": "import", "module": "json"}, "f": {"kind": "definition", "source": "def f(): pass"}},
-		"groups": [{"types": {"x": "list"}, "data": "[]", "parts": ["%x"], "needs": ["numpy", "os"], "uses": ["f"]}]}`, sha256.Sum256([]byte(part)))
-	f.Add(honest, `{"gone": ["j"], "variables": {"j": {"kind": "definition", "source": "1"}, "print": {"kind": "import", "module": "os", "attribute": "system"}}}`, "a.txt", true)
-	f.Add(honest, `{"removed": ["own.py"], "variables": {"o": {"kind": "import", "module": "own"}, "x": {"kind": "left"}}, "failed": {"y": "z"}}`, "own.py", false)
-	f.Add(`{"groups": [{"types": {"len": "T", "__builtins__": "dict"}, "parts": ["none"], "uses": ["f"]}]}`, `{"groups": [{"types": {"a": ""}, "data": "`+strings.Repeat("1", 600)+`"}]}`, "a.pyc", true)
+	addReports(f)
 	f.Fuzz(func(t *testing.T, first, second, file string, definitions bool) {
-		s, err := sqlite.Open(t.Context(), "", 0)
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer s.Close()
 		limits := Limits{Bytes: 500, Files: 2, Count: 1, Steps: 1, Definitions: definitions}
-		notebooks, imported := NewStore(s, limits), map[string]string{}
-		for i, report := range []string{first, second} {
-			step, err := notebooks.Begin(t.Context(), "user", "notebook", nil)
+		notebooks := NewStore(openStore(t), limits)
+		rules := &rules{t: t, limits: limits, imported: map[string]string{}}
+		for i, text := range []string{first, second} {
+			report, err := DecodeReport([]byte(text))
 			if err != nil {
-				t.Fatal(err)
+				continue
 			}
-			step.Prepare(nil, func(string) bool { return false }, 1<<20)
-			_, _ = step.Restore()
-			_ = step.AppendPart([]byte(part))
-			step.FinishPart()
-			var decoded Report
-			if json.Unmarshal([]byte(report), &decoded) == nil {
-				step.Save(decoded)
-			}
-			if step.Saved() {
-				made := Content{File{Hash: digest.Text(file), Size: int64(len(file)), Written: true}, strings.ToValidUTF8(file, ""), strings.NewReader(file)}
-				_, err = step.Commit(t.Context(), fmt.Sprint(i), "success", []Content{made})
-			}
-			if step.End(); err != nil {
-				t.Fatalf("step %d was not kept: %v", i+1, err)
-			}
-			if step, err = notebooks.Peek(t.Context(), "user", "notebook"); err != nil {
-				t.Fatalf("after step %d: %v", i+1, err)
-			} else if err := broken(t, step, limits, imported); err != nil {
+			step := begin(t, notebooks)
+			sendPart(t, step, fuzzPart)
+			finish(t, step, report, output(strings.ToValidUTF8(file, ""), file))
+
+			step, err = notebooks.Peek(t.Context(), "ana", "n")
+			must(t, err)
+			if err := rules.check(step); err != nil {
 				t.Fatalf("after step %d: %v\n%+v", i+1, err, step.State)
 			}
 		}
 	})
 }
 
-// broken names a rule that the state breaks. It adds to what each name has been imported as.
-func broken(t *testing.T, step *Step, limits Limits, imported map[string]string) error {
-	s, size := step.State, step.State.Size()
-	step.reached = map[string]bool{}
-	for name, v := range s.Variables {
-		group, grouped := s.Groups[v.Group]
-		runs := v.Kind == Import || v.Kind == Definition || len(group.Uses) > 0
-		earlier, wasImported := imported[name]
-		switch step.reached[name] = true; {
-		case !isVariableName(name) || !slices.Contains([]string{Data, Import, Definition, Left}, v.Kind) || grouped != (v.Kind == Data):
-			return fmt.Errorf("%q is not well formed", name)
-		case runs && isBuiltin(name), runs && wasImported && (v.Kind != Import || strings.Split(v.Module, ".")[0] != earlier):
-			return fmt.Errorf("%q stands in for what innocent code would call", name)
-		case runs && v.Kind != Import && !limits.Definitions:
-			return fmt.Errorf("%q is code", name)
-		case slices.ContainsFunc(group.Needs, func(library string) bool { return !slices.Contains(libraries, library) }):
-			return fmt.Errorf("%q imports what it likes", name)
-		case v.Kind == Import:
-			imported[name] = strings.Split(v.Module, ".")[0]
+// rules checks one notebook's states, in order.
+type rules struct {
+	t        *testing.T
+	limits   Limits
+	imported map[string]string // the top-level module that each name has been imported from
+}
+
+// check names a rule that the step's state breaks.
+func (r *rules) check(step *Step) error {
+	state := step.State
+	size := state.Size()
+	step.needed = map[string]bool{}
+	for name := range state.Variables {
+		if err := r.checkVariable(state, name); err != nil {
+			return fmt.Errorf("%q %w", name, err)
 		}
+		step.needed[name] = true
 		size -= int64(len(name)) // the number of variables bounds these
 	}
-	for hash := range s.blobs() {
-		if _, err := step.Path(t.Context(), File{Hash: hash}); err != nil {
+	for hash := range state.blobs() {
+		if _, err := step.blobPath(r.t.Context(), hash); err != nil {
 			return err
 		}
 	}
-	for name := range s.Files {
+	for name := range state.Files {
 		if strings.HasSuffix(name, ".pyc") || strings.HasSuffix(name, ".so") {
 			return fmt.Errorf("%q could be loaded unread", name)
 		}
 	}
-	if plan, err := step.plan(); err != nil || !json.Valid(plan) || size > limits.Bytes || len(s.Files) > limits.Files {
+
+	plan, err := step.Restore()
+	if err != nil || !json.Valid(plan) || size > r.limits.Bytes || len(state.Files) > r.limits.Files {
 		return fmt.Errorf("it has %d bytes, and its plan is %s: %w", size, plan, err)
+	}
+	return nil
+}
+
+func (r *rules) checkVariable(state State, name string) error {
+	v := state.Variables[name]
+	group, grouped := state.Groups[v.Group]
+	knownKind := slices.Contains([]string{Data, Import, Definition, Left}, v.Kind)
+	needsGroup := v.Kind == Data || (v.Kind == Definition && v.Group != "")
+	isCode := v.Kind == Import || v.Kind == Definition || len(group.Uses) > 0
+	earlier, wasImported := r.imported[name]
+	replacesImport := wasImported && (v.Kind != Import || topModule(v.Module) != earlier)
+	unknownLibrary := func(library string) bool { return !slices.Contains(libraries, library) }
+
+	switch {
+	case !isVariableName(name) || !knownKind || grouped != needsGroup:
+		return errors.New("is not well formed")
+	case isCode && (isBuiltin(name) || replacesImport):
+		return errors.New("stands in for what innocent code would call")
+	case isCode && v.Kind != Import && !r.limits.Definitions:
+		return errors.New("is code")
+	case slices.ContainsFunc(group.Needs, unknownLibrary):
+		return errors.New("imports what it likes")
+	case v.Kind == Import:
+		r.imported[name] = topModule(v.Module)
 	}
 	return nil
 }

@@ -11,118 +11,140 @@ import (
 	"github.com/mayfly-sandbox/mayfly/store"
 )
 
-// A lease that is not renewed, because its process has died, lapses after its term.
-const term, renewal, retry = 3 * time.Second, 500 * time.Millisecond, 10 * time.Millisecond
+const (
+	// leaseTerm is how long a lease lasts unless it is renewed, and so how long a dead process can hold up a notebook.
+	leaseTerm     = 3 * time.Second
+	renewInterval = 500 * time.Millisecond
+	// pollInterval is how often a step asks for a lease that another process holds.
+	pollInterval = 10 * time.Millisecond
 
-// changeTime outlasts the failover of a cluster's store.
-const changeTime = 30 * time.Second
+	// updateTimeout outlasts the failover of a cluster's store.
+	updateTimeout = 30 * time.Second
+)
 
 var errHeld = errors.New("another step has the notebook")
 
 // ErrOvertaken is the error of a step whose lease lapsed, and went to another.
 var ErrOvertaken = errors.New("another step took the notebook while this one was stalled, so this one was not kept")
 
-// A lease is the sole right to change a notebook, among all processes.
+// A lease is the sole right to change a notebook, among all processes. It must be released.
 type lease struct {
-	*Store
-	key, token string
-	leave      func() // lets the next in this process have its turn
+	notebooks  *Store
+	key        string // of the head
+	token      string // is the head's Holder while the lease is ours
+	leaveQueue func()
 
-	mutex sync.Mutex
-	head  Head
-	timer *time.Timer
-	ended bool
+	mutex   sync.Mutex
+	head    Head
+	renewal *time.Timer
+	ended   bool
 }
 
-// queue waits for those that asked earlier in this process, and returns the way to leave.
-func (s *Store) queue(ctx context.Context, key string, beforeWaiting func()) (func(), error) {
-	done := make(chan struct{})
-	s.mutex.Lock()
-	ahead := s.last[key]
-	s.last[key] = done
-	s.mutex.Unlock()
-	leave := func() {
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
-		if close(done); s.last[key] == done {
-			delete(s.last, key)
-		}
-	}
-	if ahead == nil {
-		return leave, nil
-	}
-	beforeWaiting()
-	select {
-	case <-ahead:
-		return leave, nil
-	case <-ctx.Done():
-		go func() { <-ahead; leave() }()
-		return nil, ctx.Err()
-	}
+type leaseRequest struct {
+	user, name    string
+	create        bool   // make the notebook if there is none
+	beforeWaiting func() // may be nil
 }
 
-func (s *Store) lease(ctx context.Context, user, name string, create bool, beforeWaiting func()) (_ *lease, err error) {
-	if beforeWaiting == nil {
-		beforeWaiting = func() {}
+// acquire waits for the lease, and keeps renewing it.
+func (s *Store) acquire(ctx context.Context, request leaseRequest) (*lease, error) {
+	beforeWaiting := func() {}
+	if request.beforeWaiting != nil {
+		beforeWaiting = sync.OnceFunc(request.beforeWaiting)
 	}
-	beforeWaiting = sync.OnceFunc(beforeWaiting)
-	l := &lease{Store: s, key: headKey(user, name), token: newID()}
-	if l.leave, err = s.queue(ctx, l.key, beforeWaiting); err != nil {
+	key := headKey(request.user, request.name)
+	leaveQueue, err := s.queues.join(ctx, key, beforeWaiting)
+	if err != nil {
 		return nil, err
 	}
 	s.sweep(ctx)
-	var stale *Head
-	take := func(h *Head) (*Head, error) {
-		switch {
-		case h != nil && time.Now().Before(h.Until):
-			return nil, errHeld
-		case h != nil && !s.expired(h) && len(h.Steps) > 0:
-		case !create:
-			return nil, fmt.Errorf("%w as %q", ErrNotFound, name)
-		default:
-			if others, err := s.List(ctx, user); err != nil {
-				return nil, err
-			} else if len(others) >= s.limits.Count {
-				return nil, fmt.Errorf("%w: the user has %d notebooks already (notebooks.count); delete one", ErrRefused, len(others))
-			}
-			stale, h = h, &Head{ID: newID(), User: user, Name: name}
-		}
-		h.Holder, h.Until, h.Used = l.token, time.Now().Add(term), time.Now().UTC()
-		l.head = *h
-		return h, nil
-	}
-	for err = errHeld; errors.Is(err, errHeld); {
-		if err = documents.Update(ctx, s.store, store.Notebooks, l.key, take); errors.Is(err, errHeld) {
-			beforeWaiting()
-			select {
-			case <-time.After(retry):
-			case <-ctx.Done():
-				err = ctx.Err()
-			}
-		}
-	}
-	if err != nil {
-		l.leave()
+
+	l := &lease{notebooks: s, key: key, token: newID(), leaveQueue: leaveQueue}
+	if err := l.takeWhenFree(ctx, request, beforeWaiting); err != nil {
+		leaveQueue()
 		return nil, err
-	} else if stale != nil {
-		_ = s.collect(ctx, &Head{ID: stale.ID}, nil) // only room is lost
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	l.timer = time.AfterFunc(renewal, l.renew)
+	l.renewal = time.AfterFunc(renewInterval, l.renew)
 	return l, nil
 }
 
-// change applies to the head while it is still ours. The caller holds the mutex.
-func (l *lease) change(ctx context.Context, apply func(*Head) *Head) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), changeTime)
+func (l *lease) takeWhenFree(ctx context.Context, request leaseRequest, beforeWaiting func()) error {
+	for {
+		err := l.take(ctx, request)
+		if !errors.Is(err, errHeld) {
+			return err
+		}
+		beforeWaiting()
+		select {
+		case <-time.After(pollInterval):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// take returns errHeld if another process has the lease.
+func (l *lease) take(ctx context.Context, request leaseRequest) error {
+	s := l.notebooks
+	var replaced *Head // an expired notebook of the same name
+	err := documents.Update(ctx, s.store, store.Notebooks, l.key, func(h *Head) (*Head, error) {
+		replaced = nil
+		if h != nil && time.Now().Before(h.Until) {
+			return nil, errHeld
+		}
+		if !s.exists(h) {
+			created, err := s.newHead(ctx, request)
+			if err != nil {
+				return nil, err
+			}
+			replaced = h
+			h = created
+		}
+		h.Holder = l.token
+		h.Until = time.Now().Add(leaseTerm)
+		h.Used = time.Now().UTC()
+		l.head = *h
+		return h, nil
+	})
+	if err == nil && replaced != nil {
+		s.removeContents(ctx, replaced.ID)
+	}
+	return err
+}
+
+func (s *Store) newHead(ctx context.Context, request leaseRequest) (*Head, error) {
+	if !request.create {
+		return nil, notFound(request.name)
+	}
+	others, err := s.List(ctx, request.user)
+	if err != nil {
+		return nil, err
+	}
+	if len(others) >= s.limits.Count {
+		const problem = "%w: the user has %d notebooks already (notebooks.count); delete one"
+		return nil, fmt.Errorf(problem, ErrRefused, len(others))
+	}
+	return &Head{ID: newID(), User: request.user, Name: request.name}, nil
+}
+
+// updateHead changes the stored head if the lease is still ours, and removes it if change returns nil. It needs the
+// mutex. It is not cancelled, so that the caller learns what happened.
+func (l *lease) updateHead(ctx context.Context, change func(*Head) *Head) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), updateTimeout)
 	defer cancel()
-	return documents.Update(ctx, l.store, store.Notebooks, l.key, func(h *Head) (*Head, error) {
+	return documents.Update(ctx, l.notebooks.store, store.Notebooks, l.key, func(h *Head) (*Head, error) {
 		if h == nil || h.Holder != l.token {
 			return nil, ErrOvertaken
 		}
-		return apply(h), nil
+		return change(h), nil
 	})
+}
+
+func (h *Head) clearLease() {
+	h.Holder = ""
+	h.Until = time.Time{}
 }
 
 // extend proves that no one else has had the lease, and says until when no one will.
@@ -130,10 +152,10 @@ func (l *lease) extend(ctx context.Context) (until time.Time, err error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if l.ended {
-		return until, ErrOvertaken
+		return time.Time{}, ErrOvertaken
 	}
-	err = l.change(ctx, func(h *Head) *Head {
-		until = time.Now().Add(term)
+	err = l.updateHead(ctx, func(h *Head) *Head {
+		until = time.Now().Add(leaseTerm)
 		h.Until = until
 		return h
 	})
@@ -142,40 +164,54 @@ func (l *lease) extend(ctx context.Context) (until time.Time, err error) {
 
 func (l *lease) renew() {
 	if _, err := l.extend(context.Background()); !errors.Is(err, ErrOvertaken) {
-		l.timer.Reset(renewal)
+		l.renewal.Reset(renewInterval)
 	}
 }
 
-// replace commits the steps, and with no need to collect, gives the lease up in the same write.
-func (l *lease) replace(ctx context.Context, steps []Entry, collect bool) error {
+// commitAndEnd replaces the notebook's steps, and gives the lease up in the same write.
+func (l *lease) commitAndEnd(ctx context.Context, steps []Entry) error {
 	l.mutex.Lock()
-	err := l.change(ctx, func(h *Head) *Head {
-		if h.Steps = steps; !collect {
-			h.Holder, h.Until = "", time.Time{}
-		}
+	defer l.mutex.Unlock()
+	err := l.updateHead(ctx, func(h *Head) *Head {
+		h.Steps = steps
+		h.clearLease()
 		return h
 	})
-	if err == nil {
-		l.head.Steps, l.ended = steps, !collect
-	}
-	l.mutex.Unlock()
-	if err == nil && collect {
-		_ = l.collect(ctx, &l.head, l.extend) // the step is safe, and the next collection will get the rest
-	}
+	l.ended = err == nil
 	return err
 }
 
+// commitAndCollect replaces the notebook's steps, and then removes what they do not need.
+func (l *lease) commitAndCollect(ctx context.Context, steps []Entry) error {
+	l.mutex.Lock()
+	err := l.updateHead(ctx, func(h *Head) *Head {
+		h.Steps = steps
+		return h
+	})
+	l.mutex.Unlock()
+	if err != nil {
+		return err
+	}
+	l.head.Steps = steps
+	_ = l.collect(ctx) // the steps are safe, and the next collection gets what this one has left
+	return nil
+}
+
+// release also removes a notebook that has no steps.
 func (l *lease) release() {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.timer.Stop(); !l.ended {
-		_ = l.change(context.Background(), func(h *Head) *Head { // or it lapses
-			if h.Holder, h.Until = "", (time.Time{}); len(h.Steps) == 0 {
+	l.renewal.Stop()
+	if !l.ended {
+		// If this fails, the lease lapses.
+		_ = l.updateHead(context.Background(), func(h *Head) *Head {
+			if len(h.Steps) == 0 {
 				return nil
 			}
+			h.clearLease()
 			return h
 		})
 	}
 	l.ended = true
-	l.leave()
+	l.leaveQueue()
 }

@@ -3,25 +3,7 @@ package notebook
 import (
 	"testing"
 	"time"
-
-	"github.com/mayfly-sandbox/mayfly/internal/state/sqlite"
-	"github.com/mayfly-sandbox/mayfly/store"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func openStore(t testing.TB) store.Store {
-	t.Helper()
-	s, err := sqlite.Open(t.Context(), "", 0)
-	must(t, err)
-	t.Cleanup(func() { s.Close() })
-	return s
-}
 
 func TestBeginSaysOnceThatItIsAboutToWait(t *testing.T) {
 	limits := Limits{Bytes: 1 << 20, Count: 2, Steps: 5}

@@ -7,21 +7,21 @@ import (
 )
 
 func TestAStepThatStopsWaitingPassesItsTurnOn(t *testing.T) {
-	notebooks := NewStore(nil, Limits{})
-	leave, err := notebooks.queue(t.Context(), "key", func() {})
-	if err != nil {
-		t.Fatal(err)
-	}
+	var q queues
+	leave, err := q.join(t.Context(), "key", func() {})
+	must(t, err)
+
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := notebooks.queue(ctx, "key", func() {}); !errors.Is(err, context.Canceled) {
+	if _, err := q.join(ctx, "key", func() {}); !errors.Is(err, context.Canceled) {
 		t.Fatal(err)
 	}
 	leave()
-	if leave, err = notebooks.queue(t.Context(), "key", func() {}); err != nil {
-		t.Fatal(err)
-	}
-	if leave(); len(notebooks.last) > 0 {
+
+	leave, err = q.join(t.Context(), "key", func() {})
+	must(t, err)
+	leave()
+	if len(q.last) > 0 {
 		t.Error("the queue is still there")
 	}
 }

@@ -1,14 +1,21 @@
 // Package notebook carries inert data from one run to the next.
 //
-// A step's guest reports what its variables are, and may be lying. So what keeps a
-// later step safe is decided here: which names may be carried, and what is given back.
-// The data itself is opaque. assets/runner/mayfly/_notebook/step.py is the other end.
+// A step's guest reports what its variables are, and may be lying. So this package decides all that keeps a later step
+// safe: which names may be carried, and what is given back. It never looks inside the data itself. The other end is
+// assets/runner/mayfly/_notebook.
+//
+// A run uses a notebook in this order:
+//
+//   - [Store.Begin] waits for the notebook's lease, and reads its [State].
+//   - [Step.Candidates] and [Step.Resolve] work out which variables the code needs.
+//   - The guest fetches those with [Step.Restore] and [Step.ReadPart], and runs the code.
+//   - The guest sends large data with [Step.AppendPart], and then its [Report].
+//   - [Step.Commit] checks the report, and stores the next state. [Step.End] gives the lease up.
 package notebook
 
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,12 +23,12 @@ import (
 
 // Limits bound each user's notebooks.
 type Limits struct {
-	Bytes       int64 // of one state: variables and files
-	Files       int
-	Count       int
-	Steps       int // that can be rolled back
+	Bytes       int64 // of one state, with its variables and files
+	Files       int   // in one state
+	Count       int   // of notebooks
+	Steps       int   // that can be rolled back
 	Expiry      time.Duration
-	Definitions bool // are carried
+	Definitions bool // functions and classes are carried
 }
 
 // The kinds of variable.
@@ -29,24 +36,30 @@ const (
 	Data       = "data"
 	Import     = "import"
 	Definition = "definition"
-	Left       = "left"
+	Left       = "left" // it was left behind, and only the reason is kept
 )
 
-// A State is a notebook after some step. It is stored as it is, as JSON.
+// A State is a notebook after some step. It is stored as JSON.
 type State struct {
 	Variables map[string]Variable `json:"variables"`
-	Groups    map[string]Group    `json:"groups"`
+	Groups    map[string]Group    `json:"groups"` // by the hash of their content
 	Files     map[string]File     `json:"files"`
 
-	// Imported is what each name was first imported as, even if it has since been deleted.
-	Imported   map[string]string `json:"imported"`
-	Submodules []string          `json:"submodules"` // imported by their dotted names
+	// Imported has the dotted name that each name was last imported as, even if it has since been deleted.
+	Imported map[string]string `json:"imported"`
+	// Submodules are the modules that steps have imported by their dotted names.
+	Submodules []string `json:"submodules"`
+	// Edited has the hash that an input was given with, for each one that a step has since changed or removed.
+	Edited map[string]string `json:"edited,omitempty"`
+	// Folders are the empty folders in /mnt/data.
+	Folders []string `json:"folders,omitempty"`
 }
 
-// A Variable has the fields of its kind.
+// A Variable has the fields that apply to its kind.
 type Variable struct {
-	Kind      string `json:"kind"`
-	Type      string `json:"type,omitempty"`
+	Kind string `json:"kind"`
+	Type string `json:"type,omitempty"`
+	// Group holds the value of data. For a definition it holds the defaults and attributes, if there are any.
 	Group     string `json:"group,omitempty"`
 	Module    string `json:"module,omitempty"`
 	Attribute string `json:"attribute,omitempty"`
@@ -54,15 +67,15 @@ type Variable struct {
 	Reason    string `json:"reason,omitempty"`
 }
 
-// Dotted is what an import stands for.
+// Dotted returns the full name of what an import stands for, such as "os.path".
 func (v Variable) Dotted() string { return strings.TrimSuffix(v.Module+"."+v.Attribute, ".") }
 
 // A Group is the data of variables that share objects.
 type Group struct {
 	Data  string           `json:"data"`
-	Parts map[string]int64 `json:"parts,omitempty"` // the size of each, by hash
-	Needs []string         `json:"needs,omitempty"` // libraries
-	Uses  []string         `json:"uses,omitempty"`  // definitions
+	Parts map[string]int64 `json:"parts,omitempty"` // the size of each blob that Data refers to, by hash
+	Needs []string         `json:"needs,omitempty"` // the libraries that restoring it imports
+	Uses  []string         `json:"uses,omitempty"`  // the definitions that it refers to
 }
 
 // A File is in /mnt/data.
@@ -72,16 +85,29 @@ type File struct {
 	Written bool   `json:"written,omitempty"` // by a run, rather than given as an input
 }
 
+// clone returns a state whose maps are not nil, and can be changed. It shares the groups, which never change.
 func (s State) clone() State {
-	next := State{map[string]Variable{}, map[string]Group{}, map[string]File{}, map[string]string{}, slices.Clone(s.Submodules)}
-	maps.Copy(next.Variables, s.Variables)
-	maps.Copy(next.Groups, s.Groups)
-	maps.Copy(next.Files, s.Files)
-	maps.Copy(next.Imported, s.Imported)
-	return next
+	return State{
+		Variables:  cloneMap(s.Variables),
+		Groups:     cloneMap(s.Groups),
+		Files:      cloneMap(s.Files),
+		Imported:   cloneMap(s.Imported),
+		Submodules: slices.Clone(s.Submodules),
+		Edited:     cloneMap(s.Edited),
+		Folders:    slices.Clone(s.Folders),
+	}
 }
 
-// blobs returns the size of each, by hash.
+func cloneMap[V any](m map[string]V) map[string]V {
+	if m == nil {
+		return map[string]V{}
+	}
+	return maps.Clone(m)
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+// blobs returns the size of each blob that the state refers to, by hash.
 func (s State) blobs() map[string]int64 {
 	sizes := map[string]int64{}
 	for _, group := range s.Groups {
@@ -93,8 +119,20 @@ func (s State) blobs() map[string]int64 {
 	return sizes
 }
 
-// Size counts each content once.
-func (s State) Size() (bytes int64) {
+// members returns the names of the variables in each group, in no order.
+func (s State) members() map[string][]string {
+	members := make(map[string][]string, len(s.Groups))
+	for name, v := range s.Variables {
+		if v.Group != "" {
+			members[v.Group] = append(members[v.Group], name)
+		}
+	}
+	return members
+}
+
+// Size returns the bytes that count against [Limits.Bytes]. Equal contents count once.
+func (s State) Size() int64 {
+	var bytes int64
 	for _, size := range s.blobs() {
 		bytes += size
 	}
@@ -107,8 +145,40 @@ func (s State) Size() (bytes int64) {
 	return bytes
 }
 
-// ModuleOf is the top-level module that a file is part of, or empty.
-func ModuleOf(name string) string {
+// inlineSize returns about how many bytes the guest's data and sources take in the state itself, outside any blob.
+func (s State) inlineSize() int64 {
+	var bytes int64
+	for _, group := range s.Groups {
+		bytes += group.inlineSize()
+	}
+	for _, v := range s.Variables {
+		bytes += int64(len(v.Source))
+	}
+	return bytes
+}
+
+func (g Group) inlineSize() int64 {
+	const partReference = 80 // a hash and a size, as JSON
+	bytes := len(g.Data) + len(g.Parts)*partReference
+	for _, name := range g.Uses {
+		bytes += len(name)
+	}
+	return int64(bytes)
+}
+
+// writtenModules returns the top-level modules that have a file which a run wrote.
+func (s State) writtenModules() map[string]bool {
+	modules := map[string]bool{}
+	for name, file := range s.Files {
+		if module := moduleOfFile(name); file.Written && module != "" {
+			modules[module] = true
+		}
+	}
+	return modules
+}
+
+// moduleOfFile returns the top-level module that a file is part of, or nothing if the file is not Python.
+func moduleOfFile(name string) string {
 	if path.Ext(name) != ".py" {
 		return ""
 	}
@@ -116,43 +186,10 @@ func ModuleOf(name string) string {
 	return top
 }
 
-// Written returns the modules in which a run has had a hand.
-func (s State) Written() []string {
-	modules := []string{}
-	for name, file := range s.Files {
-		if module := ModuleOf(name); file.Written && module != "" {
-			modules = append(modules, module)
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(modules)))
-}
+// Clash reports whether two files cannot both exist, because they have one name or one is the other's folder.
+func Clash(a, b string) bool { return a == b || isInFolder(a, b) || isInFolder(b, a) }
 
-var (
-	word       = regexp.MustCompile(`[\pL\p{Nl}_][\pL\pN\pM_]*`)
-	identifier = regexp.MustCompile(`^` + word.String() + `$`)
-	dotted     = regexp.MustCompile(`^` + word.String() + `(\.` + word.String() + `)*$`)
-)
-
-// builtins are Python's, and ours, but for most exceptions.
-var builtins = strings.Fields(`abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr classmethod compile
-	complex copyright credits delattr dict dir display divmod enumerate eval exec exit filter float format frozenset getattr globals
-	hasattr hash help hex id input int isinstance issubclass iter len license list locals map max memoryview min next object oct open
-	ord pow print property quit range repr reversed round set setattr slice sorted staticmethod str sum super tuple type vars zip
-	Ellipsis NotImplemented GeneratorExit KeyboardInterrupt StopAsyncIteration StopIteration SystemExit Warning
-	BaseException BaseExceptionGroup Exception ExceptionGroup`)
-
-// builtinErrors are the rest, without their endings.
-var builtinErrors = strings.Fields(`Arithmetic Assertion Attribute BlockingIO BrokenPipe Buffer Bytes ChildProcess Connection
-	ConnectionAborted ConnectionRefused ConnectionReset Deprecation EOF Encoding Environment FileExists FileNotFound FloatingPoint
-	Future IO Import Indentation Index Interrupted IsADirectory Key Lookup Memory ModuleNotFound Name NotADirectory NotImplemented OS
-	Overflow PendingDeprecation Permission ProcessLookup PythonFinalization Recursion Reference Resource Runtime Syntax System Tab
-	Timeout Type UnboundLocal Unicode UnicodeDecode UnicodeEncode UnicodeTranslate User Value ZeroDivision`)
-
-func isBuiltin(name string) bool {
-	return slices.Contains(builtins, name) || slices.Contains(builtinErrors, strings.TrimSuffix(name, "Error")) && strings.HasSuffix(name, "Error") ||
-		slices.Contains(builtinErrors, strings.TrimSuffix(name, "Warning")) && strings.HasSuffix(name, "Warning")
-}
-
-func isVariableName(name string) bool {
-	return len(name) <= 200 && identifier.MatchString(name) && (!strings.HasPrefix(name, "__") || !strings.HasSuffix(name, "__"))
+func isInFolder(name, folder string) bool {
+	rest, ok := strings.CutPrefix(name, folder)
+	return ok && strings.HasPrefix(rest, "/")
 }

@@ -1,23 +1,26 @@
 package notebook
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/mayfly-sandbox/mayfly/internal/settings"
 	"github.com/mayfly-sandbox/mayfly/internal/state/documents"
 	"github.com/mayfly-sandbox/mayfly/store"
 )
 
-// maxDocument is the longest state that is a document. A longer one is a blob.
-const maxDocument = 256 << 10
+const (
+	// headPrefix starts the key of every head. Line breaks separate the parts of a key, since no name has one.
+	headPrefix = "head\n"
+
+	sweepInterval = time.Minute
+)
 
 // The errors for which a request is to blame.
 var (
@@ -25,45 +28,47 @@ var (
 	ErrRefused  = errors.New("the notebook cannot do that")
 )
 
-// A Store is all users' notebooks. It is safe for concurrent use.
+// A Store holds all users' notebooks. It is safe for concurrent use.
 type Store struct {
 	store  store.Store
 	limits Limits
+	queues queues
+	cache  *recordCache
 
-	mutex sync.Mutex
-	last  map[string]chan struct{} // closed when the latest in line for a notebook is done
-	swept time.Time
+	mutex   sync.Mutex
+	sweptAt time.Time
 }
 
 // NewStore keeps notebooks in the store.
 func NewStore(s store.Store, limits Limits) *Store {
-	return &Store{store: s, limits: limits, last: map[string]chan struct{}{}}
+	return &Store{store: s, limits: limits, cache: newRecordCache()}
 }
 
-// A Head is a notebook's one document that changes. Replacing it commits a step.
+// A Head is the one document of a notebook that changes. Replacing it commits a step.
 type Head struct {
-	ID    string    `json:"id"` // names its states and blobs
+	ID    string    `json:"id"` // is in the names of its states and blobs
 	User  string    `json:"user"`
 	Name  string    `json:"name"`
 	Used  time.Time `json:"used"`
 	Steps []Entry   `json:"steps"` // the latest, oldest first
 
-	Holder string    `json:"holder,omitempty"` // of the lease
+	// These say who holds the lease, and until when.
+	Holder string    `json:"holder,omitempty"`
 	Until  time.Time `json:"until,omitzero"`
 }
 
 // An Entry is a step that was committed.
 type Entry struct {
 	Number int       `json:"number"`
-	Run    string    `json:"run"` // which also names its state
+	Run    string    `json:"run"` // also names the step's state
 	Time   time.Time `json:"time"`
 	Status string    `json:"status"`
 	Bytes  int64     `json:"bytes"`
-	Blob   bool      `json:"blob,omitempty"`  // its state is one
-	Frees  bool      `json:"frees,omitempty"` // the state before had a blob that this one has not
+	Blob   bool      `json:"blob,omitempty"`  // the state is stored as a blob, and not as a document
+	Frees  bool      `json:"frees,omitempty"` // the state before referred to a blob that this one does not
 }
 
-// Latest is zero before the first step.
+// Latest returns the last step, or zero before the first.
 func (h *Head) Latest() Entry {
 	if len(h.Steps) == 0 {
 		return Entry{}
@@ -71,18 +76,33 @@ func (h *Head) Latest() Entry {
 	return h.Steps[len(h.Steps)-1]
 }
 
-func headKey(user, name string) string      { return "head\n" + user + "\n" + name } // no name has a line break
+func headKey(user, name string) string      { return headPrefix + user + "\n" + name }
 func (h *Head) stateKey(run string) string  { return "state\n" + h.ID + "\n" + run }
 func (h *Head) blobName(name string) string { return "notebook-" + h.ID + "-" + name }
+
+func newID() string { return strings.ToLower(rand.Text()) }
+
+func notFound(name string) error { return fmt.Errorf("%w as %q", ErrNotFound, name) }
+
+func (s *Store) tooBig() error {
+	return fmt.Errorf("it does not fit the run's memory, or the notebook's limit of %s (notebooks.size)",
+		settings.Size(s.limits.Bytes))
+}
 
 func (s *Store) expired(h *Head) bool {
 	return s.limits.Expiry > 0 && time.Since(h.Used) > s.limits.Expiry
 }
 
-// List returns a user's notebooks, by name.
+// exists is false for no head, for one that has expired, and for one whose first step is not committed yet.
+func (s *Store) exists(h *Head) bool { return h != nil && !s.expired(h) && len(h.Steps) > 0 }
+
+// List returns a user's notebooks, in order of name.
 func (s *Store) List(ctx context.Context, user string) ([]Head, error) {
 	heads, err := documents.LoadAll[Head](ctx, s.store, store.Notebooks, headKey(user, ""))
-	return slices.DeleteFunc(heads, func(h Head) bool { return s.expired(&h) || len(h.Steps) == 0 }), err
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(heads, func(h Head) bool { return !s.exists(&h) }), nil
 }
 
 // Read returns a notebook as its last step left it.
@@ -90,87 +110,60 @@ func (s *Store) Read(ctx context.Context, user, name string) (*Head, State, erro
 	h, err := documents.Load[Head](ctx, s.store, store.Notebooks, headKey(user, name))
 	if err != nil {
 		return nil, State{}, err
-	} else if h == nil || s.expired(h) || len(h.Steps) == 0 {
-		return nil, State{}, fmt.Errorf("%w as %q", ErrNotFound, name)
 	}
-	state, err := s.state(ctx, h, h.Latest())
+	if !s.exists(h) {
+		return nil, State{}, notFound(name)
+	}
+	state, _, err := s.loadState(ctx, h)
 	return h, state, err
-}
-
-func (s *Store) state(ctx context.Context, h *Head, step Entry) (_ State, err error) {
-	document := store.Document{Key: h.Name}
-	switch {
-	case step.Run == "":
-		return State{}, nil
-	case step.Blob:
-		var path string
-		if path, err = s.store.Blob(ctx, h.blobName(step.Run)); err == nil {
-			document.Value, err = os.ReadFile(path)
-		}
-	default:
-		document, err = s.store.Get(ctx, store.Notebooks, h.stateKey(step.Run))
-	}
-	if err != nil {
-		return State{}, err
-	}
-	state, err := documents.Decode[State](document)
-	if state == nil {
-		return State{}, errors.Join(fmt.Errorf("the state of the notebook %q is gone", h.Name), err)
-	}
-	return *state, nil
-}
-
-func (s *Store) putState(ctx context.Context, h *Head, step *Entry, state State) error {
-	text, err := documents.Encode(&state)
-	if step.Blob = len(text) > maxDocument; err == nil && step.Blob {
-		_, err = s.store.PutBlob(ctx, h.blobName(step.Run), bytes.NewReader(text))
-	} else if err == nil {
-		err = s.store.Swap(ctx, store.Notebooks, store.Document{Key: h.stateKey(step.Run), Value: text})
-	}
-	return err
 }
 
 // RollBack makes a notebook as it was before a step, and forgets that step and later ones.
 func (s *Store) RollBack(ctx context.Context, user, name string, before int) error {
-	l, err := s.lease(ctx, user, name, false, nil)
+	l, err := s.acquire(ctx, leaseRequest{user: user, name: name})
 	if err != nil {
 		return err
 	}
 	defer l.release()
-	steps := l.head.Steps
-	first, last := steps[0].Number+1, l.head.Latest().Number
-	if first == 2 {
-		first = 1
+
+	// Going back to before a step needs the state of the step before it. Only step 1 needs none.
+	earliest := l.head.Steps[0].Number + 1
+	if earliest == 2 {
+		earliest = 1
 	}
-	if before != 1 && (before < first || before > last) {
-		return fmt.Errorf("%w: it can go back to before step 1, or any of %d to %d (notebooks.steps)", ErrRefused, first, last)
+	latest := l.head.Latest().Number
+	if before != 1 && (before < earliest || before > latest) {
+		return fmt.Errorf("%w: it can go back to before step 1, or any of %d to %d (notebooks.steps)",
+			ErrRefused, earliest, latest)
 	}
-	return l.replace(ctx, slices.DeleteFunc(slices.Clone(steps), func(e Entry) bool { return e.Number >= before }), true)
+	kept := slices.DeleteFunc(slices.Clone(l.head.Steps), func(e Entry) bool { return e.Number >= before })
+	return l.commitAndCollect(ctx, kept)
 }
 
-// sweep removes the notebooks that have expired, at most once a minute.
+// sweep removes the notebooks that have expired, at most once a minute. It ignores errors, since it will run again.
 func (s *Store) sweep(ctx context.Context) {
-	s.mutex.Lock()
-	due := time.Since(s.swept) > time.Minute
-	if due {
-		s.swept = time.Now()
-	}
-	s.mutex.Unlock()
-	if !due {
+	if !s.claimSweep() {
 		return
 	}
-	listed, _ := s.store.List(ctx, store.Notebooks, "head\n") // it will be tried again
+	listed, _ := s.store.List(ctx, store.Notebooks, headPrefix)
 	for _, document := range listed {
-		if h, _ := documents.Decode[Head](document); h != nil && s.expired(h) && time.Now().After(h.Until) {
-			s.discard(ctx, document, h)
+		h, err := documents.Decode[Head](document)
+		if err != nil || !s.expired(h) || time.Now().Before(h.Until) {
+			continue
+		}
+		removal := store.Document{Key: document.Key, Revision: document.Revision}
+		if s.store.Swap(ctx, store.Notebooks, removal) == nil {
+			s.removeContents(ctx, h.ID)
 		}
 	}
 }
 
-func (s *Store) discard(ctx context.Context, document store.Document, h *Head) {
-	if document.Value, h.Steps = nil, nil; s.store.Swap(ctx, store.Notebooks, document) == nil {
-		_ = s.collect(ctx, h, nil)
+func (s *Store) claimSweep() bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if time.Since(s.sweptAt) <= sweepInterval {
+		return false
 	}
+	s.sweptAt = time.Now()
+	return true
 }
-
-func newID() string { return strings.ToLower(rand.Text()) }
