@@ -12,11 +12,13 @@ from typing import TYPE_CHECKING, Any
 import httpx
 
 from . import _protocol as protocol
-from . import _types as types
-from ._errors import MayflyError
+from . import _retry as retry
+from ._errors import APIError, MayflyError
+from ._events import Events
+from ._parse import parse_engines, parse_explanation, parse_result, parse_upload
 from ._protocol import Call
 from ._tool import Tool, make_tool
-from ._types import Engines, Event, Explanation, File, Result, RunOptions, Upload
+from ._types import JSON, Engines, Event, Explanation, File, Result, RunOptions, Upload
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -53,16 +55,14 @@ class Client:
     def run(self, code: str, **options: Unpack[RunOptions]) -> Result:
         """Run the code in a new sandbox."""
         response = self._send(protocol.run_call("/v1/run", code, options))
-        return types.parse_result(response.json())
+        return parse_result(response.json())
 
     def stream(self, code: str, **options: Unpack[RunOptions]) -> Generator[Event, None, None]:
         """Run the code, and yield its output as it comes. Closing the stream ends the run."""
-        call, events = (
-            protocol.run_call("/v1/run", code, options, "text/event-stream"),
-            protocol.Events(),
-        )
+        call = protocol.run_call("/v1/run", code, options, "text/event-stream")
+        events = Events()
         response = self._send(call, stream=True)
-        with protocol.translated(), closing(response):
+        with retry.transport_errors(), closing(response):
             for chunk in response.iter_bytes():
                 yield from events.feed(chunk)
         events.close()
@@ -70,37 +70,44 @@ class Client:
     def explain(self, code: str, **options: Unpack[RunOptions]) -> Explanation:
         """Say whether the code would run, and where, without running it."""
         response = self._send(protocol.run_call("/v1/explain", code, options))
-        return types.parse_explanation(response.json())
+        return parse_explanation(response.json())
 
     def engines(self) -> Engines:
         """Return the available engines, and the limits."""
         response = self._send(Call("GET", "/v1/engines"))
-        return types.parse_engines(response.json())
+        return parse_engines(response.json())
 
-    def tool(self, files: Sequence[File | Upload] = ()) -> Tool:
-        """Define `run_python` for a model, from what the server has and the files it will get."""
-        return make_tool(self.engines(), files)
+    def tool(
+        self,
+        files: Sequence[File | Upload] = (),
+        *,
+        notebook: str | None = None,
+        user: str | None = None,
+    ) -> Tool:
+        """Define `run_python` for a model, from what the server has and the files it will get.
+
+        With a notebook, variables and files carry over from one call of the tool to the next.
+        """
+        return make_tool(self.engines(), files, notebook, user)
 
     def upload(
         self, source: protocol.Source, name: str | None = None, *, user: str | None = None
     ) -> Upload:
         """Store the file at a path, or bytes under a name, for many runs to use."""
         response = self._send(protocol.upload_call(source, name, user))
-        return types.parse_upload(response.json())
+        return parse_upload(response.json())
 
     def files(self, *, user: str | None = None) -> list[Upload]:
         """List the uploads, oldest first."""
         response = self._send(Call("GET", "/v1/files", {"user": user}))
-        return [types.parse_upload(item) for item in response.json()["files"]]
+        return [parse_upload(item) for item in response.json()["files"]]
 
     def file(self, file: Upload | str, *, user: str | None = None) -> Upload:
         """Look an upload up by its id."""
         response = self._send(protocol.file_call("GET", file, user))
-        return types.parse_upload(response.json())
+        return parse_upload(response.json())
 
-    def describe(
-        self, file: Upload | str, *, user: str | None = None, **options: Any
-    ) -> types.JSON:
+    def describe(self, file: Upload | str, *, user: str | None = None, **options: Any) -> JSON:
         """Say what is in an uploaded CSV file. The options are those of `mayfly.read_csv`."""
         response = self._send(protocol.file_call("GET", file, user, "/describe", options))
         return dict(response.json())
@@ -114,12 +121,12 @@ class Client:
         """Delete an upload."""
         self._send(protocol.file_call("DELETE", file, user))
 
-    def notebooks(self, *, user: str | None = None) -> list[types.JSON]:
+    def notebooks(self, *, user: str | None = None) -> list[JSON]:
         """List the notebooks, with their latest steps."""
         response = self._send(Call("GET", "/v1/notebooks", {"user": user}))
         return list(response.json()["notebooks"])
 
-    def notebook(self, name: str, *, user: str | None = None) -> types.JSON:
+    def notebook(self, name: str, *, user: str | None = None) -> JSON:
         """Return a notebook's steps, variables and files."""
         response = self._send(protocol.notebook_call("GET", name, user))
         return dict(response.json())
@@ -128,21 +135,27 @@ class Client:
         """Make a notebook as it was before a step."""
         self._send(protocol.notebook_call("POST", name, user, before))
 
-    def delete_notebook(self, name: str, *, user: str | None = None) -> None:
-        """Delete a notebook."""
-        self._send(protocol.notebook_call("DELETE", name, user))
+    def delete_notebook(
+        self, name: str, *, user: str | None = None, missing_ok: bool = False
+    ) -> None:
+        """Delete a notebook. With `missing_ok`, it is no error if no run has made it."""
+        try:
+            self._send(protocol.notebook_call("DELETE", name, user))
+        except APIError as error:
+            if not (missing_ok and error.type == "NotFound"):
+                raise
 
     def _send(self, call: Call, stream: bool = False) -> httpx.Response:
         attempt = 0
         while True:
             content = protocol.pieces(call.body) if isinstance(call.body, Path) else call.body
             try:
-                with protocol.translated():
+                with retry.transport_errors():
                     response = self._http.send(call.build(self._http, content), stream=stream)
                     if response.is_success:
                         return response
                     response.read()
-                raise protocol.refusal(response)
+                raise retry.refusal(response)
             except MayflyError as error:
-                time.sleep(protocol.pause(error, attempt, self._retries))
+                time.sleep(retry.pause(error, attempt, self._retries))
             attempt += 1

@@ -1,19 +1,12 @@
-"""What is sent and what comes back. Fields that a newer server adds are ignored."""
+"""What is sent and what comes back."""
 
-import base64
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, TypedDict, TypeVar
+from typing import Any, Literal, TypedDict
 
-T = TypeVar("T")
 JSON = dict[str, Any]
-
-
-def build(kind: type[T], data: JSON, /, **parsed: Any) -> T:
-    known = {field.name for field in fields(kind)}  # type: ignore[arg-type]
-    return kind(**{name: value for name, value in {**data, **parsed}.items() if name in known})
 
 
 @dataclass(frozen=True)
@@ -50,10 +43,13 @@ class RunOptions(TypedDict, total=False):
     memory: int  # bytes
     user: str | None
     notebook: str | None  # carries variables and files from one run to the next
+    keep_edits: bool  # a file that is sent again unchanged stays as the notebook has it
 
 
 @dataclass(frozen=True)
 class Route:
+    """Why a run went to its engine."""
+
     reason: str
     escalated: bool
 
@@ -80,12 +76,16 @@ class Error:
 
 @dataclass(frozen=True)
 class Display:
+    """Rich output, such as a figure."""
+
     mime: str
     data: bytes
 
 
 @dataclass(frozen=True)
 class ResultFile:
+    """A file that the code made or changed."""
+
     name: str
     size: int
     data: bytes
@@ -93,6 +93,8 @@ class ResultFile:
 
 @dataclass(frozen=True)
 class Usage:
+    """What a run cost."""
+
     wall_ms: float
     peak_memory_bytes: int
 
@@ -132,25 +134,28 @@ class Result:
 
     def for_model(self, limit: int = 8000) -> str:
         """Return the result as text, cut to about `limit` characters."""
-        parts = [self.stdout]
-        parts += [d.data.decode(errors="replace") for d in self.displays if d.mime == "text/plain"]
-        parts.append(self.stderr)
+        text = "\n".join(part.removesuffix("\n") for part in self._parts() if part)
+        return _shorten(text, limit) or "The code ran, and printed nothing."
+
+    def _parts(self) -> Iterator[str]:
+        yield self.stdout
+        for display in self.displays:
+            if display.mime == "text/plain":
+                yield display.data.decode(errors="replace")
+        yield self.stderr
         if self.value:
-            parts.append(self.value.text)
-        parts += [f"[wrote {file.name!r}, {file.size} bytes]" for file in self.files]
+            yield self.value.text
+        for file in self.files:
+            yield f"[wrote {file.name!r}, {file.size} bytes]"
         if self.notebook:
-            parts += [
-                f"[{name} is left behind: {why}]" for name, why in self.notebook.left_behind.items()
-            ]
-        if error := self.error:
-            parts.append(error.traceback)
-            if not error.traceback or error.message not in error.traceback:
-                parts.append(f"[{self.status}] {error.type}: {error.message}")
-        text = "\n".join(part.removesuffix("\n") for part in parts if part)
-        if len(text) > limit:
-            head, tail = text[: limit // 2], text[len(text) - limit // 2 :]
-            return f"{head}\n[… {len(text) - limit} characters left out …]\n{tail}"
-        return text or "The code ran, and printed nothing."
+            if self.notebook.step == 0:
+                yield "[nothing of this call was kept for later ones]"
+            for name, reason in self.notebook.left_behind.items():
+                yield f"[{name} is left behind: {reason}]"
+        if self.error:
+            yield self.error.traceback
+            if not self.error.traceback or self.error.message not in self.error.traceback:
+                yield f"[{self.status}] {self.error.type}: {self.error.message}"
 
 
 @dataclass(frozen=True)
@@ -164,6 +169,8 @@ class Event:
 
 @dataclass(frozen=True)
 class Explanation:
+    """What a run would do. The verdict is "allowed", or the status with which it would end."""
+
     verdict: str
     engine: str
     route: Route
@@ -173,6 +180,8 @@ class Explanation:
 
 @dataclass(frozen=True)
 class Engine:
+    """A place where code can run, and what it has."""
+
     name: str
     python: str
     modules: list[str]
@@ -184,49 +193,16 @@ class Engine:
 
 @dataclass(frozen=True)
 class Engines:
+    """What a server has."""
+
     engines: list[Engine]
     limits: dict[str, int]
 
 
-def _verdict(data: JSON) -> JSON:
-    error = build(Error, data["error"]) if "error" in data else None
-    return {"route": build(Route, data["route"]), "error": error}
-
-
-def _with_data(kind: type[T], items: list[JSON]) -> list[T]:
-    return [build(kind, item, data=base64.b64decode(item["base64"] or "")) for item in items]
-
-
-def _step(data: JSON) -> NotebookStep:
-    left = {item["name"]: item["reason"] for item in data["left_behind"]}
-    return build(NotebookStep, data, left_behind=left)
-
-
-def parse_result(data: JSON) -> Result:
-    return build(
-        Result,
-        data,
-        **_verdict(data),
-        value=build(Value, data["value"]) if "value" in data else None,
-        displays=_with_data(Display, data["displays"]),
-        files=_with_data(ResultFile, data["files"]),
-        usage=build(Usage, data["usage"]),
-        notebook=_step(data["notebook"]) if "notebook" in data else None,
-    )
-
-
-def parse_explanation(data: JSON) -> Explanation:
-    return build(Explanation, data, **_verdict(data))
-
-
-def parse_engines(data: JSON) -> Engines:
-    engines = [build(Engine, item, packages=item["packages"] or []) for item in data["engines"]]
-    return Engines(engines, data["limits"])
-
-
-def parse_upload(data: JSON) -> Upload:
-    # Python 3.10 reads neither "Z" nor nanoseconds.
-    times = {
-        key: datetime.fromisoformat(f"{data[key][:19]}+00:00") for key in ("created", "expires")
-    }
-    return build(Upload, data, **times)
+def _shorten(text: str, limit: int) -> str:
+    """Keep the head and the tail of a text that is longer than the limit."""
+    if len(text) <= limit:
+        return text
+    head = text[: limit // 2]
+    tail = text[len(text) - limit // 2 :]
+    return f"{head}\n[… {len(text) - limit} characters left out …]\n{tail}"

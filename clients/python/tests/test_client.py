@@ -1,15 +1,14 @@
 import asyncio
 import contextlib
 import json
-import threading
 from collections.abc import Iterator
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any
 
 import httpx
 import pytest
-from conftest import SALES, Server
+from conftest import SALES, Server, serving
 
 from mayfly_client import APIError, AsyncClient, Client, File, MayflyError, TransportError
 
@@ -38,15 +37,14 @@ def test_mistakes(client: Client, server: Server) -> None:
 
 
 def test_files(client: Client, tmp_path: Path) -> None:
-    user, name = "a&b=c #é", "dir/a b&user=x?.csv"
+    user = "a&b=c #é"
+    name = "dir/a b&user=x?.csv"
     upload = client.upload(SALES, name, user=user)
     assert (upload.name, upload.user) == (name, f"app/{user}")
     assert client.files(user=user) == [upload] == [client.file(upload.id, user=user)]
     assert client.download(upload, user=user) == SALES.read_bytes()
-    assert (
-        client.run(f"print(open({name!r}).read(), end='')", files=[upload], user=user).stdout
-        == SALES.read_text()
-    )
+    result = client.run(f"print(open({name!r}).read(), end='')", files=[upload], user=user)
+    assert result.stdout == SALES.read_text()
     with pytest.raises(APIError, match="404"):
         client.run("", files=[upload])
     client.delete(upload, user=user)
@@ -77,9 +75,8 @@ def test_async(server: Server) -> None:
                 for n in range(20)
             ]
             size = len(SALES.read_text())
-            assert [r.stdout for r in await asyncio.gather(*runs)] == [
-                f"{n} {size}\n" for n in range(20)
-            ]
+            printed = [result.stdout for result in await asyncio.gather(*runs)]
+            assert printed == [f"{n} {size}\n" for n in range(20)]
             assert [event.kind async for event in client.stream("print(1)")][-1] == "result"
             await client.delete(upload)
 
@@ -104,6 +101,7 @@ def test_metrics(client: Client, server: Server) -> None:
 
 @contextlib.contextmanager
 def answering(reply: bytes) -> Iterator[tuple[str, list[str]]]:
+    """Yield the URL of a server that always gives the reply, and the bodies that it gets."""
     seen = []
 
     class Handler(BaseHTTPRequestHandler):
@@ -111,12 +109,8 @@ def answering(reply: bytes) -> Iterator[tuple[str, list[str]]]:
             seen.append(self.rfile.read(int(self.headers["Content-Length"])).decode())
             self.wfile.write(reply)
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as mock:
-        threading.Thread(target=mock.serve_forever, args=(0.01,)).start()
-        try:
-            yield f"http://127.0.0.1:{mock.server_port}", seen
-        finally:
-            mock.shutdown()
+    with serving(Handler) as url:
+        yield url, seen
 
 
 def refusal(status: int, kind: str) -> bytes:
@@ -157,9 +151,38 @@ def test_notebooks(client: Client, name: str) -> None:
     client.roll_back(name, 2, user="ana")
     value = client.run("n", notebook=name, user="ana").value
     assert value and value.json == 1
-    assert {"name": "n", "kind": "data", "detail": "int"} in client.notebook(name, user="ana")[
-        "contents"
-    ]
+    contents = client.notebook(name, user="ana")["contents"]
+    assert {"name": "n", "kind": "data", "detail": "int"} in contents
     assert not client.run("n", notebook=name, user="bo").ok
     client.delete_notebook(name, user="ana")
     assert client.notebooks(user="ana") == []
+
+
+def test_a_tool_with_a_notebook(client: Client) -> None:
+    assert "Nothing carries" in client.tool().description
+    tool = client.tool([File("a", "given")], notebook="chat", user="cy")
+    assert "carry over" in tool.description and "Nothing carries" not in tool.description
+
+    client.run("n = 1; print(' and edited', end='', file=open('a', 'a'))", **tool.options)
+    read = "print(n, open('a').read())"
+    assert client.run(read, **tool.options).for_model() == "1 given and edited"
+    assert "nothing of this call was kept" in client.run("import pty", **tool.options).for_model()
+
+    changed = client.tool([File("a", "changed")], notebook="chat", user="cy")
+    assert client.run(read, **changed.options).for_model() == "1 changed"
+
+    client.delete_notebook("chat", user="cy")
+    client.delete_notebook("chat", user="cy", missing_ok=True)
+    with pytest.raises(APIError, match="404"):
+        client.delete_notebook("chat", user="cy")
+
+
+def test_an_async_tool_with_a_notebook(server: Server) -> None:
+    async def use() -> None:
+        async with AsyncClient(server.url, server.key) as client:
+            tool = await client.tool(notebook="chat", user="di")
+            await client.delete_notebook("chat", user="di", missing_ok=True)
+            await client.run("n = 1", **tool.options)
+            assert (await client.run("n", **tool.options)).for_model() == "1"
+
+    asyncio.run(use())
