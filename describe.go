@@ -26,6 +26,10 @@ type DescribeRequest struct {
 	// Options override the reader's guesses. They are those of mayfly.read_csv.
 	Options map[string]any
 	Slot    Slot // as in a [Request]
+
+	// Notebook, if set, describes the file as that notebook's next step would find it. For a file that the notebook
+	// has, such as one that a step wrote, give only [File.Name].
+	Notebook string
 }
 
 // Describe reads a CSV file within the limits of a run, and runs no code. A file that
@@ -46,7 +50,7 @@ func (s *Sandbox) Describe(ctx context.Context, request DescribeRequest) (*Descr
 		description = d.describe(ctx, input, t, string(options))
 		return ctx.Err()
 	}
-	toRead := Request{Files: []File{request.File}, User: request.User, Slot: request.Slot}
+	toRead := Request{Files: []File{request.File}, User: request.User, Notebook: request.Notebook, Slot: request.Slot}
 	if err := s.pipeline.ReadTable(ctx, toPipelineRequest(toRead), options, describe); err != nil {
 		return nil, publicError(err)
 	}

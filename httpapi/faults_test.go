@@ -48,3 +48,27 @@ func TestAPanicEndsOnlyItsOwnRequest(t *testing.T) {
 	kept.broken.Store(false)
 	s.expect(200, `"json":42`, "POST /v1/run", small)
 }
+
+// A fullStore can be read, and written only once there is room.
+type fullStore struct {
+	store.Store
+	hasRoom atomic.Bool
+}
+
+func (s *fullStore) Check(context.Context) error {
+	if s.hasRoom.Load() {
+		return nil
+	}
+	return store.ErrFull
+}
+
+func TestAServerWithAFullDiskIsNotReady(t *testing.T) {
+	config := testConfig(t)
+	kept := &fullStore{Store: must(mayfly.OpenStore(t.Context(), config))}
+	s := startOn(t, config, kept)
+	s.expect(503, store.ErrFull.Error(), "GET /readyz", "")
+	s.expect(200, "ok", "GET /healthz", "")
+
+	kept.hasRoom.Store(true)
+	s.expect(200, "ok", "GET /readyz", "")
+}

@@ -29,3 +29,31 @@ func testMCPHosts(t *testing.T, s *server) {
 		}
 	}
 }
+
+func TestMCPWithUploads(t *testing.T) {
+	s := start(t, testConfig(t))
+	const (
+		chat     = "POST /mcp?notebook=chat"
+		noMemory = "POST /mcp"
+		edit     = `{"code": "print('Rome', file=open('a.csv', 'a'))"}`
+		read     = `{"code": "open('a.csv').read().split()"}`
+	)
+	describe := func(name string) string {
+		return strings.Replace(toolCall(`{"file": "`+name+`"}`), "run_python", "describe_file", 1)
+	}
+
+	s.expect(201, "", "POST /v1/files?name=a.csv", "city\nOslo\n")
+	s.expect(200, "success", chat, toolCall(edit), mcpHeaders...)
+	s.expect(200, `["city","Oslo","Rome"]`, chat, toolCall(read), mcpHeaders...)
+	s.expect(200, "Rome", chat, describe("a.csv"), mcpHeaders...)
+	s.expect(200, `["city","Oslo"]`, noMemory, toolCall(read), mcpHeaders...)
+
+	s.expect(201, "", "POST /v1/files?name=a.csv", "city\nLima\n")
+	s.expect(200, `["city","Lima"]`, chat, toolCall(read), mcpHeaders...)
+
+	for _, city := range []string{"Bern", "Baku"} {
+		write := `{"code": "print('city', '` + city + `', sep=chr(10), file=open('b.csv', 'w'))"}`
+		s.expect(200, "success", noMemory, toolCall(write), mcpHeaders...)
+		s.expect(200, city, noMemory, describe("b.csv"), mcpHeaders...)
+	}
+}

@@ -103,10 +103,7 @@ func (in *inputs) addFromNotebook(file File, hash string, limits Limits) error {
 func isScript(input engines.Input) bool { return path.Ext(input.Name) == ".py" }
 
 func (in *inputs) open(file File) (engines.Input, error) {
-	if file.Name == "" && file.Path != "" {
-		file.Name = filepath.Base(file.Path)
-	}
-	name, err := cleanName(file.Name)
+	name, err := inputName(file)
 	if err != nil {
 		return engines.Input{}, err
 	}
@@ -131,6 +128,14 @@ func (in *inputs) open(file File) (engines.Input, error) {
 		return engines.Input{}, Invalid("%s is not a regular file", quoted(name))
 	}
 	return engines.Input{Name: name, Size: info.Size(), Content: content}, nil
+}
+
+// inputName returns the name under which code finds a file.
+func inputName(file File) (string, error) {
+	if file.Name == "" && file.Path != "" {
+		return cleanName(filepath.Base(file.Path))
+	}
+	return cleanName(file.Name)
 }
 
 func cleanName(given string) (string, error) {

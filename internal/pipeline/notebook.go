@@ -67,7 +67,7 @@ func (p *Pipeline) joinNotebook(ctx context.Context, request Request, purpose pu
 func (p *Pipeline) takeTurn(
 	ctx context.Context, request Request, purpose purpose, beforeWaiting func(),
 ) (*notebook.Step, error) {
-	if purpose == toExplain {
+	if purpose != toRun {
 		return p.Notebooks.Peek(ctx, request.User, request.Notebook)
 	}
 	return p.Notebooks.Begin(ctx, request.User, request.Notebook, beforeWaiting)

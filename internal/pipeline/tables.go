@@ -49,9 +49,16 @@ func (t *tables) discardUpload() {
 
 // ReadTable reads the request's one file within the limits of a run, and runs no code. It gives the table to use,
 // whose time counts too. The options are JSON. A file that cannot be read is an [ErrInvalidRequest].
+//
+// With a notebook, it reads what the next step would find under the file's name. The file then needs only a name.
 func (p *Pipeline) ReadTable(
 	ctx context.Context, request Request, options []byte, use func(context.Context, engines.Input, *table.Table) error,
 ) error {
+	file := request.Files[0]
+	onlyNamed := request.Notebook != "" && file.Data == nil && file.Path == "" && file.ID == ""
+	if onlyNamed {
+		request.Files = nil
+	}
 	r, err := p.admit(ctx, request, toReadTable)
 	if err != nil {
 		return p.Sanitizer.Error(err)
@@ -60,6 +67,13 @@ func (p *Pipeline) ReadTable(
 	if r.ban != nil {
 		return p.Sanitizer.Error(Invalid("%s", r.ban))
 	}
+	if !onlyNamed {
+		file = r.request.Files[0] // an upload now has its name
+	}
+	input, err := findTable(r.inputs, file)
+	if err != nil {
+		return p.Sanitizer.Error(err)
+	}
 
 	if err := r.request.Slot.Acquire(ctx, p.Targets[0].Engine); err != nil {
 		return err
@@ -67,7 +81,6 @@ func (p *Pipeline) ReadTable(
 
 	limited, stop := r.clock.WithLimit(ctx)
 	defer stop()
-	input := r.inputs.list[0]
 	read, err := p.newTables(r).readInput(limited, input, options)
 	if err == nil {
 		err = use(limited, input, read)
@@ -84,6 +97,18 @@ func (p *Pipeline) ReadTable(
 		err = Invalid("%s could not be read within %v (limits.timeout)", name, r.limits.Time)
 	}
 	return p.Sanitizer.Error(err)
+}
+
+func findTable(in *inputs, file File) (engines.Input, error) {
+	name, err := inputName(file)
+	if err != nil {
+		return engines.Input{}, err
+	}
+	input, found := in.find(name)
+	if !found {
+		return engines.Input{}, Invalid("the notebook has no file %s", quoted(name))
+	}
+	return input, nil
 }
 
 // readInput reads an input as mayfly.read_csv does.

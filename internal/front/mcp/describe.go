@@ -19,7 +19,18 @@ func (s *Session) describeFile(ctx context.Context, given arguments) (*sdk.CallT
 	}
 
 	description, err := admission.Do(ctx, s.Lanes, s.claim(), func(slot mayfly.Slot) (*mayfly.Description, error) {
-		return s.describe(ctx, string(name), mayfly.DescribeRequest{User: s.User, Options: options, Slot: slot})
+		file, release, err := s.openToDescribe(ctx, string(name))
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+		return s.Sandbox.Describe(ctx, mayfly.DescribeRequest{
+			File:     file,
+			User:     s.User,
+			Notebook: s.Notebook,
+			Options:  options,
+			Slot:     slot,
+		})
 	})
 	if err != nil {
 		return nil, err
@@ -29,23 +40,29 @@ func (s *Session) describeFile(ctx context.Context, given arguments) (*sdk.CallT
 	return result, nil
 }
 
-// describe completes the request with the named file, and makes it.
-func (s *Session) describe(
-	ctx context.Context, name string, request mayfly.DescribeRequest,
-) (*mayfly.Description, error) {
-	entries, err := s.Files.list(ctx)
+// openToDescribe returns the file that the next call's code would open by the name. Failing that, it returns the
+// latest result that an earlier call wrote under it.
+func (s *Session) openToDescribe(ctx context.Context, name string) (file mayfly.File, release func(), err error) {
+	given, err := s.Files.list(ctx)
 	if err != nil {
-		return nil, err
+		return mayfly.File{}, nil, err
 	}
-	i := slices.IndexFunc(entries, func(e entry) bool { return e.is(name) })
-	if i < 0 {
-		return nil, noSuchFile(name, entries)
+	hasName := func(e entry) bool { return e.is(name) }
+	if i := slices.IndexFunc(given, hasName); i >= 0 {
+		return s.openInput(given[i])
 	}
-	file, release, err := s.Files.open(entries[i])
+
+	carried, err := s.notebookFiles(ctx)
 	if err != nil {
-		return nil, err
+		return mayfly.File{}, nil, err
 	}
-	defer release()
-	request.File = file
-	return s.Sandbox.Describe(ctx, request)
+	if i := slices.IndexFunc(carried, hasName); i >= 0 {
+		return mayfly.File{Name: carried[i].name}, func() {}, nil
+	}
+
+	wasWrittenAs := func(e entry) bool { return composed(e.writtenAs) == cleanName(name) }
+	if i := slices.IndexFunc(given, wasWrittenAs); i >= 0 {
+		return s.openInput(given[i])
+	}
+	return mayfly.File{}, nil, noSuchFile(name, given, carried)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -63,7 +64,14 @@ func (e entry) matches(pattern string) bool {
 	return fits || pattern == "." || strings.HasPrefix(name, pattern+"/")
 }
 
-func noSuchFile(name string, entries []entry) error {
+// noSuchFile names the files that there are: those that the notebook carries, and then the others that can be given.
+func noSuchFile(name string, given, carried []entry) error {
+	entries := slices.Clone(carried)
+	for _, e := range given {
+		if !slices.ContainsFunc(carried, func(c entry) bool { return c.name == e.name }) {
+			entries = append(entries, e)
+		}
+	}
 	if len(entries) == 0 {
 		const format = "there is no file %.200q, nor any other: none has been given to this server"
 		return callerError{fmt.Errorf(format, name)}

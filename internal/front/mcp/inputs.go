@@ -27,10 +27,8 @@ func (s *Session) chooseInputs(ctx context.Context, code string, asked []string)
 	if err != nil {
 		return nil, err
 	}
-	for _, pattern := range asked {
-		if !anyMatches(entries, pattern) {
-			return nil, noSuchFile(pattern, entries)
-		}
+	if err := s.checkAsked(ctx, asked, entries); err != nil {
+		return nil, err
 	}
 
 	wishes := wishes{code: composed(code), asked: asked, imported: importedWords(code), all: areFew(entries, limits)}
@@ -44,6 +42,32 @@ func (s *Session) chooseInputs(ctx context.Context, code string, asked []string)
 		}
 	}
 	return chosen, nil
+}
+
+// checkAsked returns an error unless each pattern matches a file that can be given, or one that the notebook has.
+func (s *Session) checkAsked(ctx context.Context, asked []string, given []entry) error {
+	unmatched := slices.DeleteFunc(slices.Clone(asked), func(pattern string) bool { return anyMatches(given, pattern) })
+	if len(unmatched) == 0 {
+		return nil
+	}
+	carried, err := s.notebookFiles(ctx)
+	if err != nil {
+		return err
+	}
+	for _, pattern := range unmatched {
+		if !anyMatches(carried, pattern) {
+			return noSuchFile(pattern, given, carried)
+		}
+	}
+	return nil
+}
+
+// openInput opens a file for a request. The model did not choose to give it again, so it must not undo the edits of
+// earlier calls.
+func (s *Session) openInput(e entry) (file mayfly.File, release func(), err error) {
+	file, release, err = s.Files.open(e)
+	file.KeepEdits = true
+	return file, release, err
 }
 
 func anyMatches(entries []entry, pattern string) bool {

@@ -17,6 +17,9 @@ func TestTools(t *testing.T) {
 		"wrong arguments":    testWrongArguments,
 		"schemas":            testSchemas,
 		"structured content": testStructuredContent,
+		"edits":              testEditsToAnInput,
+		"written files":      testWrittenFiles,
+		"decomposed names":   testDecomposedNames,
 		"a large figure":     testLargeFigure,
 	}
 	for name, test := range parts {

@@ -57,7 +57,7 @@ func (s *Session) run(ctx context.Context, a runArguments, slot mayfly.Slot) (*m
 		Slot:     slot,
 	}
 	for _, e := range entries {
-		file, release, err := s.Files.open(e)
+		file, release, err := s.openInput(e)
 		if err != nil {
 			return nil, err
 		}
