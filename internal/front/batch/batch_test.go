@@ -40,6 +40,8 @@ func TestEachLineHasItsAnswerInOrder(t *testing.T) {
 		strings.Repeat(" ", 2<<20),
 		`{"code": "open('a').read()"}`,
 		`{"code": "open('a').read()", "files": [{"name": "a", "text": "own"}]}`,
+		`{"code": "open('a', 'a').write('!')", "notebook": "n"}`,
+		`{"code": "open('a').read()", "notebook": "n"}`,
 	}
 	var out strings.Builder
 	if err := b.Run(t.Context(), strings.NewReader(strings.Join(lines, "\n")), &out); err != nil {
@@ -53,6 +55,8 @@ func TestEachLineHasItsAnswerInOrder(t *testing.T) {
 		"line 5: invalid request: it is longer than",
 		`"json":"common"`,
 		`"json":"own"`,
+		`"status":"success"`,
+		`"json":"common!"`,
 	}
 	if answers := slices.Collect(strings.Lines(out.String())); !slices.EqualFunc(answers, want, strings.Contains) {
 		t.Errorf("got:\n%s", out.String())

@@ -133,6 +133,7 @@ func (r *reader) withCommonFiles(own []mayfly.File) []mayfly.File {
 			return cmp.Or(file.Name, path.Base(file.Path)) == common.Name
 		}
 		if !slices.ContainsFunc(own, sameName) {
+			common.KeepEdits = true // the line did not ask for it again, so it must not undo a notebook's edits
 			all = append(all, common)
 		}
 	}
