@@ -21,12 +21,16 @@ import (
 )
 
 // In the cases of testdata/notebooks, a "# step:" comment starts the next step. The rest of its line may say what is
-// expected: "timeout", "denied", "error TEXT", "revived NAMES" or "engine NAME". A "# left:" comment in a step lists
-// all that the step must leave behind.
+// expected: "timeout", "denied", "error TEXT", "revived NAMES", "stdout TEXT" or "engine NAME". A "# left:" comment in
+// a step lists all that the step must leave behind.
 var leftComment = regexp.MustCompile(`(?m)^# left: ?(.*)`)
 
 func TestNotebooksInWasm(t *testing.T) {
 	runNotebookCases(t, "python.py", mayfly.EngineWasm, testenv.NoDocker)
+}
+
+func TestNotebooksOfDefinitions(t *testing.T) {
+	runNotebookCases(t, "definitions.py", mayfly.EngineWasm, testenv.NoDocker)
 }
 
 func TestNotebooksOfLibraries(t *testing.T) {
@@ -79,6 +83,10 @@ func checkStep(t *testing.T, sandbox *mayfly.Sandbox, request mayfly.Request, ex
 	case "revived":
 		if got := strings.Join(result.Notebook.Revived, " "); got != detail {
 			t.Errorf("it revived %q, want %q", got, detail)
+		}
+	case "stdout":
+		if result.Stdout != detail {
+			t.Errorf("it printed %q, want %q", result.Stdout, detail)
 		}
 	case "engine":
 		if result.Engine != detail {
@@ -262,6 +270,35 @@ except _host.HostError as error:
 	contains(t, result.Stdout, "too many variables")
 	if allocated := (after.TotalAlloc - before.TotalAlloc) >> 20; allocated > 256 {
 		t.Errorf("the host allocated %d MiB for a report of 60 MiB", allocated)
+	}
+}
+
+func TestAStepThatCannotBeKeptSaysSo(t *testing.T) {
+	sandbox := start(t, func(*mayfly.Config) {})
+	step(t, sandbox, "n = 1")
+	result := step(t, sandbox, "n = 2\nglobals().update((f'v{i}', i) for i in range(31_000))")
+	if result.Notebook.Step != 0 {
+		t.Errorf("%+v", result.Notebook)
+	}
+	contains(t, result.Stderr, "did not keep this step", "too many variables")
+	step(t, sandbox, "assert n == 1")
+}
+
+// The time for each definition should not grow with their number.
+func BenchmarkSavingDefinitions(b *testing.B) {
+	for _, count := range []int{100, 1000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			var code strings.Builder
+			for i := range count {
+				fmt.Fprintf(&code, "def f%d(x):\n    return x + %[1]d\n", i)
+			}
+			for b.Loop() {
+				result, err := shared.Run(b.Context(), mayfly.Request{Code: code.String(), Notebook: b.Name()})
+				if err != nil || result.Notebook.Step == 0 {
+					b.Fatalf("%+v, %v", result, err)
+				}
+			}
+		})
 	}
 }
 

@@ -45,3 +45,60 @@ expected = repr([[m.predict_proba(X) for m in models], test, test.confidence_int
 assert expected == repr([[m.predict_proba(X) for m in models], test, test.confidence_interval(), line.slope, fit.params, fit.pvalues])
 # step: error a formula is code
 fit.predict(pd.DataFrame({"a": [1]}))
+
+# case: an open figure is named
+import matplotlib.pyplot as plt
+
+plt.plot([1, 2])
+plt.show()
+# left:
+# step:
+plt.style.use("ggplot")
+plt.plot([1, 2])
+None
+# left: figure 1 matplotlib's settings
+
+# case: a container's folders, links and temporary files
+# input: data/a.txt = "x"
+import os, scipy
+
+os.mkdir("empty")
+os.symlink("data/a.txt", "link")
+open("/tmp/a", "w").close()
+# left: /tmp/a link
+# step: engine gvisor
+assert scipy and sorted(os.listdir()) == ["data", "empty"]
+# left:
+
+# case: a definition's data crosses between the engines
+import dataclasses
+
+import numpy as np
+import pandas as pd
+
+
+@dataclasses.dataclass
+class Model:
+    name: str = "a"
+    weights = np.random.random(5000)
+
+
+def summarise(frame=pd.DataFrame({"a": np.random.random(3)}), how=np.mean, root=np.sqrt):
+    return root(how(frame.a))
+
+
+@np.vectorize
+def clipped(x):
+    return min(x, 1)
+
+
+expected = Model.weights.sum(), summarise(), clipped([0, 2]).tolist()
+# left:
+# step: engine gvisor
+import scipy
+
+assert np.allclose([Model().weights.sum(), summarise()], expected[:2]) and clipped([0, 2]).tolist() == expected[2]
+Model.weights[:] = 1
+# left:
+# step:
+assert Model.weights.sum() == 5000

@@ -70,7 +70,7 @@ assert double(2) == 0
 # case: what is not data is named, and explained when it is missed
 file, numbers, nested = open("/tmp/a", "w"), (n for n in [1]), {"f": [lambda: 1]}
 kept = 1
-# left: file nested numbers
+# left: /tmp/a file nested numbers
 # step: error numbers is from an earlier step, and was left behind: a generator is not data
 kept, numbers
 
@@ -213,3 +213,43 @@ for _ in range(5000):
 assert built > 1000 and not events, (built, events[:5])
 events = None
 __import__("mayfly._notebook.step")._notebook.step.Step.save = lambda *_: None
+
+# case: globals that are not variables lose no step
+globals()[1] = 2
+globals()[(1, 2)] = 3
+globals()["a b"] = 4
+__version__ = "1"
+kept: int = 5
+# left: __version__ a b globals()[1] globals()[a tuple]
+# step:
+assert kept == 5
+# left:
+
+# case: empty folders carry
+# input: emptied/a.txt = "x"
+import os
+
+os.makedirs("out/charts")
+os.mkdir("doomed")
+os.remove("emptied/a.txt")
+# left:
+# step:
+assert os.listdir("out/charts") == os.listdir("emptied") == []
+open("out/charts/a.txt", "w").close()
+os.rmdir("doomed")
+# step:
+assert os.listdir("out/charts") == ["a.txt"] and sorted(os.listdir()) == ["emptied", "out"]
+
+# case: what is outside the variables and the working folder is named
+import os, random, sys
+
+os.mkdir("/tmp/work")
+open("/tmp/.hidden", "w").close()
+os.chdir("/tmp")
+os.environ["MODE"] = "fast"
+sys.path.append("lib")
+random.seed(1)
+# left: /tmp/.hidden /tmp/work os.environ sys.path the random seed the working folder
+# step:
+assert os.environ.get("MODE") is None and random.random() < 1 and sys.path
+# left:

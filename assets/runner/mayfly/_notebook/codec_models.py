@@ -1,7 +1,7 @@
 """Fitted models and results, as the plain fields of classes on an allow-list.
 
-Left off it is whatever hands its fields to C unchecked, as support vector machines do,
-and whatever would evaluate one, as a model's formula does.
+The list leaves out classes that hand their fields to C unchecked, as support vector machines do.
+Fields that would be evaluated, as a model's formula is, are not carried.
 """
 
 import importlib
@@ -9,28 +9,44 @@ from typing import Any, NoReturn
 
 import numpy
 
-from mayfly._notebook import codec_numpy as _codec_numpy  # noqa: F401  # their fields are numpy's
-from mayfly._notebook.codec import Node, NotDataError, Reader, Writer, register, simple
-from mayfly._notebook.codec_python import own_fields, read_fields, write_fields
+from mayfly._notebook import codec_numpy  # noqa: F401  # The fields are numpy's values.
+from mayfly._notebook.codec import Node, NotDataError, Reader, Writer, register, register_fields
+from mayfly._notebook.codec_instances import own_fields, read_fields, write_fields
 
-ALLOWED = {
-    "sklearn": """linear_model._base linear_model._ridge linear_model._coordinate_descent
+# These are the modules of each library whose classes can be carried, with their submodules.
+ALLOWED_MODULES = {
+    "sklearn": """
+        linear_model._base linear_model._ridge linear_model._coordinate_descent
         linear_model._logistic preprocessing decomposition._pca decomposition._truncated_svd
         cluster._kmeans cluster._dbscan cluster._agglomerative tree._classes ensemble._forest
         ensemble._iforest naive_bayes neighbors._classification neighbors._regression pipeline
         compose impute feature_extraction.text feature_selection model_selection._split
-        model_selection._search discriminant_analysis dummy utils._bunch metrics._scorer""",
-    "scipy": "stats._stats_py stats._morestats stats._mannwhitneyu stats._common stats._hypotests"
-    " stats.contingency stats._stats_mstats_common stats._binomtest optimize._optimize",
-    "statsmodels": """regression.linear_model discrete.discrete_model base.data tools.decorators
-        iolib.table iolib.summary tsa.seasonal sandbox.stats.multicomp stats.contrast""",
+        model_selection._search discriminant_analysis dummy utils._bunch metrics._scorer
+    """.split(),
+    "scipy": """
+        stats._stats_py stats._morestats stats._mannwhitneyu stats._common stats._hypotests
+        stats.contingency stats._stats_mstats_common stats._binomtest optimize._optimize
+    """.split(),
+    "statsmodels": """
+        regression.linear_model discrete.discrete_model base.data tools.decorators
+        iolib.table iolib.summary tsa.seasonal sandbox.stats.multicomp stats.contrast
+    """.split(),
 }
-FORMULA_FIELDS = ("design_info", "model_spec")
-SPARSE = ("csr_matrix", "csc_matrix", "csr_array", "csc_array")
-SCORES = ("f_classif", "f_regression", "chi2", "mutual_info_classif", "mutual_info_regression")
+FORMULA_FIELDS = {"design_info", "model_spec"}
+SPARSE_CLASSES = ("csr_matrix", "csc_matrix", "csr_array", "csc_array")
+SCORE_FUNCTIONS = (
+    "f_classif",
+    "f_regression",
+    "chi2",
+    "mutual_info_classif",
+    "mutual_info_regression",
+)
+LEAF = -1  # A tree's node has this for its children if it has none.
 
 
 class NoFormula:
+    """Takes the place of a model's formula, and explains itself on any use."""
+
     def __getattr__(self, name: object = None) -> NoReturn:
         raise NotDataError(
             "a formula is code, and was not carried: fit the model again in this step"
@@ -39,50 +55,76 @@ class NoFormula:
     __contains__ = __iter__ = __getattr__
 
 
-def allowed(module: str, library: str) -> bool:
-    return any(f"{module}.".startswith(f"{library}.{entry}.") for entry in ALLOWED[library].split())
+def is_allowed(module: str, library: str) -> bool:
+    prefixes = tuple(f"{library}.{allowed}." for allowed in ALLOWED_MODULES[library])
+    return f"{module}.".startswith(prefixes)
 
 
-def write_model(w: Writer, value: Any) -> list[Node]:
-    kind, fields = type(value), own_fields(value)
-    fields |= dict.fromkeys({*FORMULA_FIELDS} & {*fields})
-    if "_fit_method" in fields:  # the neighbours are the same without a tree
+def write_model(writer: Writer, model: Any) -> list[Node]:
+    fields = own_fields(model)
+    for name in FORMULA_FIELDS & fields.keys():
+        fields[name] = None
+    if "_fit_method" in fields:  # A search for neighbours finds the same ones without its tree.
         fields |= {"_fit_method": "brute", "_tree": None}
-    return [kind.__module__, kind.__qualname__, *write_fields(w, value, fields)]
+    kind = type(model)
+    return [kind.__module__, kind.__qualname__, *write_fields(writer, model, fields)]
 
 
-def model_reader(library: str) -> Any:
-    def read(r: Reader, module: str, name: str, *nodes: Node) -> Any:
-        kind = getattr(importlib.import_module(module), name) if allowed(module, library) else None
-        if not isinstance(kind, type) or kind.__module__ != module or issubclass(kind, type):
-            raise NotDataError(f"{module}.{name} is not on the allow-list")
-        model = read_fields(r, kind, *nodes)
-        for field in {*FORMULA_FIELDS} & {*own_fields(model)}:
+def find_class(library: str, module: str, name: str) -> type:
+    if is_allowed(module, library):
+        kind = getattr(importlib.import_module(module), name)
+        # The module must define the class, and not merely import it.
+        if isinstance(kind, type) and kind.__module__ == module and not issubclass(kind, type):
+            return kind
+    raise NotDataError(f"{module}.{name} is not on the allow-list")
+
+
+def register_library(library: str) -> None:
+    def belongs(value: object) -> bool:
+        return is_allowed(type(value).__module__, library)
+
+    def read(reader: Reader, module: str, name: str, *nodes: Node) -> Any:
+        model = read_fields(reader, find_class(library, module, name), *nodes)
+        for field in FORMULA_FIELDS & own_fields(model).keys():
             vars(model)[field] = NoFormula()
         return model
 
-    return read
+    register(f"{library}.model", belongs, write_model, read)
+
+
+def is_tree(nodes: Any, features: int) -> bool:
+    """Checks what scikit-learn's C code does not: that each node refers to something."""
+    inner = numpy.flatnonzero(nodes["left_child"] != LEAF)
+    tested = nodes["feature"][inner]
+    if not ((tested >= 0) & (tested < features)).all():
+        return False
+    for side in ("left_child", "right_child"):
+        children = nodes[side][inner]
+        if not ((children > inner) & (children < len(nodes))).all():
+            return False
+    return True
 
 
 def make_tree(state: dict[str, Any], features: int, classes: Any, outputs: int, *more: Any) -> Any:
     nodes = state["nodes"]
-    inner = numpy.flatnonzero(nodes["left_child"] != -1)
-    sound = state["node_count"] == len(nodes) > 0 and len(classes) == outputs
-    sound &= ((nodes["feature"][inner] >= 0) & (nodes["feature"][inner] < features)).all()
-    sound &= all(len(levels) == features and (levels < 0).all() for levels in more)  # no categories
-    for side in (nodes["left_child"][inner], nodes["right_child"][inner]):
-        sound &= ((side > inner) & (side < len(nodes))).all()
-    if not sound:
+    counts_agree = state["node_count"] == len(nodes) > 0 and len(classes) == outputs
+    # Newer versions pass each feature's number of categories, which is negative for none.
+    no_categories = all(len(levels) == features and (levels < 0).all() for levels in more)
+    if not (counts_agree and no_categories and is_tree(nodes, features)):
         raise NotDataError("its nodes do not make a tree")
     tree = importlib.import_module("sklearn.tree._tree").Tree(features, classes, outputs, *more)
     tree.__setstate__(state)
     return tree
 
 
+def import_one_of(module: str, allowed: tuple[str, ...], name: str) -> Any:
+    if name not in allowed:
+        raise NotDataError(f"{module}.{name} is not on the allow-list")
+    return getattr(importlib.import_module(module), name)
+
+
 def make_sparse(name: str, shape: Any, *arrays: Any) -> Any:
-    matrix = getattr(importlib.import_module("scipy.sparse"), SPARSE[SPARSE.index(name)])(
-        arrays, shape
-    )
+    matrix = import_one_of("scipy.sparse", SPARSE_CLASSES, name)(arrays, shape)
     matrix.check_format(full_check=True)
     return matrix
 
@@ -91,37 +133,35 @@ def is_from(value: Any, module: str, *names: str) -> bool:
     return type(value).__module__.startswith(module) and type(value).__name__ in names
 
 
-def add_library(library: str) -> None:
-    belongs = lambda v: allowed(type(v).__module__, library)  # noqa: E731
-    register(f"{library}.model", belongs, write_model, model_reader(library))
+def is_score_function(value: Any) -> bool:
+    is_listed = getattr(value, "__name__", None) in SCORE_FUNCTIONS
+    return is_listed and str(value.__module__).startswith("sklearn.")
 
 
-for each in ALLOWED:
-    add_library(each)
-simple(
+def is_array_library(value: Any) -> bool:
+    """Is true of scipy's stand-in for numpy, which the result of a statistical test holds."""
+    return type(value).__name__ == "module" and value.__name__.endswith("array_api_compat.numpy")
+
+
+for each in ALLOWED_MODULES:
+    register_library(each)
+register_fields(
     "sklearn.Tree",
     lambda v: is_from(v, "sklearn.tree", "Tree"),
     lambda v: [v.__getstate__(), *v.__reduce__()[1]],
     make_tree,
 )
-simple(
+register_fields(
     "sklearn.score",
-    lambda v: getattr(v, "__name__", None) in SCORES and str(v.__module__).startswith("sklearn."),
+    is_score_function,
     lambda v: [v.__name__],
-    lambda name: getattr(
-        importlib.import_module("sklearn.feature_selection"), SCORES[SCORES.index(name)]
-    ),
+    lambda name: import_one_of("sklearn.feature_selection", SCORE_FUNCTIONS, name),
 )
-simple(
+register_fields(
     "scipy.sparse",
-    lambda v: is_from(v, "scipy.sparse", *SPARSE),
+    lambda v: is_from(v, "scipy.sparse", *SPARSE_CLASSES),
     lambda v: [type(v).__name__, v.shape, v.data, v.indices, v.indptr],
     make_sparse,
-    fixed=False,
+    mutable=True,
 )
-simple(
-    "scipy.arrays",  # the library of arrays, which the result of a test holds
-    lambda v: type(v).__name__ == "module" and v.__name__.endswith("array_api_compat.numpy"),
-    lambda v: [],
-    lambda: numpy,
-)
+register_fields("scipy.arrays", is_array_library, lambda v: [], lambda: numpy)

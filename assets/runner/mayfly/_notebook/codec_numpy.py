@@ -2,141 +2,174 @@
 
 import math
 import sys
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy
 from numpy.lib import format as npy
 
-from mayfly._notebook.codec import INLINE, Node, NotDataError, Reader, Writer, register, simple
+from mayfly._notebook.codec import Node, NotDataError, Reader, Writer, register, register_fields
 
-GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
+BIT_GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
+
+# A generator's C code takes these positions in its state unchecked.
+MAX_POSITION = 624
+MAX_BUFFER_POSITION = 4
+
+# A column of text with this many rows is written as its distinct texts, and a code for each row.
+MIN_CODED_ROWS = 16 << 10
+TEXT_COLUMN_TYPES = {str, float, type(None)}  # A missing text is NaN or None.
+
+
+class ReadColumn(NamedTuple):
+    """How a column of text was stored. If it is unchanged, it can be stored the same way."""
+
+    node: Node
+    parts: set[str]
+    entries: Any  # While these are held, the same pointers mean the same values.
 
 
 def description(dtype: Any) -> Any:
+    """Describes a dtype, unless it has pointers anywhere but in a plain array of objects."""
     if dtype.kind == "T" or (dtype.hasobject and dtype.kind != "O"):
         raise NotDataError(f"an array of {dtype} is not carried")
     return npy.dtype_to_descr(dtype)
 
 
-def plain_dtype(described: Any) -> Any:
+def make_dtype(described: Any) -> Any:
     dtype = npy.descr_to_dtype(described)
-    description(dtype)
+    description(dtype)  # This refuses a forged one.
     return dtype
-
-
-def write_objects(w: Writer, flat: Any) -> Node:
-    """Writes a long column of text as codes, and one that is as it was read not at all."""
-    if len(flat) < INLINE:
-        return w.many(flat.tolist())
-    if known := w.store.known.get(pointers(flat)):
-        w.parts |= known[1]
-        return known[0]
-    entries: list[Any] = flat.tolist()
-    if not set(map(type, entries)) <= {str, float, type(None)} or "pandas" not in sys.modules:
-        return w.many(entries)
-    codes, distinct = sys.modules["pandas"].factorize(flat)
-    entries, gaps = distinct.tolist(), flat[codes < 0].tolist()
-    if any(type(entry) is not str or "\0" in entry for entry in entries):  # it takes 0.0 for -0.0
-        return w.many(flat.tolist())
-    codes[codes < 0] = [len(entries) + (gap is None) for gap in gaps]
-    text = w.finish([*entries, math.nan, None])
-    return {"entries": text, "codes": w.buffer(codes.astype("<i4").tobytes())}
 
 
 def pointers(flat: Any) -> bytes:
     return bytes(flat.tobytes())
 
 
-def read_objects(r: Reader, node: Node) -> Any:
+def write_objects(writer: Writer, flat: Any) -> Node:
+    if len(flat) < MIN_CODED_ROWS:
+        return writer.many(flat.tolist())
+    unchanged = writer.store.notes.get(pointers(flat))
+    if unchanged is not None:
+        writer.parts |= unchanged.parts
+        return unchanged.node
+
+    values = flat.tolist()
+    if not set(map(type, values)) <= TEXT_COLUMN_TYPES or "pandas" not in sys.modules:
+        return writer.many(values)
+    codes, distinct = sys.modules["pandas"].factorize(flat)
+    texts = distinct.tolist()
+    # factorize takes -0.0 for 0.0, and compares texts only up to a NUL.
+    if any(type(text) is not str or "\0" in text for text in texts):
+        return writer.many(values)
+
+    nan_code = len(texts)
+    none_code = nan_code + 1
+    missing = codes < 0
+    codes[missing] = [none_code if gap is None else nan_code for gap in flat[missing].tolist()]
+    return {
+        "entries": writer.finish([*texts, math.nan, None]),
+        "codes": writer.buffer(codes.astype("<i4").tobytes()),
+    }
+
+
+def read_objects(reader: Reader, node: Node) -> Any:
     if isinstance(node, list):
-        return numpy.fromiter(r.many(node), object, len(node))
-    before = len(r.store.fetched)
-    entries = r.start(node["entries"])
-    if not set(map(type, entries)) <= {str, float, type(None)}:
+        return numpy.fromiter(reader.many(node), object, len(node))
+
+    store = reader.store
+    fetched_before = len(store.fetched)
+    entries = store.load_document(node["entries"])
+    if not set(map(type, entries)) <= TEXT_COLUMN_TYPES:
         raise NotDataError("a column of text holds something else")
     distinct = numpy.fromiter(entries, object, len(entries))
-    flat = distinct.take(numpy.frombuffer(r.buffer(node["codes"]), "<i4"))
-    # Its entries are held, so the same pointers are the same values.
-    r.store.known[pointers(flat)] = node, {*r.store.fetched[before:]}, distinct
+    codes = numpy.frombuffer(reader.buffer(node["codes"]), "<i4")
+    flat = distinct.take(codes)
+    store.notes[pointers(flat)] = ReadColumn(node, set(store.fetched[fetched_before:]), distinct)
     return flat
 
 
-def write_array(w: Writer, value: Any) -> list[Node]:
-    order = "F" if value.flags.f_contiguous and not value.flags.c_contiguous else "C"
-    flat = numpy.asarray(value).ravel(order)
-    if value.dtype.kind == "O":
-        data = write_objects(w, flat)
+def write_array(writer: Writer, array: Any) -> list[Node]:
+    order = "F" if array.flags.f_contiguous and not array.flags.c_contiguous else "C"
+    flat = numpy.asarray(array).ravel(order)
+    if array.dtype.kind == "O":
+        data = write_objects(writer, flat)
+    elif flat.nbytes == 0:
+        data = writer.buffer(b"")
     else:
-        data = w.buffer(
-            memoryview(numpy.ascontiguousarray(flat).view("u1")) if flat.nbytes else b""
-        )
-    return [w.write(description(value.dtype)), list(value.shape), order, data]
+        data = writer.buffer(memoryview(numpy.ascontiguousarray(flat).view("u1")))
+    return [writer.write(description(array.dtype)), list(array.shape), order, data]
 
 
-def read_array(r: Reader, described: Node, shape: list[int], order: str, data: Node) -> Any:
-    dtype = plain_dtype(r.read(described))
+def read_array(reader: Reader, described: Node, shape: list[int], order: str, data: Node) -> Any:
+    dtype = make_dtype(reader.read(described))
     if dtype.kind == "O":
-        return read_objects(r, data).reshape(shape, order=order)
-    if not (content := r.buffer(data)):
+        return read_objects(reader, data).reshape(shape, order=order)
+    content = reader.buffer(data)
+    if not content:
         return numpy.zeros(shape, dtype)
     return numpy.frombuffer(content, dtype).reshape(shape, order=order)
 
 
-def generator(state: dict[str, Any]) -> Any:
-    if state["bit_generator"] not in GENERATORS or not 0 <= state["state"].get("pos", 0) <= 624:
-        raise NotDataError("it is not one of numpy's generators")
-    if not 0 <= state.get("buffer_pos", 0) <= 4:
+def make_bit_generator(state: dict[str, Any]) -> Any:
+    is_sound = (
+        state["bit_generator"] in BIT_GENERATORS
+        and 0 <= state["state"].get("pos", 0) <= MAX_POSITION
+        and 0 <= state.get("buffer_pos", 0) <= MAX_BUFFER_POSITION
+    )
+    if not is_sound:
         raise NotDataError("it is not one of numpy's generators")
     bits = getattr(numpy.random, state["bit_generator"])(0)
     bits.state = state
     return bits
 
 
-def legacy_generator(state: dict[str, Any]) -> Any:
-    made = numpy.random.RandomState(generator(state))
-    made.set_state(state)
-    return made
+def make_random_state(state: dict[str, Any]) -> Any:
+    generator = numpy.random.RandomState(make_bit_generator(state))
+    generator.set_state(state)
+    return generator
 
 
 def is_named(value: object, name: str) -> bool:
-    """Does not import numpy.random, as isinstance would."""
+    """Tests a value's class without importing the submodule that it is in, as isinstance would."""
     return type(value).__name__ == name and type(value).__module__.startswith("numpy.")
 
 
 register("numpy.array", numpy.ndarray, write_array, read_array)
-simple("numpy.matrix", numpy.matrix, lambda v: [v.A], numpy.asmatrix, fixed=False)
-simple(
+register_fields("numpy.matrix", numpy.matrix, lambda v: [v.A], numpy.asmatrix, mutable=True)
+register_fields(
     "numpy.scalar",
     lambda v: isinstance(v, numpy.generic),
     lambda v: [numpy.array(v)],
     lambda a: a[()],
 )
-simple("numpy.dtype", lambda v: isinstance(v, numpy.dtype), lambda v: [description(v)], plain_dtype)
-simple(
+register_fields(
+    "numpy.dtype", lambda v: isinstance(v, numpy.dtype), lambda v: [description(v)], make_dtype
+)
+register_fields(
     "numpy.type",
     lambda v: isinstance(v, type) and v in numpy.sctypeDict.values(),
     lambda v: [numpy.dtype(v).name],
     lambda name: numpy.sctypeDict[name],
 )
-simple(
+register_fields(
     "numpy.masked",
     lambda v: is_named(v, "MaskedArray"),
     lambda v: [v.data, v.mask, v.fill_value],
     lambda data, mask, fill: numpy.ma.MaskedArray(data, mask, fill_value=fill),
-    fixed=False,
+    mutable=True,
 )
-simple("numpy.poly1d", numpy.poly1d, lambda v: [v.coeffs], numpy.poly1d, fixed=False)
-simple(
+register_fields("numpy.poly1d", numpy.poly1d, lambda v: [v.coeffs], numpy.poly1d, mutable=True)
+register_fields(
     "numpy.Generator",
     lambda v: is_named(v, "Generator"),
     lambda v: [v.bit_generator.state],
-    lambda state: numpy.random.Generator(generator(state)),
-    fixed=False,
+    lambda state: numpy.random.Generator(make_bit_generator(state)),
+    mutable=True,
 )
-simple(
+register_fields(
     "numpy.RandomState",
     lambda v: is_named(v, "RandomState"),
     lambda v: [v.get_state(legacy=False)],
-    legacy_generator,
-    fixed=False,
+    make_random_state,
+    mutable=True,
 )

@@ -5,20 +5,22 @@ from typing import Any
 import pandas
 from pandas.tseries.frequencies import to_offset
 
-from mayfly._notebook import codec_numpy as _codec_numpy  # noqa: F401  # pandas' values hold numpy's
-from mayfly._notebook.codec import NotDataError, simple
+from mayfly._notebook import codec_numpy  # noqa: F401  # pandas' values hold numpy's.
+from mayfly._notebook.codec import NotDataError, register_fields
 
 arrays = pandas.arrays
-MASKED = {"b": arrays.BooleanArray, "f": arrays.FloatingArray}
+MASKED_ARRAYS = {"b": arrays.BooleanArray, "f": arrays.FloatingArray}  # The rest are of integers.
+GROUPBY_OPTIONS = ("level", "as_index", "sort", "group_keys", "observed", "dropna")
+
+# A frame with more columns is copied into a few blocks, or pandas would warn that it is fragmented.
+MAX_SEPARATE_COLUMNS = 50
 
 
 def values_of(holder: Any) -> Any:
-    """Returns a numpy array if that is all there is to it."""
-    return (
-        holder.array
-        if pandas.api.types.is_extension_array_dtype(holder.dtype)
-        else holder.to_numpy()
-    )
+    """Returns the array of a series or an index: numpy's, if that is all there is to it."""
+    if pandas.api.types.is_extension_array_dtype(holder.dtype):
+        return holder.array
+    return holder.to_numpy()
 
 
 def make_index(values: Any, name: Any, frequency: Any) -> Any:
@@ -39,20 +41,38 @@ def make_series(values: Any, index: Any, name: Any, attrs: dict[Any, Any]) -> An
 
 def make_frame(names: Any, index: Any, attrs: dict[Any, Any], *columns: Any) -> Any:
     rows = pandas.RangeIndex(len(index))
-    series = {i: pandas.Series(c, rows, c.dtype, copy=False) for i, c in enumerate(columns)}
-    frame = pandas.DataFrame(series, rows, copy=len(columns) > 50)  # which it would call fragmented
-    frame.columns, frame.index, frame.attrs = names, index, attrs
+    series = {
+        position: pandas.Series(column, rows, column.dtype, copy=False)
+        for position, column in enumerate(columns)
+    }
+    frame = pandas.DataFrame(series, rows, copy=len(columns) > MAX_SEPARATE_COLUMNS)
+    frame.columns = names
+    frame.index = index
+    frame.attrs = attrs
     return frame
 
 
-def grouped_fields(grouped: Any) -> list[Any]:
-    options = ("level", "as_index", "sort", "group_keys", "observed", "dropna")
-    return [
-        grouped.obj,
-        grouped.keys,
-        grouped._selection,
-        {o: getattr(grouped, o) for o in options},
+def frame_fields(frame: Any) -> list[Any]:
+    columns = [values_of(column) for _, column in frame.items()]
+    return [frame.columns, frame.index, frame.attrs, *columns]
+
+
+def groupby_options(grouped: Any) -> dict[str, Any]:
+    return {name: getattr(grouped, name) for name in GROUPBY_OPTIONS}
+
+
+def grouped_frame_fields(grouped: Any) -> list[Any]:
+    return [grouped.obj, grouped.keys, grouped._selection, groupby_options(grouped)]
+
+
+def grouped_series_fields(grouped: Any) -> list[Any]:
+    """Gives the keys by their values, since they may name columns of a frame that is not here."""
+    keys = [
+        pandas.Series(grouping.grouping_vector, grouped.obj.index, name=grouping.name)
+        for grouping in grouped._grouper.groupings
     ]
+    options = groupby_options(grouped) | {"level": None, "as_index": True}
+    return [grouped.obj, keys, None, options]
 
 
 def make_grouped(frame: Any, keys: Any, selection: Any, options: dict[str, Any]) -> Any:
@@ -68,6 +88,19 @@ def offset_fields(offset: Any) -> list[Any]:
     return [offset.freqstr]
 
 
+def make_offset(described: str | dict[str, Any]) -> Any:
+    return pandas.DateOffset(**described) if isinstance(described, dict) else to_offset(described)
+
+
+def make_masked(data: Any, mask: Any) -> Any:
+    return MASKED_ARRAYS.get(data.dtype.kind, arrays.IntegerArray)(data, mask)
+
+
+def is_string_array(value: Any) -> bool:
+    has_strings = isinstance(getattr(value, "dtype", None), pandas.StringDtype)
+    return has_strings and isinstance(value, pandas.api.extensions.ExtensionArray)
+
+
 def in_utc(times: Any) -> Any:
     return times if times.tz is None else times.tz_convert(None)
 
@@ -76,25 +109,25 @@ def in_zone(times: Any, zone: Any) -> Any:
     return times if zone is None else times.tz_localize("UTC").tz_convert(zone)
 
 
-def add(name: str, kinds: Any, fields: Any, make: Any, fixed: bool = True) -> None:
-    """Takes a type, or a tuple of types with their subclasses."""
+def add(name: str, kinds: Any, fields: Any, make: Any, *, mutable: bool = False) -> None:
+    """Registers an exact type, a test, or a tuple of types with their subclasses."""
     test = (lambda v: isinstance(v, kinds)) if isinstance(kinds, tuple) else kinds
-    simple("pandas." + name, test, fields, make, fixed)
+    register_fields("pandas." + name, test, fields, make, mutable=mutable)
 
 
 add(
     "DataFrame",
     pandas.DataFrame,
-    lambda v: [v.columns, v.index, v.attrs, *(values_of(c) for _, c in v.items())],
+    frame_fields,
     make_frame,
-    fixed=False,
+    mutable=True,
 )
 add(
     "Series",
     pandas.Series,
     lambda v: [values_of(v), v.index, v.name, v.attrs],
     make_series,
-    fixed=False,
+    mutable=True,
 )
 add(
     "RangeIndex",
@@ -114,47 +147,44 @@ add(
     pandas.Categorical,
     lambda v: [v.codes, v.dtype],
     lambda codes, dtype: pandas.Categorical.from_codes(codes, dtype=dtype),
-    fixed=False,
+    mutable=True,
 )
 add(
     "masked",
-    (arrays.IntegerArray, *MASKED.values()),
+    (arrays.IntegerArray, *MASKED_ARRAYS.values()),
     lambda v: [v._data, v._mask],
-    lambda data, mask: MASKED.get(data.dtype.kind, arrays.IntegerArray)(data, mask),
-    fixed=False,
+    make_masked,
+    mutable=True,
 )
 add(
     "strings",
-    lambda v: (
-        isinstance(getattr(v, "dtype", None), pandas.StringDtype)
-        and isinstance(v, pandas.api.extensions.ExtensionArray)
-    ),
+    is_string_array,
     lambda v: [v.to_numpy(object, na_value=None), v.dtype],
     pandas.array,
-    fixed=False,
+    mutable=True,
 )
 add(
     "times",
     arrays.DatetimeArray,
     lambda v: [in_utc(v).to_numpy(), v.tz],
     lambda t, zone: in_zone(pandas.array(t), zone),
-    fixed=False,
+    mutable=True,
 )
-add("spans", arrays.TimedeltaArray, lambda v: [v.to_numpy()], pandas.array, fixed=False)
-add("periods", arrays.PeriodArray, lambda v: [v.asi8, v.dtype], arrays.PeriodArray, fixed=False)
+add("spans", arrays.TimedeltaArray, lambda v: [v.to_numpy()], pandas.array, mutable=True)
+add("periods", arrays.PeriodArray, lambda v: [v.asi8, v.dtype], arrays.PeriodArray, mutable=True)
 add(
     "intervals",
     arrays.IntervalArray,
     lambda v: [v.left, v.right, v.closed],
     arrays.IntervalArray.from_arrays,
-    fixed=False,
+    mutable=True,
 )
 add(
     "sparse",
     arrays.SparseArray,
     lambda v: [v.to_dense(), v.fill_value],
     lambda d, fill: arrays.SparseArray(d, fill_value=fill),
-    fixed=False,
+    mutable=True,
 )
 add(
     "CategoricalDtype",
@@ -187,20 +217,15 @@ add(
     "offset",
     (pandas.offsets.BaseOffset,),
     offset_fields,
-    lambda o: pandas.DateOffset(**o) if isinstance(o, dict) else to_offset(o),
+    make_offset,
 )
 add("NA", type(pandas.NA), lambda v: [], lambda: pandas.NA)
 add("NaT", type(pandas.NaT), lambda v: [], lambda: pandas.NaT)
-add("grouped", pandas.api.typing.DataFrameGroupBy, grouped_fields, make_grouped, fixed=False)
+add("grouped", pandas.api.typing.DataFrameGroupBy, grouped_frame_fields, make_grouped, mutable=True)
 add(
     "grouped_series",
     pandas.api.typing.SeriesGroupBy,
-    lambda v: [
-        v.obj,
-        [pandas.Series(g.grouping_vector, v.obj.index, name=g.name) for g in v._grouper.groupings],
-        None,
-        grouped_fields(v)[3] | {"level": None, "as_index": True},
-    ],
+    grouped_series_fields,
     make_grouped,
-    fixed=False,
+    mutable=True,
 )

@@ -88,6 +88,8 @@ def run(compile_cell: Compiler) -> None:
         exit_code = errors.report(error, scope, limit)
 
     shutdown.join_threads()
+    if step:
+        step.note_open_figures()
     try:
         rich.show_open_figures()
     except Exception as error:

@@ -1,0 +1,107 @@
+"""What a step leaves outside its variables and regular files.
+
+Empty folders are carried. The rest cannot be, so each function here returns its names, with the
+reason that the result gives for each.
+"""
+
+import contextlib
+import os
+import re
+import sys
+from typing import NamedTuple
+
+from mayfly._paths import DATA, INPUTS, SCRATCH, walk
+
+# Libraries change these settings too, as they are imported or used. So a setting is named only if
+# the step's own code spells a way to change it.
+SETTINGS = {
+    "os.environ": r"\benviron(\[[^\]\n]*\]\s*=(?!=)|\.(update|setdefault|pop)\()",
+    "sys.path": r"\bsys\.path(\.(append|insert|extend|remove)\(|\s*\+?=(?!=))",
+    "the random seed": r"\brandom\.seed\(",
+    "decimal's context": r"\bgetcontext\(\)\.\w+\s*=(?!=)|\bsetcontext\(",
+    "the filters of warnings": r"\bwarnings\.(filterwarnings|simplefilter)\(",
+    "numpy's options": r"\.(set_printoptions|seterr)\(",
+    "pandas' options": r"\.set_option\(|\b(pd|pandas)\.options\.[\w.]+\s*=(?!=)",
+    "matplotlib's settings": (
+        r"\brcParams(\[[^\]\n]*\]\s*=(?!=)|\.update\()|\b(style\.use|plt\.rc)\("
+        r"|\b(sns|seaborn)\.set(_theme|_style|_context|_palette)?\("
+    ),
+}
+SETTING_PATTERNS = {name: re.compile(pattern) for name, pattern in SETTINGS.items()}
+SETTING_REASON = "each step has a new interpreter: set it again in any step that needs it"
+
+
+class FileSurvey(NamedTuple):
+    removed: list[str]
+    empty_folders: list[str]
+    lost: dict[str, str]
+
+
+def make_folders(names: list[str]) -> None:
+    for name in names:
+        with contextlib.suppress(OSError):  # An input may have been given the name since.
+            os.makedirs(f"{DATA}/{name}")
+
+
+def survey_files(given: list[str]) -> FileSurvey:
+    """Looks through /mnt/data, which had the given files when the step began."""
+    removed = [name for name in given if not os.path.isfile(f"{DATA}/{name}")]
+    folders = set()
+    parents = set()
+    lost = {}
+    with contextlib.suppress(OSError):  # The engine reports a tree that cannot be read.
+        for entry in walk(DATA):
+            name = entry.path.removeprefix(DATA + "/")
+            parents.add(name.rpartition("/")[0])
+            if entry.is_dir(follow_symlinks=False):
+                folders.add(name)
+            elif not is_regular(entry):
+                lost[name] = "only regular files and folders are kept"
+    return FileSurvey(removed, sorted(folders - parents), lost)
+
+
+def is_regular(entry: os.DirEntry[str]) -> bool:
+    """Is also true of the link that stands for an input in a container."""
+    if entry.is_symlink():
+        return os.readlink(entry).startswith(INPUTS + "/")
+    return entry.is_file()
+
+
+def scratch_files(source: str) -> dict[str, str]:
+    """Names what is in /tmp. Libraries have their caches there, under hidden names."""
+    try:
+        names = os.listdir(SCRATCH)
+    except OSError:
+        return {}
+    reason = f"temporary files are not kept: write it in {DATA}, the working folder"
+    lost = {}
+    for name in names:
+        path = f"{SCRATCH}/{name}"
+        is_cache = name.startswith(".") or path == os.environ.get("MPLCONFIGDIR")
+        if not is_cache or path in source:
+            lost[path] = reason
+    return lost
+
+
+def open_figures() -> dict[str, str]:
+    helpers = sys.modules.get("matplotlib._pylab_helpers")
+    if helpers is None:
+        return {}
+    reason = "an open figure is shown and closed at the end of its step: draw and save in one step"
+    return {f"figure {manager.num}": reason for manager in helpers.Gcf.get_all_fig_managers()}
+
+
+def changed_settings(source: str) -> dict[str, str]:
+    lost = {
+        name: SETTING_REASON for name, pattern in SETTING_PATTERNS.items() if pattern.search(source)
+    }
+    if not is_in_data_folder():
+        lost["the working folder"] = f"each step starts in {DATA}"
+    return lost
+
+
+def is_in_data_folder() -> bool:
+    try:
+        return os.getcwd() == DATA
+    except OSError:  # The code has removed the folder that it is in.
+        return False
