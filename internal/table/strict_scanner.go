@@ -26,11 +26,11 @@ func (s *strictScanner) record(text []byte) (rest []byte, ok bool) {
 	if len(text) == 0 {
 		return nil, false
 	}
-	switch first := text[0]; {
-	case first == s.delimiter:
-	case first == ' ', first == '\t':
+	switch text[0] {
+	case s.delimiter: // This comes first, since it may be a tab.
+	case ' ', '\t':
 		return nil, false // pandas has rules of its own for a line that starts with a space.
-	case first == '\n', first == '\r':
+	case '\n', '\r':
 		return cutLineEnd(text)
 	}
 
