@@ -76,6 +76,15 @@ func TestItStopsWithItsContext(t *testing.T) {
 	}
 }
 
+func TestTheHeadOfAFileIsPaidFor(t *testing.T) {
+	content := strings.NewReader(strings.Repeat("x", 7<<20) + "\nn\n1\n2\n")
+	longLine := 1
+	_, err := Read(t.Context(), content, content.Size(), Options{SkipRows: &longLine}, &Budget{Limit: 4 << 20})
+	if !errors.Is(err, ErrMemory) {
+		t.Errorf("the error is %v", err)
+	}
+}
+
 func TestReadAsPandasKeepsToItsBudget(t *testing.T) {
 	text := inMemory([]byte("a\n" + strings.Repeat("1\n", 100_000)))
 	_, err := readAsPandas(t.Context(), text, ',', &Budget{Limit: 1 << 20}, 1<<16)
