@@ -77,6 +77,8 @@ var savedOtherwise = map[string]string{
 	"div0.csv":         "store,margin\na,9\nb,#DIV/0!\n",
 	"day-first.csv":    "day,n\n13/02/2024,1\n01/03/2024,2\n",
 	"all-y.csv":        "a,b\ny,y\nn,y\n",
+	"points.csv":       "sum; version; day\n1.234,5; 1.2.3; 31.01.2024\n",
+	"versions.csv":     "sum;version\n1.234,5;1.2.3\n",
 	"plain.zip":        "a,b\n1,2\n",
 }
 

@@ -31,8 +31,7 @@ func (t *Table) readCSVCall(name string) (string, bool) {
 	if !t.pandasFindsCells() {
 		return "", false
 	}
-	isBoolean := func(c *Column) bool { return c.Type == Boolean }
-	values := pandasValues{table: t, hasBooleans: slices.ContainsFunc(t.Columns, isBoolean)}
+	values := pandasValues{table: t, textIsAtRisk: slices.ContainsFunc(t.Columns, affectsOtherColumns)}
 	for _, column := range t.Columns {
 		if !t.pandasReadsColumn(column) {
 			return "", false
@@ -53,6 +52,10 @@ func (t *Table) readCSVCall(name string) (string, bool) {
 	}
 	return call, true
 }
+
+// affectsOtherColumns is true of a column that needs a setting which pandas applies to all. With words for true and
+// false it takes a column of "y" for booleans, and with a point between thousands it takes 1.2.3 for 123.
+func affectsOtherColumns(c *Column) bool { return c.Type == Boolean || c.spelling.thousands != "" }
 
 // arguments are those of a Python call.
 type arguments []string
@@ -93,8 +96,8 @@ func (t *Table) fileArguments(name string) arguments {
 
 // pandasValues collects what pandas must be told about the columns' values.
 type pandasValues struct {
-	table       *Table
-	hasBooleans bool
+	table        *Table
+	textIsAtRisk bool // pandas might take any column of text for something else
 
 	// These are items of Python dicts, by the column's name.
 	dtypes      []string
@@ -149,7 +152,7 @@ func (v *pandasValues) addText(column *Column, missingWords []string) {
 	case v.table.quirks.padded:
 		converter := fmt.Sprintf("lambda s: None if s.strip() in %s else s.strip()", pythonList(missingWords))
 		v.converters = append(v.converters, name+": "+converter)
-	case column.spelling.numberLike, v.hasBooleans: // The words for true and false apply to every column.
+	case column.spelling.numberLike, v.textIsAtRisk:
 		v.dtypes = append(v.dtypes, name+": str")
 	}
 }
@@ -162,6 +165,9 @@ func (v *pandasValues) addDates(column *Column) {
 		return
 	}
 	name := pythonString(column.Name)
+	if v.textIsAtRisk {
+		v.dtypes = append(v.dtypes, name+": str")
+	}
 	conversion := fmt.Sprintf(`lambda d: pandas.to_datetime(d[%s].str.strip(), format="mixed", dayfirst=%s, utc=%s)`,
 		name, pythonBool(s.dayFirst), pythonBool(s.zoned))
 	v.conversions = append(v.conversions, name+": "+conversion)
@@ -193,12 +199,13 @@ func (v *pandasValues) agree() bool {
 }
 
 func (v *pandasValues) arguments() arguments {
+	hasBooleans := len(v.trueWords)+len(v.falseWords) > 0
 	var a arguments
 	a.addIf(slices.Contains(v.decimals, ",") || slices.Contains(v.thousands, "."), `decimal=","`)
 	a.addIf(len(v.thousands) > 0, "thousands=%s", pythonString(strings.Join(v.thousands, "")))
 	a.addIf(len(v.dtypes) > 0, "dtype=%s", pythonDict(v.dtypes))
 	a.addIf(len(v.converters) > 0, "converters=%s", pythonDict(v.converters))
-	a.addIf(v.hasBooleans, "true_values=%s, false_values=%s", pythonList(v.trueWords), pythonList(v.falseWords))
+	a.addIf(hasBooleans, "true_values=%s, false_values=%s", pythonList(v.trueWords), pythonList(v.falseWords))
 	a.addIf(v.needsNAWords, "keep_default_na=False, na_values=%s", pythonDict(v.naValues))
 	a.addIf(len(v.dateColumns) > 0, `parse_dates=%s, date_format="mixed"`, pythonList(v.dateColumns))
 	a.addIf(slices.Contains(v.dayFirst, pythonBool(true)), "dayfirst=True")

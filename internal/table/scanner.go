@@ -182,7 +182,9 @@ func (s *scanner) quotedCell(start int) (cell []byte, end int) {
 		default:
 			s.strayQuote = s.strayQuote || stray
 			s.quotedCells++
-			s.quirks.beyondPandas = s.quirks.beyondPandas || after > at+1 // pandas keeps blanks after the quote.
+			if after > at+1 { // pandas keeps blanks that follow the quote.
+				s.quirks.beyondPandas = true
+			}
 			if copiedTo == start {
 				return data[start:at], after
 			}

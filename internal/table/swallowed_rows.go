@@ -18,8 +18,9 @@ const (
 // rows, it scans the first of them again, by itself.
 func (w *worker) checkSpan(c *chunk, start int) {
 	s := &w.scanner
-	record := bytes.TrimRight(s.data[start:s.offset], lineEnds)
-	if bytes.IndexByte(record, w.lineEnd) < 0 {
+	record := s.data[start:s.offset]
+	beforeLastByte := record[:len(record)-1]
+	if bytes.IndexByte(beforeLastByte, w.lineEnd) < 0 {
 		return
 	}
 	switch w.judgeSpan(record) {
@@ -43,6 +44,7 @@ func (w *worker) judgeSpan(record []byte) spanVerdict {
 	lines.quirks = quirks{}
 
 	var kinds columnKinds
+	rows := 0
 	for lines.next() {
 		if lines.isEmpty() {
 			continue
@@ -50,9 +52,12 @@ func (w *worker) judgeSpan(record []byte) spanVerdict {
 		if w.layout.isRagged(lines.cells) || w.ctx.Err() != nil {
 			return oneRow
 		}
+		rows++
 		kinds.add(lines.cells[:w.layout.width])
 	}
 	switch {
+	case rows < 2: // Such as one row that ends in CR LF, among rows that end in CR.
+		return oneRow
 	case w.syntax.delimiter == '\t': // Text seldom has tabs, let alone the right number on every line.
 		return surelyRows
 	case lines.quirks.padded: // A space after the comma is prose.

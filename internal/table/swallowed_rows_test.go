@@ -20,11 +20,12 @@ func TestAStrayQuoteSwallowsNoRows(t *testing.T) {
 
 	for _, text := range []string{
 		"id\tremark\n1\t\"two\nlines\"\n2\tok\n",
+		"id\tremark\r1\t\"one line\"\r\n2\tok\r",
 		"id,address,n\n1,\"Main St, 5\nTown, X\",3\n2,here,4\n",
 	} {
 		got, err := readText(text, "", defaultChunkSize)
 		if err != nil || got.Rows != 2 || len(got.Notes) > 0 {
-			t.Errorf("a cell of two lines in %q: %s", text, showResult(got, err))
+			t.Errorf("%q: %s", text, showResult(got, err))
 		}
 	}
 }

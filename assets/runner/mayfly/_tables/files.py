@@ -10,6 +10,7 @@ from mayfly._paths import DATA, walk
 from mayfly._tables.table import LISTED_NAMES
 
 EXTENSION = re.compile(r"(\.(csv|tsv|tab|psv|txt|dat))?(\.gz)?$", re.IGNORECASE)
+NOT_IN_A_NAME = re.compile(r"\W")
 
 
 def stem_of(name: str) -> str:
@@ -38,7 +39,7 @@ def matching_paths(name: str, files: dict[str, list[str]]) -> list[str]:
     # The name sales_2024 also finds "sales 2024.csv".
     similar = []
     for stem, paths in files.items():
-        if re.sub(r"\W", "_", stem) == name:
+        if NOT_IN_A_NAME.sub("_", stem) == name:
             similar += paths
     if not similar and os.path.isfile(name):
         return [name]
