@@ -7,11 +7,13 @@
 # cgroup and network namespace, so any other Docker on the machine is left alone.
 set -euo pipefail
 
-readonly home=/var/lib/mayfly-docker run=/run/mayfly-docker
+readonly home=/var/lib/mayfly-docker # programs, images and logs
+readonly run=/run/mayfly-docker       # sockets and settings
 readonly runsc_version=v0.0.0-20260224225140-573d5e7127a8
 readonly runsc=$home/runsc-$runsc_version/runsc
 project=$(cd "$(dirname "$0")/.." && pwd)
 
+# possible succeeds if this machine can run the engine, and otherwise says why not.
 possible() {
 	local why
 	if [[ $(uname) != Linux ]]; then
@@ -27,35 +29,41 @@ possible() {
 	return 1
 }
 
+# own_apt is apt-get with its state in $home, so that the system's stays as it is.
 own_apt() {
 	apt-get -qq -o Dir::State::lists="$home/apt/lists" -o Dir::Cache="$home/apt" \
 		-o APT::Sandbox::User=root -o Debug::NoLocking=1 -o Acquire::Retries=3 "$@"
 }
 
-install() {
-	if [[ ! -d $home/root ]]; then
-		echo "Downloading Docker" >&2
-		rm -rf "$home/apt" "$home/root.part"
-		mkdir -p "$home"/apt/{lists,archives}/partial
-		own_apt update || true # one dead third-party source is no reason to stop
-		own_apt install --download-only --reinstall --yes --no-install-recommends docker.io containerd runc >/dev/null
-		for package in "$home"/apt/archives/*.deb; do
-			dpkg-deb -x "$package" "$home/root.part"
-		done
-		rm -r "$home/apt"
-		mv "$home/root.part" "$home/root"
-	fi
-	if [[ ! -x $runsc ]]; then
-		echo "Building runsc (a few minutes, once)" >&2
-		GOBIN=${runsc%/*} CGO_ENABLED=0 go install "gvisor.dev/gvisor/runsc@$runsc_version" 2>"$home/runsc.log" ||
-			{ tail "$home/runsc.log" >&2 && return 1; }
+unpack_docker() {
+	local package
+	echo "Downloading Docker" >&2
+	rm -rf "$home/apt" "$home/root.part"
+	mkdir -p "$home"/apt/{lists,archives}/partial
+	own_apt update || true # one dead third-party source is no reason to stop
+	own_apt install --download-only --reinstall --yes --no-install-recommends docker.io containerd runc >/dev/null
+	for package in "$home"/apt/archives/*.deb; do
+		dpkg-deb -x "$package" "$home/root.part"
+	done
+	rm -r "$home/apt"
+	mv "$home/root.part" "$home/root"
+}
+
+build_runsc() {
+	echo "Building runsc (a few minutes, once)" >&2
+	if ! GOBIN=${runsc%/*} CGO_ENABLED=0 go install "gvisor.dev/gvisor/runsc@$runsc_version" 2>"$home/runsc.log"; then
+		tail "$home/runsc.log" >&2
+		return 1
 	fi
 }
 
 configure() {
 	mkdir -p "$run/watch"
 	cp "$project/deploy/runsc-watched" "$home"
-	printf 'version = 2\ndisabled_plugins = ["io.containerd.grpc.v1.cri", "io.containerd.internal.v1.opt"]\n' >"$run/containerd.toml"
+	cat >"$run/containerd.toml" <<-EOF
+		version = 2
+		disabled_plugins = ["io.containerd.grpc.v1.cri", "io.containerd.internal.v1.opt"]
+	EOF
 	cat >"$run/daemon.json" <<-EOF
 		{"runtimes": {"runsc": {"path": "$home/runsc-watched", "runtimeArgs":
 		  ["--mayfly-watch=$run/watch", "$runsc", "--platform=systrap", "--network=none"]}}}
@@ -66,36 +74,59 @@ configure() {
 	fi
 }
 
-# running NAME succeeds if the daemon that this script started is alive, and sets pid.
+# running NAME succeeds if the daemon that this script started is alive. Its command line
+# is checked too, since another process may have been given the same id.
 running() {
-	pid=$(cat "$run/$1.pid" 2>/dev/null) && grep -qsF "$run/" "/proc/$pid/cmdline"
+	local pid
+	pid=$(cat "$run/$1.pid" 2>/dev/null) || return
+	grep -qsF "$run/" "/proc/$pid/cmdline"
 }
 
-# start NAME ARGUMENT... Without a network namespace, --bridge=none would remove
-# another Docker's bridge.
+# listening NAME succeeds once the daemon takes requests.
+listening() {
+	[[ -S $run/$1.sock ]] && grep -qE 'API listen on|successfully booted' "$home/$1.log"
+}
+
+# start NAME ARGUMENT... starts a daemon, and waits up to a minute for it to listen.
 start() {
-	running "$1" && return
-	rm -f "$run/$1.sock"
-	setsid unshare --net "$@" >"$home/$1.log" 2>&1 </dev/null 9>&- &
-	echo $! >"$run/$1.pid"
+	local name=$1 pid
+	if running "$name"; then
+		return
+	fi
+	rm -f "$run/$name.sock"
+
+	# Without a network namespace, --bridge=none would remove another Docker's bridge.
+	# Descriptor 9 is this script's lock, which the daemon must not keep.
+	setsid unshare --net "$@" >"$home/$name.log" 2>&1 </dev/null 9>&- &
+	pid=$!
+	echo "$pid" >"$run/$name.pid"
+
 	for _ in {1..600}; do
-		[[ -S $run/$1.sock ]] && grep -qE 'API listen on|successfully booted' "$home/$1.log" && return
-		kill -0 $! 2>/dev/null || break
+		if listening "$name"; then
+			return
+		fi
+		kill -0 "$pid" 2>/dev/null || break
 		sleep 0.1
 	done
-	echo "$1 did not start. The end of $home/$1.log:" >&2
-	tail "$home/$1.log" >&2
+	echo "$name did not start. The end of $home/$name.log:" >&2
+	tail "$home/$name.log" >&2
 	return 1
 }
 
 stop() {
-	running "$1" || return 0
-	kill "$pid"
-	while running "$1"; do sleep 0.1; done
+	local name=$1
+	if ! running "$name"; then
+		return
+	fi
+	kill "$(<"$run/$name.pid")"
+	while running "$name"; do
+		sleep 0.1
+	done
 }
 
 up() {
-	install
+	[[ -d $home/root ]] || unpack_docker
+	[[ -x $runsc ]] || build_runsc
 	running dockerd || configure
 	start containerd --config "$run/containerd.toml" --address "$run/containerd.sock" \
 		--root "$home/containerd" --state "$run/containerd"
@@ -105,17 +136,38 @@ up() {
 		--exec-opt native.cgroupdriver=cgroupfs --cgroup-parent /mayfly --shutdown-timeout 1
 }
 
-case ${1-} in
-host) echo "unix://$run/dockerd.sock" ;;
-possible) possible ;;
-up | down | restart)
+# take_engine waits until no other copy of this script is starting or stopping the engine.
+take_engine() {
 	possible
 	mkdir -p "$home" "$run"
 	exec 9>"$home/lock"
 	flock 9
 	export PATH=$home/root/usr/sbin:$home/root/usr/bin:$home/root/sbin:$PATH
-	[[ $1 == up ]] || stop dockerd
-	if [[ $1 == down ]]; then stop containerd; else up; fi
+}
+
+case ${1-} in
+host)
+	echo "unix://$run/dockerd.sock"
 	;;
-*) echo "usage: $0 up | down | restart | host | possible" >&2 && exit 2 ;;
+possible)
+	possible
+	;;
+up)
+	take_engine
+	up
+	;;
+down)
+	take_engine
+	stop dockerd
+	stop containerd
+	;;
+restart)
+	take_engine
+	stop dockerd
+	up
+	;;
+*)
+	echo "usage: $0 up | down | restart | host | possible" >&2
+	exit 2
+	;;
 esac
