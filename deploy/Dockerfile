@@ -1,16 +1,21 @@
 # The image of "mayfly serve", from a release archive, which has the runtime inside:
 #
-#   make dist PLATFORMS=linux/amd64
+#   make dist PLATFORMS=linux/amd64    # or linux/arm64, or both
 #   docker build --file deploy/Dockerfile --tag mayfly dist
 
 ARG BASE=debian:13-slim
 
 FROM ${BASE} AS unpacked
-ARG TARGETARCH=amd64
-COPY mayfly-*-linux-${TARGETARCH}.tar.gz /archive/
-RUN mkdir /release && tar -xzf /archive/*.tar.gz -C /release --strip-components=1
+# mayfly needs these to verify a NATS server or a telemetry collector over TLS.
+RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates
+# This stage runs on the platform that the image is for. Asking it works with every
+# builder, whereas only BuildKit sets TARGETARCH.
+COPY mayfly-*-linux-*.tar.gz /archives/
+RUN mkdir /release \
+    && tar -xzf /archives/mayfly-*-linux-"$(dpkg --print-architecture)".tar.gz -C /release --strip-components=1
 
 FROM ${BASE}
+COPY --from=unpacked /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/ca-certificates.crt
 COPY --from=unpacked /release/mayfly /usr/local/bin/mayfly
 COPY --from=unpacked /release/NOTICES /usr/share/doc/mayfly/NOTICES
 ENV MAYFLY_STORE_DIR=/var/lib/mayfly \
