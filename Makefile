@@ -97,7 +97,8 @@ lint: $(GOLANGCI) $(PYTHON_DIR)/command ## Run golangci-lint, ruff, mypy and she
 	$(PYTHON_DIR)/bin/ruff check
 	$(PYTHON_DIR)/bin/ruff format --check
 	$(PYTHON_DIR)/bin/mypy
-	$(PYTHON_DIR)/bin/shellcheck --external-sources .ci/run scripts/*.sh compat/record.sh assets/*/build.sh assets/data/cc.sh deploy/runsc-watched
+	$(PYTHON_DIR)/bin/shellcheck --external-sources .ci/run scripts/*.sh compat/record.sh deploy/runsc-watched
+	$(PYTHON_DIR)/bin/shellcheck --external-sources --check-sourced assets/recipes/*/build.sh assets/recipes/data/cc.sh
 
 conformance: gvisor-if-possible peers ## Run CPython's tests, and the public corpora in CORPORA=DIR
 	go test -tags conformance -count=1 -timeout 80m -v -run '$(ONLY)' ./conformance \

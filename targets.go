@@ -66,6 +66,10 @@ func dataTarget(config Config, logger *slog.Logger, base engines.Info, packages 
 	dir, _ := cpython.Dir(config.Runtime.Dir) // with no folder, only an embedded runtime is present
 	installed := func() bool { return cpython.Data.Present(dir) }
 	load := func(ctx context.Context) (engines.Engine, error) {
+		if cpython.Data.Outdated(dir) {
+			logger.Warn(`the data runtime is from an earlier release, and has faults that ` +
+				`"mayfly setup --data" corrects, such as wrong times in dateutil's zones`)
+		}
 		engine, err := wasm.New(ctx, wasm.Options{Dir: dir, Data: true})
 		if err != nil && ctx.Err() == nil {
 			logger.Warn(`doing without the data runtime: run "mayfly setup --data", and restart`, "error", err)

@@ -7,8 +7,14 @@ import (
 	"io/fs"
 )
 
-//go:embed runtime data image
+//go:embed recipes
 var recipes embed.FS
 
-// Recipes has a folder for each thing that mayfly builds.
-func Recipes() fs.FS { return recipes }
+// Recipes has a folder for each thing that mayfly builds: base, data and image.
+func Recipes() fs.FS {
+	folders, err := fs.Sub(recipes, "recipes")
+	if err != nil {
+		panic(err) // only a malformed path can cause this
+	}
+	return folders
+}

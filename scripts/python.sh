@@ -5,8 +5,8 @@
 #
 # DIR/bin/python3.13 runs it, and DIR/bin/pip installs into it. DIR/command is the
 # same program with no shell in front, one word to a line, for timing its start.
-# With apt it is Debian 13's build, the version that the sandbox has, and DIR/Lib/test
-# is CPython's test suite.
+# With apt it is Debian 13's build, which the containers have too, and DIR/Lib/test is
+# the test suite of the CPython that the runtimes are built from.
 set -euo pipefail
 mkdir -p "$1"
 
@@ -16,17 +16,31 @@ if ! command -v apt-get >/dev/null; then
 	exit
 fi
 
-# shellcheck source=assets/runtime/build.sh
-source "$(dirname "$0")/../assets/runtime/build.sh" "$1"
+# shellcheck source=assets/recipes/base/common.sh
+source "$(dirname "$0")/../assets/recipes/base/common.sh" "$1"
+
+unpack_python() {
+	unpack_packages "$root" python3.13 python3-pip-whl libstdc++6
+	define_python
+	python3.13 -m compileall -q -j 0 "$root/usr/lib/python3.13"
+}
+
+unpack_test_suite() {
+	fetch cpython
+	rm -rf "$work/source" "$work/Lib"
+	python3.13 -m tarfile --filter data --extract "$(download_path cpython)" "$work/source"
+	mkdir "$work/Lib"
+	mv "$work"/source/*/Lib/test "$work/Lib"
+	rm -r "$work/source"
+}
+
 echo "Unpacking Python 3.13 into $work"
 {
 	find_mirror
-	unpack_packages "$root" python3.13 python3-pip-whl libstdc++6
-	define_python
-	sed -n 's/^exec \(.*\) "$@"$/\1/p' "$work/bin/python3.13" | tr ' ' '\n' >"$work/command.part"
-	python3.13 -m compileall -q -j 0 "$root/usr/lib/python3.13"
-	fetch cpython
-	python3.13 -m tarfile --filter data --extract "$(locked cpython)" "$work/source"
-	rm -rf "$work/Lib" && mkdir "$work/Lib" && mv "$work"/source/*/Lib/test "$work/Lib" && rm -r "$work/source"
+	unpack_python
+	unpack_test_suite
 } >"$work/log" 2>&1
+
+# This file comes last and whole, because make takes it as the sign that all is done.
+sed -n 's/^exec \(.*\) "$@"$/\1/p' "$work/bin/python3.13" | tr ' ' '\n' >"$work/command.part"
 mv "$work/command.part" "$work/command"

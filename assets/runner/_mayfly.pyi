@@ -1,4 +1,4 @@
-"""The built-in module of the wasm guest. It is defined in assets/runtime/embed.c."""
+"""The built-in module of the wasm guest. It is defined in assets/recipes/base/embed.c."""
 
 from collections.abc import Callable
 from types import CodeType

@@ -1,4 +1,4 @@
-"""The module that assets/runtime/columns.c defines."""
+"""The module that assets/recipes/base/columns.c defines."""
 
 from collections.abc import Callable
 from sqlite3 import Connection

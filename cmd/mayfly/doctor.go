@@ -99,6 +99,8 @@ func (d *doctor) checkSettings() bool {
 	return true
 }
 
+const outdated = "another version of mayfly built it, so it may have faults that are corrected in this one: "
+
 // checkRuntime also returns the runtimes' folder.
 func (d *doctor) checkRuntime() (dir string, sound bool) {
 	dir, err := cpython.Dir(d.config.Runtime.Dir)
@@ -120,6 +122,9 @@ func (d *doctor) checkRuntime() (dir string, sound bool) {
 	} else {
 		d.ok("runtime", cpython.Base.Path(dir))
 	}
+	if cpython.Base.Outdated(dir) {
+		d.warn("runtime", outdated+`run "mayfly setup"`)
+	}
 	return dir, true
 }
 
@@ -138,6 +143,9 @@ func (d *doctor) checkData(dir string) bool {
 		d.ok("data", embeddedRuntime)
 	} else {
 		d.ok("data", cpython.Data.Path(dir))
+	}
+	if cpython.Data.Outdated(dir) {
+		d.warn("data", outdated+remedy)
 	}
 	return true
 }
@@ -173,7 +181,7 @@ func (d *doctor) checkDocker(ctx context.Context) bool {
 	defer daemon.Close()
 	d.ok("docker", fmt.Sprintf("version %s at %s", daemon.About.ServerVersion, daemon.DaemonHost()))
 
-	missing := daemon.Lacks()
+	missing := daemon.MissingFeatures()
 	for _, err := range missing {
 		d.warn("docker", err.Error())
 	}
@@ -187,6 +195,9 @@ func (d *doctor) checkDocker(ctx context.Context) bool {
 		d.warn("image", imageErr.Error())
 	} else {
 		d.ok("image", d.config.GVisor.Image)
+	}
+	if daemon.ImageOutdated(ctx, d.config.GVisor.Image) {
+		d.warn("image", outdated+`run "mayfly image build"`)
 	}
 
 	watched, err := daemon.WatchDir()

@@ -25,7 +25,7 @@ import (
 
 // Options configure an [Engine]. The zero value of each is a sound default.
 type Options struct {
-	Host  string // of Docker; empty means DOCKER_HOST, or else Docker's own default
+	Host  string // of Docker; empty means DOCKER_HOST, or else the current Docker context
 	Image string // "mayfly-python"
 	Dir   string // for staging inputs and for caches; empty means the user's cache folder
 
@@ -102,12 +102,16 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 }
 
 func (e *Engine) prepare(ctx context.Context) (err error) {
-	if err := errors.Join(e.daemon.Lacks()...); err != nil {
+	if err := errors.Join(e.daemon.MissingFeatures()...); err != nil {
 		return err
 	}
 	e.image, err = e.daemon.ImageID(ctx, e.options.Image)
 	if err != nil {
 		return err
+	}
+	if e.daemon.ImageOutdated(ctx, e.image) {
+		e.options.Logger.Warn(`the image is from another version of mayfly, and may have faults ` +
+			`that are corrected in this one: run "mayfly image build"`)
 	}
 	e.watchDir, err = e.daemon.WatchDir()
 	if err != nil {

@@ -36,12 +36,12 @@ type bootResult struct {
 // A cacheDir holds only what can be made again, so whatever goes wrong with it costs time and
 // nothing else. The zero value holds nothing.
 type cacheDir struct {
-	path   string
-	recipe string // the hash of the runtime's recipe
+	path      string
+	archiveID string // identifies the runtime that the entries are made from
 }
 
 // cacheIn gives the cache a folder of its own, since it removes what it finds there.
-func cacheIn(dir string, kind *cpython.Kind) cacheDir {
+func cacheIn(dir string, kind *cpython.Kind, archive *cpython.Runtime) cacheDir {
 	if dir == "" {
 		return cacheDir{}
 	}
@@ -49,12 +49,12 @@ func cacheIn(dir string, kind *cpython.Kind) cacheDir {
 	if kind == cpython.Data {
 		folder = "data-cache"
 	}
-	return cacheDir{path: filepath.Join(dir, folder), recipe: kind.Recipe()}
+	return cacheDir{path: filepath.Join(dir, folder), archiveID: archive.ID}
 }
 
 // entry returns the path of an entry, whose name has all that its content depends on.
 func (d cacheDir) entry(kind, version string) string {
-	name := fmt.Sprintf("%s-%d-%s-%d-%s", kind, cacheFormat, d.recipe, meter.Version, version)
+	name := fmt.Sprintf("%s-%d-%s-%d-%s", kind, cacheFormat, d.archiveID, meter.Version, version)
 	return filepath.Join(d.path, name)
 }
 

@@ -21,8 +21,11 @@ func check(t *testing.T, err error) {
 func copyCache(t *testing.T) (dir string, cache cacheDir) {
 	dir = t.TempDir()
 	check(t, cpython.Base.Install(dir, cpython.Base.Path(runtimeDir)))
-	cache = cacheIn(dir, cpython.Base)
-	sound := cacheIn(runtimeDir, cpython.Base)
+	archive, err := cpython.Base.Open(dir)
+	check(t, err)
+	defer archive.Close()
+	cache = cacheIn(dir, cpython.Base, archive)
+	sound := cacheIn(runtimeDir, cpython.Base, archive)
 	check(t, os.CopyFS(cache.compiled(), os.DirFS(sound.compiled())))
 	content, err := os.ReadFile(sound.snapshot())
 	check(t, err)

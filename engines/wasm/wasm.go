@@ -93,7 +93,7 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{archive: archive, life: lifetime.New()}
-	if err := e.prepare(ctx, cacheIn(dir, kind)); err != nil {
+	if err := e.prepare(ctx, cacheIn(dir, kind, archive)); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the wasm engine: %w", err), e.Close())
 	}
 	return e, nil

@@ -179,7 +179,7 @@ for _ in range(600):
     assert got == db.execute(query, params).fetchall(), (query, params)
 
 # case: the pinned packages
-# value: ['4.0.0', '2026.6', '0.10.0', '3.1.5', '3.1.6', '6.0.5', '2.4.0', '1.14.0']
+# value: ['2.9.0.post0', '2026.6', '0.10.0', '3.1.5', '3.1.6', '6.0.5', '2.4.0', '1.14.0']
 from importlib.metadata import version
 
 import dateutil.parser, dateutil.tz, jinja2, openpyxl, pytz, sortedcontainers, sympy, tabulate, yaml

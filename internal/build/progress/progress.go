@@ -11,11 +11,14 @@ const heartbeat = 20 * time.Second
 
 // Start returns the function to call as each step begins, and the one that ends the report.
 func Start(say func(format string, args ...any)) (step func(title string), stop func()) {
-	began, ticker, done := time.Now(), time.NewTicker(heartbeat), make(chan struct{})
+	began := time.Now()
 	report := func(text string) {
 		seconds := int(time.Since(began).Seconds())
 		say("[%d:%02d] %s", seconds/60, seconds%60, text)
 	}
+
+	ticker := time.NewTicker(heartbeat)
+	done := make(chan struct{})
 	var ticking sync.WaitGroup
 	ticking.Go(func() {
 		for {
@@ -27,13 +30,15 @@ func Start(say func(format string, args ...any)) (step func(title string), stop 
 			}
 		}
 	})
+
 	step = func(title string) {
 		ticker.Reset(heartbeat)
 		report(title)
 	}
-	return step, func() {
+	stop = func() {
 		ticker.Stop()
 		close(done)
 		ticking.Wait()
 	}
+	return step, stop
 }

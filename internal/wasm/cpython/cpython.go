@@ -1,26 +1,15 @@
-// Package cpython finds, builds and installs the runtimes: CPython for WASI with
-// its standard library, each in one archive, which assets/runtime/pack.py describes.
+// Package cpython finds, builds and installs the runtimes. A runtime is CPython for WASI with
+// its standard library, in one archive, which assets/recipes/base/pack.py describes.
 package cpython
 
 import (
-	"archive/zip"
-	"bytes"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
-	"sync"
 
-	"github.com/mayfly-sandbox/mayfly/assets"
+	"github.com/mayfly-sandbox/mayfly/internal/build/recipe"
 )
-
-// format is the version of the archive's layout.
-const format = 1
 
 // ErrNotSetUp means that there is no usable runtime, and that setting up makes one.
 var ErrNotSetUp = errors.New("the Python runtime is not set up")
@@ -30,41 +19,40 @@ var ErrNoData = errors.New("the data runtime is not set up")
 
 // A Kind is one of the runtimes.
 type Kind struct {
-	name     string // of its recipe's folder in assets, and of its archive
-	title    string
-	embedded []byte
-	missing  error
+	recipe     *recipe.Recipe
+	name       string // starts the name of its archive, and the archive's comment
+	title      string // names it in messages
+	embedded   []byte // its archive, in a release's binary
+	errMissing error
 
-	// Recipe identifies the build of it that this program needs.
-	Recipe func() string
+	// earlierRecipes are the IDs of earlier releases whose archives this program can still
+	// run, newest first. Such an archive is used until the current one is built.
+	earlierRecipes []string
 }
 
 var (
 	// Base is CPython and its standard library.
 	Base = &Kind{
-		name: "runtime", title: "the runtime", embedded: embeddedBase, missing: ErrNotSetUp,
-		Recipe: sync.OnceValue(func() string { return HashFolder(assets.Recipes(), "runtime") }),
+		recipe:         recipe.Base,
+		name:           "runtime",
+		title:          "the runtime",
+		embedded:       embeddedBase,
+		errMissing:     ErrNotSetUp,
+		earlierRecipes: []string{"50019e9d23b3b5a3"},
 	}
+
 	// Data is Base with numpy and pandas linked in.
 	Data = &Kind{
-		name: "data", title: "the data runtime", embedded: embeddedData, missing: ErrNoData,
-		Recipe: sync.OnceValue(func() string { return Base.Recipe() + "-" + HashFolder(assets.Recipes(), "data") }),
+		recipe:         recipe.Data,
+		name:           "data",
+		title:          "the data runtime",
+		embedded:       embeddedData,
+		errMissing:     ErrNoData,
+		earlierRecipes: []string{"50019e9d23b3b5a3-75a6b7b1ea13e064"},
 	}
 )
 
-// HashFolder hashes the files directly in an embedded folder, as pack.py does.
-func HashFolder(files fs.FS, folder string) string {
-	hash := sha256.New()
-	names, _ := fs.Glob(files, path.Join(folder, "*"))
-	for _, name := range names {
-		if content, err := fs.ReadFile(files, name); err == nil { // or it is a folder
-			_, _ = fmt.Fprintf(hash, "%s %d\n%s", path.Base(name), len(content), content)
-		}
-	}
-	return fmt.Sprintf("%.8x", hash.Sum(nil))
-}
-
-// Dir returns the folder for the runtime: the given one, or else the user's cache.
+// Dir returns the folder for the runtimes: the configured one, or else the user's cache.
 func Dir(configured string) (string, error) {
 	if configured != "" {
 		return filepath.Abs(configured)
@@ -76,101 +64,45 @@ func Dir(configured string) (string, error) {
 	return filepath.Join(cache, "mayfly"), nil
 }
 
-// Path is where the archive is kept in dir.
-func (k *Kind) Path(dir string) string { return filepath.Join(dir, k.name+"-"+k.Recipe()+".zip") }
+// Recipe returns the ID of the recipe that this program builds the runtime from.
+func (k *Kind) Recipe() string { return k.recipe.ID() }
+
+// Path returns the archive in dir that Open tries. That is the current recipe's, unless
+// dir has only an earlier one's.
+func (k *Kind) Path(dir string) string {
+	for _, id := range k.usableRecipes() {
+		if path := k.pathOf(dir, id); exists(path) {
+			return path
+		}
+	}
+	return k.pathOf(dir, k.Recipe())
+}
 
 // Embedded reports whether the runtime is inside this program.
 func (k *Kind) Embedded() bool { return len(k.embedded) > 0 }
 
-// Present reports whether there is an archive for Open to try, and reads none of it.
+// Present reports whether there is an archive for Open to try. It reads none of it.
 func (k *Kind) Present(dir string) bool {
 	if k.Embedded() {
 		return true
 	}
-	_, err := os.Stat(k.Path(dir))
-	return dir != "" && err == nil
+	return dir != "" && exists(k.Path(dir))
 }
 
-// A Runtime is an open archive: python.wasm, usr/ and NOTICES.
-type Runtime struct {
-	fs.FS
-	io.Closer
-	Python string // its version
+// Outdated reports whether Open would use an earlier release's archive. That works, but
+// has the faults that the recipe has corrected since. Build makes the current one.
+func (k *Kind) Outdated(dir string) bool {
+	return !k.Embedded() && k.Path(dir) != k.pathOf(dir, k.Recipe())
 }
 
-// Open opens the runtime inside this program, or else the one in dir.
-func (k *Kind) Open(dir string) (*Runtime, error) {
-	if k.Embedded() {
-		return k.read(bytes.NewReader(k.embedded), int64(len(k.embedded)), io.NopCloser(nil))
-	}
-	file, err := os.Open(k.Path(dir))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, k.missing
-	} else if err != nil {
-		return nil, err
-	}
-	size, err := file.Seek(0, io.SeekEnd)
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	runtime, err := k.read(file, size, file)
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%w: its archive is damaged: %w", k.missing, err), file.Close())
-	}
-	return runtime, nil
+// usableRecipes returns the IDs of the recipes whose archives this program can run, best first.
+func (k *Kind) usableRecipes() []string { return append([]string{k.Recipe()}, k.earlierRecipes...) }
+
+func (k *Kind) pathOf(dir, recipeID string) string {
+	return filepath.Join(dir, k.name+"-"+recipeID+".zip")
 }
 
-func (k *Kind) read(content io.ReaderAt, size int64, closer io.Closer) (*Runtime, error) {
-	archive, err := zip.NewReader(content, size)
-	if err != nil {
-		return nil, err
-	}
-	text, err := fs.ReadFile(archive, "manifest.json")
-	if err != nil {
-		return nil, err
-	}
-	var manifest struct {
-		Format         int
-		Recipe, Python string
-	}
-	if err := json.Unmarshal(text, &manifest); err != nil {
-		return nil, fmt.Errorf("manifest.json: %w", err)
-	}
-	if manifest.Format != format || manifest.Recipe != k.Recipe() {
-		return nil, fmt.Errorf("it is for another version of mayfly (recipe %.40q, where this one needs %q)",
-			manifest.Recipe, k.Recipe())
-	}
-	return &Runtime{FS: archive, Closer: closer, Python: manifest.Python}, nil
-}
-
-// Verify reads the whole archive against its checksums.
-func (r *Runtime) Verify() error {
-	if _, err := fs.Stat(r, "python.wasm"); err != nil {
-		return err
-	}
-	return fs.WalkDir(r, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		file, err := r.Open(name)
-		if err != nil {
-			return err
-		}
-		if _, err := io.Copy(io.Discard, file); err != nil {
-			return errors.Join(fmt.Errorf("%s: %w", name, err), file.Close())
-		}
-		return file.Close()
-	})
-}
-
-// Check returns nil if Open would give a runtime with nothing wrong in it.
-func (k *Kind) Check(dir string) error {
-	runtime, err := k.Open(dir)
-	if err != nil {
-		return err
-	}
-	if err := runtime.Verify(); err != nil {
-		return errors.Join(fmt.Errorf("%w: its archive is damaged: %w", k.missing, err), runtime.Close())
-	}
-	return runtime.Close()
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

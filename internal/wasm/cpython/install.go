@@ -17,7 +17,10 @@ import (
 // maxSource bounds what is read from a file that may be anything.
 const maxSource = 512 << 20
 
-var errNoRuntime = errors.New("there is no runtime in it of the kind wanted: use an archive from \"make dist\", the binary in one, or a runtime.zip or data.zip")
+const gzipMagic = "\x1f\x8b"
+
+var errNoRuntime = errors.New(`there is no runtime in it of the kind wanted: ` +
+	`use an archive from "make dist", the binary in one, or a runtime.zip or data.zip`)
 
 // Install takes the runtime from a release archive, from the binary in one, or
 // from a runtime archive, and puts it in dir.
@@ -26,7 +29,7 @@ func (k *Kind) Install(dir, source string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", source, err)
 	}
-	runtime, err := k.read(bytes.NewReader(archive), int64(len(archive)), nil)
+	runtime, err := k.readBytes(archive)
 	if err == nil {
 		err = runtime.Verify()
 	}
@@ -36,27 +39,37 @@ func (k *Kind) Install(dir, source string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	return renameio.WriteFile(k.Path(dir), archive, 0o644, renameio.WithTempDir(dir))
+	return renameio.WriteFile(k.pathOf(dir, runtime.recipeID), archive, 0o644, renameio.WithTempDir(dir))
 }
 
+// extract returns the runtime's archive from any of the files that Install takes.
 func (k *Kind) extract(source string) ([]byte, error) {
 	file, err := os.Open(source)
 	if err != nil {
-		return nil, errors.Unwrap(err)
+		return nil, errors.Unwrap(err) // the caller names the file
 	}
 	defer file.Close()
+
 	content := bufio.NewReader(file)
-	if magic, _ := content.Peek(2); string(magic) != "\x1f\x8b" {
-		return k.find(io.LimitReader(content, maxSource))
+	if magic, _ := content.Peek(len(gzipMagic)); string(magic) == gzipMagic {
+		return k.findInRelease(content)
 	}
-	unzipped, err := gzip.NewReader(content)
+	return k.find(io.LimitReader(content, maxSource))
+}
+
+// findInRelease looks in each member of a .tar.gz file.
+func (k *Kind) findInRelease(release io.Reader) ([]byte, error) {
+	unzipped, err := gzip.NewReader(release)
 	if err != nil {
 		return nil, err
 	}
-	for members := tar.NewReader(io.LimitReader(unzipped, maxSource)); ; {
-		if _, err := members.Next(); errors.Is(err, io.EOF) {
+	members := tar.NewReader(io.LimitReader(unzipped, maxSource))
+	for {
+		_, err := members.Next()
+		if errors.Is(err, io.EOF) {
 			return nil, errNoRuntime
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, fmt.Errorf("not a whole .tar.gz file: %w", err)
 		}
 		if archive, err := k.find(members); !errors.Is(err, errNoRuntime) {
@@ -65,26 +78,51 @@ func (k *Kind) extract(source string) ([]byte, error) {
 	}
 }
 
-// find cuts the runtime archive out of whatever surrounds it. A zip file ends in a
-// record that gives its size, and then in its comment.
+// find cuts the runtime's archive out of whatever surrounds it, by the archive's comment.
+// The same words are also in a binary's own text, so each place that has them is tried.
 func (k *Kind) find(source io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(source)
 	if err != nil {
 		return nil, fmt.Errorf("it cannot be read to its end: %w", err)
 	}
-	const recordSize = 22
-	comment := "mayfly " + k.name + " "
-	for rest := data; ; {
-		at := bytes.LastIndex(rest, []byte(comment))
-		if at < recordSize {
+	comment := []byte("mayfly " + k.name + " ")
+	unsearched := data
+	for {
+		commentStart := bytes.LastIndex(unsearched, comment)
+		if commentStart < 0 {
 			return nil, errNoRuntime
 		}
-		record := data[at-recordSize : at]
-		start := int64(at-recordSize) - int64(binary.LittleEndian.Uint32(record[12:])) - int64(binary.LittleEndian.Uint32(record[16:]))
-		end := at + int(binary.LittleEndian.Uint16(record[20:]))
-		if bytes.HasPrefix(record, []byte("PK\x05\x06")) && start >= 0 && end <= len(data) {
-			return data[start:end], nil
+		if archive, ok := zipWithCommentAt(data, commentStart); ok {
+			return archive, nil
 		}
-		rest = rest[:at]
+		unsearched = unsearched[:commentStart]
 	}
+}
+
+// A zip file ends in its directory, a record with these fields, and its comment.
+const (
+	endRecordMagic    = "PK\x05\x06"
+	directorySizeAt   = 12
+	directoryOffsetAt = 16
+	commentSizeAt     = 20
+	endRecordSize     = 22
+)
+
+// zipWithCommentAt returns the zip file in data whose comment starts at the position, if there is one.
+func zipWithCommentAt(data []byte, commentStart int) ([]byte, bool) {
+	recordStart := commentStart - endRecordSize
+	if recordStart < 0 || !bytes.HasPrefix(data[recordStart:], []byte(endRecordMagic)) {
+		return nil, false
+	}
+	record := data[recordStart:commentStart]
+	directorySize := int64(binary.LittleEndian.Uint32(record[directorySizeAt:]))
+	directoryOffset := int64(binary.LittleEndian.Uint32(record[directoryOffsetAt:]))
+	commentSize := int(binary.LittleEndian.Uint16(record[commentSizeAt:]))
+
+	start := int64(recordStart) - directorySize - directoryOffset
+	end := commentStart + commentSize
+	if start < 0 || end > len(data) {
+		return nil, false
+	}
+	return data[start:end], true
 }

@@ -4,7 +4,6 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,39 +15,61 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
 
-func TestInstall(t *testing.T) {
-	archive, err := os.ReadFile(cpython.Base.Path(testenv.Runtime()))
+func check(t *testing.T, err error) {
+	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
-	binary := slices.Concat([]byte("\x7fELF"), archive, []byte(strings.Repeat(" ", 30)+"mayfly runtime is also in the program's text"))
+}
+
+// fileWith returns the path of a new file that has the content.
+func fileWith(t *testing.T, content []byte) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "source")
+	check(t, os.WriteFile(path, content, 0o600))
+	return path
+}
+
+// releaseWith returns a .tar.gz file as "make dist" makes them.
+func releaseWith(t *testing.T, binary []byte) []byte {
+	t.Helper()
 	var release bytes.Buffer
-	zipper, _ := gzip.NewWriterLevel(&release, gzip.NoCompression)
+	zipper, err := gzip.NewWriterLevel(&release, gzip.NoCompression)
+	check(t, err)
 	members := tar.NewWriter(zipper)
-	if err := errors.Join(members.AddFS(fstest.MapFS{"README.md": {}, "mayfly": {Data: binary}}), members.Close(), zipper.Close()); err != nil {
-		t.Fatal(err)
-	}
+	check(t, members.AddFS(fstest.MapFS{"README.md": {}, "mayfly": {Data: binary}}))
+	check(t, members.Close())
+	check(t, zipper.Close())
+	return release.Bytes()
+}
+
+func TestInstall(t *testing.T) {
+	archive, err := os.ReadFile(cpython.Base.Path(testenv.Runtime()))
+	check(t, err)
+	programText := strings.Repeat(" ", 30) + "mayfly runtime is also in the program's text"
+	binary := slices.Concat([]byte("\x7fELF"), archive, []byte(programText))
+	release := releaseWith(t, binary)
 	damaged := bytes.Clone(archive)
 	damaged[len(damaged)/2]++
 
 	for name, c := range map[string]struct {
-		content []byte
-		want    string
+		content   []byte
+		wantError string
 	}{
-		"a runtime":  {archive, ""},
-		"a binary":   {binary, ""},
-		"a release":  {release.Bytes(), ""},
-		"cut short":  {release.Bytes()[:release.Len()/2], "cannot be read to its end"},
-		"damaged":    {damaged, "cannot be used"},
-		"other file": {[]byte("a,b\n"), "no runtime in it"},
+		"a runtime":  {content: archive},
+		"a binary":   {content: binary},
+		"a release":  {content: release},
+		"cut short":  {content: release[:len(release)/2], wantError: "cannot be read to its end"},
+		"damaged":    {content: damaged, wantError: "cannot be used"},
+		"other file": {content: []byte("a,b\n"), wantError: "no runtime in it"},
 	} {
-		source, dir := filepath.Join(t.TempDir(), "source"), t.TempDir()
-		if err := os.WriteFile(source, c.content, 0o600); err != nil {
-			t.Fatal(err)
+		dir := t.TempDir()
+		err := cpython.Base.Install(dir, fileWith(t, c.content))
+		if (err == nil) != (c.wantError == "") || err != nil && !strings.Contains(err.Error(), c.wantError) {
+			t.Errorf("%s: want %q, got %v", name, c.wantError, err)
 		}
-		err := cpython.Base.Install(dir, source)
-		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) || (cpython.Base.Check(dir) == nil) != (err == nil) {
-			t.Errorf("%s: want %q, got %v", name, c.want, err)
+		if installed := cpython.Base.Check(dir) == nil; installed != (err == nil) {
+			t.Errorf("%s: installed is %v after %v", name, installed, err)
 		}
 	}
 }

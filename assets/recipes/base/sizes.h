@@ -1,0 +1,45 @@
+// Conversions that let a 32-bit interpreter answer as a 64-bit one does.
+// The files in patches/cpython use them. Python.h includes this file.
+
+#ifndef MAYFLY_SIZES_H
+#define MAYFLY_SIZES_H
+
+// mayfly_int64 converts as a 64-bit build converts a size.
+static inline long long mayfly_int64(PyObject *number)
+{
+    return PyLong_AsLongLong(number);
+}
+
+// mayfly_bound converts a number that only bounds something held in memory.
+// Nothing here can have 2**31 parts, so clamping it changes no answer.
+static inline Py_ssize_t mayfly_bound(PyObject *number)
+{
+    long long n = mayfly_int64(number);
+    return n > PY_SSIZE_T_MAX ? PY_SSIZE_T_MAX : n < PY_SSIZE_T_MIN ? PY_SSIZE_T_MIN : (Py_ssize_t)n;
+}
+
+// mayfly_range_length borrows the length of a range: the last field of
+// rangeobject, whose declaration is private.
+static inline PyObject *mayfly_range_length(PyObject *range)
+{
+    return ((struct { PyObject_HEAD PyObject *start, *stop, *step, *length; } *)range)->length;
+}
+
+// mayfly_len is len(). A range is the one built-in whose length can exceed memory.
+static inline long long mayfly_len(PyObject *object)
+{
+    return PyRange_Check(object) ? mayfly_int64(mayfly_range_length(object)) : PyObject_Size(object);
+}
+
+// mayfly_storable converts a number of items that are about to be stored.
+static inline Py_ssize_t mayfly_storable(PyObject *number)
+{
+    long long n = mayfly_int64(number);
+    if (n > PY_SSIZE_T_MAX) {
+        PyErr_NoMemory();
+        return -1;
+    }
+    return (Py_ssize_t)n;
+}
+
+#endif
