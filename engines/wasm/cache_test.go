@@ -27,9 +27,9 @@ func copyCache(t *testing.T) (dir string, cache cacheDir) {
 	cache = cacheIn(dir, cpython.Base, archive)
 	sound := cacheIn(runtimeDir, cpython.Base, archive)
 	check(t, os.CopyFS(cache.compiled(), os.DirFS(sound.compiled())))
-	content, err := os.ReadFile(sound.snapshot())
-	check(t, err)
-	check(t, os.WriteFile(cache.snapshot(), content, 0o644))
+
+	// Another version of mayfly may have pruned the shared engine's file by now.
+	cache.save(bootResult{Info: shared.info, Start: shared.snapshot.start, image: shared.snapshot.image})
 	return dir, cache
 }
 
