@@ -138,20 +138,13 @@ func (a *app) joinCluster(config mayfly.Config) error {
 
 // sandboxOptions gives a sandbox the cluster's store and workers, if there is a cluster.
 func (a *app) sandboxOptions(config mayfly.Config) (mayfly.Options, error) {
-	options := mayfly.Options{Logger: a.logger}
 	if !inCluster(config) {
-		return options, nil
+		return mayfly.Options{Logger: a.logger}, nil
 	}
 	if err := a.joinCluster(config); err != nil {
-		return options, err
+		return mayfly.Options{}, err
 	}
-	s, err := a.cluster.RecentStore()
-	if err != nil {
-		return options, err
-	}
-	options.Store = s
-	options.Workers = a.cluster.Workers()
-	return options, nil
+	return a.cluster.SandboxOptions()
 }
 
 // openSandbox starts a sandbox, after setting up if this is the first use. The readers are given its metrics.
