@@ -79,6 +79,10 @@ func rememberHost(x *web.Exchange, body []byte) string {
 		return host
 	}
 
+	// This spares most requests being decoded twice.
+	if !bytes.Contains(body, []byte(`"clientInfo"`)) {
+		return ""
+	}
 	var message struct {
 		Method string `json:"method"`
 		Params struct {

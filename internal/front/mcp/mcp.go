@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mayfly-sandbox/mayfly"
@@ -45,15 +46,21 @@ func (s *Session) newServer(caller context.Context) *sdk.Server {
 			cacheable.CacheScope = "private" // a description names the caller's files
 		},
 	})
-	server.AddTool(runPythonTool, s.handler(s.runPython))
-	server.AddTool(describeFileTool, s.handler(s.describeFile))
-	server.AddTool(resetNotebookTool, s.handler(s.resetNotebook))
+	s.addTool(server, runPythonTool.Name, s.runPython)
+	s.addTool(server, describeFileTool.Name, s.describeFile)
+	s.addTool(server, resetNotebookTool.Name, s.resetNotebook)
 	server.AddReceivingMiddleware(endWith(caller), s.recovering, s.tailorTools)
 	return server
 }
 
 // A toolFunc answers a call. It always gives structured content if it has any, whoever is asking.
 type toolFunc func(context.Context, arguments) (*sdk.CallToolResult, error)
+
+// addTool tells the SDK only a tool's name, and leaves the rest to [Session.tailorTools]. Over HTTP a server is made
+// for each request, and the SDK would read the whole schema each time.
+func (s *Session) addTool(server *sdk.Server, name string, tool toolFunc) {
+	server.AddTool(&sdk.Tool{Name: name, InputSchema: &jsonschema.Schema{Type: "object"}}, s.handler(tool))
+}
 
 // handler gives a tool's error to the model as the tool's reply, so that the model can act on it.
 func (s *Session) handler(tool toolFunc) sdk.ToolHandler {
