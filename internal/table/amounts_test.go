@@ -16,7 +16,7 @@ func withCells(cells ...string) string {
 
 func TestNumbersAsPeopleWriteThem(t *testing.T) {
 	late := "n\n" + strings.Repeat("1\n", 40_000)
-	checkReadings(t, []reading{
+	readings := []reading{
 		// Thousands.
 		{text: withCells("1,200", "15,300", "950"), want: "x:integer[1200|15300|950]", note: `"1,200", read as 1200`},
 		{text: withCells("1,200", "950"), options: `"decimal":","`, want: "x:float[1.2|950]"},
@@ -55,5 +55,22 @@ func TestNumbersAsPeopleWriteThem(t *testing.T) {
 		{text: withCells("#REF!", "word"), want: "x:text[#REF!|word]"},
 		{text: withCells("1", "2", "#####"), want: "x:text[", note: `"#####" in row 3`},
 		{text: late + "Err:502", want: "|1|∅]", note: `"Err:502" in row 40001`},
+	}
+	for i, r := range readings {
+		readings[i].options = strings.TrimSuffix(`"amounts":true,`+r.options, ",")
+	}
+	checkReadings(t, readings)
+}
+
+func TestAmountsStayTextUnlessAskedFor(t *testing.T) {
+	checkReadings(t, []reading{
+		{text: withCells("1,200", "950"), want: "x:text[1,200|950]", note: "amounts=True takes it for 1200"},
+		{text: withCells("$1,200", "$950"), want: "x:text[$1,200|$950]", note: "amounts=True"},
+		{text: withCells("$3.50", "4"), want: "x:text[$3.50|4]", note: `as in "$3.50"; amounts=True`},
+		{text: withCells("12%", "5%"), want: "x:text[12%|5%]", note: "amounts=True"},
+		{text: withCells("1,200.50", "(300)"), want: "x:text[1,200.50|(300)]", note: `"(300)"; amounts=True`},
+		{text: withCells("9", "#DIV/0!"), want: "x:text[9|#DIV/0!]", note: `"#DIV/0!" in row 2: amounts=True`},
+		{text: withCells("#REF!", "2024-01-31"), want: "x:text[#REF!|2024-01-31]", note: "amounts=True"},
+		{text: withCells("$3.50", "#REF!"), options: `"types":{"x":"float"}`, want: "x:float[3.5|∅]"},
 	})
 }

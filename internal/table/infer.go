@@ -89,6 +89,9 @@ func (d *draft) convert(decimal string) {
 
 func (d *draft) mayBe(types ...Type) bool { return d.wanted == "" || slices.Contains(types, d.wanted) }
 
+// readsAmounts is false unless the options ask, since a program may take the signs off a column of text itself.
+func (d *draft) readsAmounts() bool { return d.options.Amounts || d.wanted != "" }
+
 func (d *draft) certainty() certainty { return d.wanted != "" }
 
 func (d *draft) note(format string, args ...any) {
@@ -133,7 +136,7 @@ func valueText(entry []byte) string {
 // meansMissing reports whether a text is no value in a column of numbers, booleans or dates.
 func (d *draft) meansMissing(text string) bool {
 	if d.options.Missing == nil {
-		return isMissingWord(text) || isSpreadsheetError(text)
+		return isMissingWord(text) || d.readsAmounts() && isSpreadsheetError(text)
 	}
 	return d.missingWords[text] || text == "" && d.wanted != Text
 }

@@ -86,6 +86,8 @@ func (c *numberColumn) add(code int32, a amount) bool {
 	return a.unit == "" || a.unit == c.unit
 }
 
+func (c *numberColumn) hasAmounts() bool { return c.unit != "" || c.firstDoubtfulSign != missingCode }
+
 // isDoubtful is true of a column that is read as numbers only if the options say so.
 func (c *numberColumn) isDoubtful() bool {
 	losesDigits := c.hasFloat && c.hasBigInteger
@@ -124,6 +126,10 @@ func (d *draft) convertToNumbers(agreedMark string) bool {
 	if mark == "," {
 		column = d.withComma
 	}
+	if column.hasAmounts() && !d.readsAmounts() {
+		d.offerAmounts(column)
+		return false
+	}
 	d.noteAmounts(column)
 
 	d.spelling.declaredFloat = d.wanted == Float
@@ -138,6 +144,21 @@ func (d *draft) convertToNumbers(agreedMark string) bool {
 		d.fillNumbers(Integer, func(code int32) uint64 { return column.numbers[code].bits })
 	}
 	return true
+}
+
+// amountsOption is in the note of each column that the option would convert. _tables/database.py looks for it.
+const amountsOption = "amounts=True"
+
+// offerAmounts says why a column of amounts stays text.
+func (d *draft) offerAmounts(column *numberColumn) {
+	const remedy = amountsOption + " reads them as numbers, as SQL does"
+	d.notes = nil // They were about the numbers.
+	if code := column.firstWithUnit; code != missingCode {
+		d.note("stays text: its numbers have a unit, as in %s; %s", d.quoteEntry(code), remedy)
+		return
+	}
+	d.note("stays text: its numbers have signs as in accounts, such as %s; %s",
+		d.quoteEntry(column.firstDoubtfulSign), remedy)
 }
 
 // noteAmounts says what was made of units, and of signs that might be something else.
@@ -184,9 +205,15 @@ func (d *draft) resolveAmbiguity(code int32, agreedMark string) string {
 		return agreedMark
 	}
 
+	const ambiguous = `stays text: %s may have a decimal mark or a thousands separator; ` +
+		`decimal="." or decimal="," settles it`
 	if !d.suggestsDecimalPoint(isThousandsUnderPoint) {
-		d.note(`stays text: %s may have a decimal mark or a thousands separator; decimal="." or decimal="," settles it`,
-			Quote(example))
+		d.note(ambiguous, Quote(example))
+		return ""
+	}
+	if isThousandsUnderPoint && !d.readsAmounts() {
+		d.note(ambiguous+", and %s takes it for %s, as SQL does",
+			Quote(example), amountsOption, d.withPoint.numbers[code])
 		return ""
 	}
 	if isThousandsUnderPoint {

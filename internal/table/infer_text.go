@@ -146,6 +146,9 @@ func (d *draft) explainText() {
 	d.spelling.numberLike = c.numbers > 0
 	hasOdd := c.firstOdd != missingCode
 	switch {
+	case hasOdd && !d.readsAmounts() && c.numbers+c.dates > 0 && isSpreadsheetError(valueText(d.Entry(c.firstOdd))):
+		d.note("stays text because of %s in row %d: %s reads a spreadsheet's errors as missing, as SQL does",
+			d.quoteEntry(c.firstOdd), d.firstRow(c.firstOdd), amountsOption)
 	case hasOdd && max(c.numbers, c.dates)*3 >= c.all*2:
 		d.note("stays text because of %s in row %d: missing=[...] makes such a value missing",
 			d.quoteEntry(c.firstOdd), d.firstRow(c.firstOdd))

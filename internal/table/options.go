@@ -26,6 +26,9 @@ type Options struct {
 	Thousands string    `json:"thousands,omitempty"`
 	DayFirst  *bool     `json:"dayfirst,omitempty"`
 	Missing   *[]string `json:"missing,omitempty"`
+	// Amounts reads as numbers the columns that would stay text for a currency, a percent sign, an accountant's
+	// brackets, commas that are likely thousands, or a spreadsheet's error cells. SQL asks for it.
+	Amounts bool `json:"amounts,omitempty"`
 	// Types is by the column's name. The name "*" stands for every other column.
 	Types map[string]Type `json:"types,omitempty"`
 }
@@ -41,7 +44,7 @@ const (
 	otherColumns    = "*"
 	maxOptionsBytes = 1 << 20
 	optionNames     = "delimiter, quote, escape, encoding, skip_rows, header, names, trim, bad_rows, " +
-		"decimal, thousands, dayfirst, missing, types"
+		"decimal, thousands, dayfirst, missing, amounts, types"
 )
 
 var allTypes = []Type{Integer, Float, Boolean, Date, Datetime, Text}

@@ -103,7 +103,7 @@ func TestNothingIsMisreadInSilence(t *testing.T) {
 			text: "x,y,z\n----,1.5--,(1.5-)\n---,-1.5-,(1.5-",
 			want: "x:text[----|---] y:text[1.5--|-1.5-] z:text[(1.5-)|(1.5-]",
 		},
-		{text: "price,n\n$5,1\n$7.50,2", want: "price:float[5|7.5]", note: `without their "$"`},
+		{text: "price,n\n$5,1\n$7.50,2", want: "price:text[", note: "have a unit"},
 
 		// Rows.
 		{text: "k,n\na,1\nb,2\nTotal,3", want: "n:integer[1|2|3]", note: "leave it out of sums"},

@@ -23,7 +23,7 @@ def written_by(call):
 assert written_by(lambda: mayfly.sql("select count(*) from a")) == []
 (line,) = written_by(lambda: mayfly.sql("select sum(price) from a"))
 assert line.startswith('a.csv: column "price"')
-(line,) = written_by(lambda: mayfly.read_csv("a.csv"))
+(line,) = written_by(lambda: mayfly.read_csv("a.csv", amounts=True))
 assert line.startswith('a.csv: column "zip"')
 assert written_by(lambda: mayfly.sql("select * from t", t=mayfly.sql("select * from a"))) == []
 

@@ -16,6 +16,15 @@ import mayfly
 
 mayfly.sql("select sum(price) s, max(price) m from prices")[0]
 
+# case: read_csv keeps amounts as text unless it is asked
+# input: prices.csv = "item,price\ntea,$3.50\nbun,$12.25\njam,$4.00\n"
+# stderr: prices.csv: column "price" stays text: its numbers have a unit, as in "$3.50"; amounts=True
+# value: (19.75, 19.75)
+import mayfly
+
+by_hand = sum(float(price.strip("$")) for price in mayfly.read_csv("prices.csv")["price"])
+by_hand, sum(mayfly.read_csv("prices.csv", amounts=True)["price"])
+
 # case: a spreadsheet's error
 # input: div0.csv = "store,margin\na,9\nb,120\nc,#DIV/0!\nd,35\n"
 # stderr: div0.csv: column "margin" has the spreadsheet error "#DIV/0!" in row 3
@@ -182,7 +191,8 @@ assert value_of("select item from a where margin = '#DIV/0!'") == "bun"
 
 for query, tables in [
     ("select item from a where price > '$4'", {}),
-    ("select substr(price, 2) from t", {"t": mayfly.read_csv("a.csv")}),
+    ("select substr(price, 2) from t", {"t": mayfly.read_csv("a.csv", amounts=True)}),
+    ("select sum(price) from t", {"t": mayfly.read_csv("a.csv")}),
 ]:
     try:
         answer = mayfly.sql(query, **tables)

@@ -17,6 +17,7 @@ from mayfly._tables.written_form import columns_wanted_as_written
 SQL_TYPES = {"integer": "INTEGER", "boolean": "INTEGER", "float": "REAL", "blob": "", "any": ""}
 MAX_COLUMNS = 2000  # SQLite's own limit
 NO_SUCH_TABLE = "no such table: "
+AMOUNTS_OPTION = "amounts=True"  # in the note of each column that the option would convert
 
 
 def quoted(name: str) -> str:
@@ -100,10 +101,16 @@ class Database:
         return table
 
     def read_file(self, path: str) -> Table:
-        table = load(path, {})
+        # Most files need only the first reading, which read_csv and describe share.
+        options: dict[str, object] = {}
+        table = load(path, options)
+        if any(AMOUNTS_OPTION in note for note in notes.for_query(table.notes, self.query)):
+            options["amounts"] = True
+            table = load(path, options)
         as_written = columns_wanted_as_written(table, self.tokens)
         if as_written:
-            table = load(path, {"types": dict.fromkeys(as_written, "text")})
+            options["types"] = dict.fromkeys(as_written, "text")
+            table = load(path, options)
         notes.tell(reader.label_of(path), notes.for_query(table.notes, self.query))
         return table
 

@@ -161,7 +161,8 @@ def read_csv(name: reader.Source, **options: Any) -> Table:
     What it had to guess or leave as text is in .notes, and is written to stderr.
 
     Options override the guesses: delimiter, quote, escape, encoding, skip_rows, header,
-    names, trim, bad_rows, decimal, thousands, dayfirst, missing and types.
+    names, trim, bad_rows, decimal, thousands, dayfirst, missing and types. With amounts=True,
+    cells such as $3.50, 12% and (300) are numbers, as they are in sql.
     """
     table = load(name, options)
     _notes.tell(reader.label_of(name), table.notes)
