@@ -195,7 +195,8 @@ func TestCopyFromAndMaintain(t *testing.T) {
 		}
 	})
 	trailIsEmpty := func() bool {
-		for range to.Records(ctx, store.Filter{}) {
+		for _, err := range to.Records(ctx, store.Filter{}) {
+			noError(t, err)
 			return false
 		}
 		return true

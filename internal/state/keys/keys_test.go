@@ -2,7 +2,6 @@ package keys
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -35,7 +34,8 @@ func TestAKeysLife(t *testing.T) {
 	if found := must(Find(ctx, s, secret+"x")); found != nil {
 		t.Errorf("another secret finds %+v", found)
 	}
-	if stored := fmt.Sprintf("%q", must(s.List(ctx, store.Keys, ""))); strings.Contains(stored, secret) {
+	document := must(s.List(ctx, store.Keys, ""))[0]
+	if stored := document.Key + string(document.Value); strings.Contains(stored, secret) {
 		t.Errorf("the store has the secret: %s", stored)
 	}
 
