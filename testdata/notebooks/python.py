@@ -253,3 +253,15 @@ random.seed(1)
 # step:
 assert os.environ.get("MODE") is None and random.random() < 1 and sys.path
 # left:
+
+# case: a change to what was imported is named
+# input: settings.py = "RATE = 1\nclass Limits:\n    top = 1"
+import settings
+from settings import Limits
+
+query = "select * from settings where settings.id = 1"
+Limits.top = 2
+# left: Limits.top
+# step:
+settings.RATE += 1
+# left: settings.RATE

@@ -9,8 +9,8 @@ import (
 const (
 	// maxCacheBytes bounds the records that a process keeps decoded, by their size as JSON.
 	maxCacheBytes = 32 << 20
-	// minCachedBytes is the size below which a record is cheap to read again.
-	minCachedBytes = 4 << 10
+	// maxCachedRecords bounds the small ones, which take several times that size in memory.
+	maxCachedRecords = 4096
 )
 
 // A recordCache keeps the records that were used last. A record never changes, so what is here is never stale.
@@ -23,7 +23,7 @@ type recordCache struct {
 func newRecordCache() *recordCache {
 	c := new(recordCache)
 	onEvict := func(_ string, r *record) { c.bytes -= r.bytes }
-	c.records, _ = simplelru.NewLRU(maxCacheBytes/minCachedBytes, onEvict) // it fails only for a size below 1
+	c.records, _ = simplelru.NewLRU(maxCachedRecords, onEvict) // it fails only for a size below 1
 	return c
 }
 
@@ -36,7 +36,7 @@ func (c *recordCache) get(key string) *record {
 }
 
 func (c *recordCache) add(key string, r *record) {
-	if r.bytes < minCachedBytes || r.bytes > maxCacheBytes {
+	if r.bytes > maxCacheBytes {
 		return
 	}
 	c.mutex.Lock()

@@ -6,7 +6,12 @@ import types
 from typing import Any
 
 from mayfly._notebook.codec import NotDataError
-from mayfly._notebook.statements import Statements, lines_of, undecorated_function
+from mayfly._notebook.statements import (
+    Statements,
+    computes_defaults,
+    lines_of,
+    undecorated_function,
+)
 from mayfly._paths import FILENAME
 from mayfly._run.source import remember
 
@@ -24,6 +29,7 @@ class Definition:
     lines: list[range]  # These are the lines of this step that its source has.
     revived: bool = False  # Its source starts with that of an earlier step.
     plain: bool = False  # Its source is one function, with no decorator.
+    computes_defaults: bool = False  # It is plain, and has a default that is not a constant.
 
 
 def filename_of(name: str) -> str:
@@ -110,8 +116,11 @@ class Finder:
             return self.with_wrappings(earlier, value)
         node = pick(candidates, line, wrapped)
         source = self.prefix + self.statements.text_of(node)
-        plain = undecorated_function(node) is not None
-        found = Definition(name, value, source, [lines_of(node)], plain=plain)
+        found = Definition(name, value, source, [lines_of(node)])
+        parameters = undecorated_function(node)
+        if parameters is not None:
+            found.plain = True
+            found.computes_defaults = computes_defaults(parameters)
         return self.with_wrappings(found, value, after=node)
 
     def with_wrappings(
@@ -124,8 +133,9 @@ class Finder:
             if after is None or (node.lineno, node.col_offset) > (after.lineno, after.col_offset):
                 source += self.statements.text_of(node)
                 lines.append(lines_of(node))
-        plain = base.plain and source == base.source
-        return Definition(base.name, value, source, lines, revived=base.revived, plain=plain)
+        if source == base.source and value is base.value:
+            return base
+        return Definition(base.name, value, source, lines, revived=base.revived)
 
 
 def pick(candidates: list[ast.stmt], line: int, wrapped: bool) -> ast.stmt:

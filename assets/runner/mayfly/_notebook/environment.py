@@ -28,6 +28,7 @@ SETTINGS = {
     ),
 }
 SETTING_PATTERNS = {name: re.compile(pattern) for name, pattern in SETTINGS.items()}
+ANY_SETTING = re.compile("|".join(SETTINGS.values()))
 SETTING_REASON = "each step has a new interpreter: set it again in any step that needs it"
 
 
@@ -92,9 +93,11 @@ def open_figures() -> dict[str, str]:
 
 
 def changed_settings(source: str) -> dict[str, str]:
-    lost = {
-        name: SETTING_REASON for name, pattern in SETTING_PATTERNS.items() if pattern.search(source)
-    }
+    lost = {}
+    if ANY_SETTING.search(source):  # Most steps need only this one search.
+        for name, pattern in SETTING_PATTERNS.items():
+            if pattern.search(source):
+                lost[name] = SETTING_REASON
     if not is_in_data_folder():
         lost["the working folder"] = f"each step starts in {DATA}"
     return lost

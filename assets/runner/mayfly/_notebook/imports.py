@@ -1,10 +1,13 @@
 """Finds out which import would give a variable its value."""
 
+import re
 import sys
 import types
 from typing import Any
 
 from mayfly._notebook.statements import Statements
+
+ASSIGNED_ATTRIBUTE = re.compile(r"(?<![\w.])(\w+)\.(\w+)\s*[-+*/|]?=(?!=)")
 
 
 def of_module(module: types.ModuleType) -> dict[str, str]:
@@ -36,6 +39,18 @@ def of_member(
         if getattr(sys.modules.get(module), attribute, None) is value:
             return {"kind": "import", "module": module, "attribute": attribute}
     return None
+
+
+def changed_attributes(source: str, imported: dict[str, Any]) -> dict[str, str]:
+    """Names each attribute that the code assigns in what it has imported, with the reason."""
+    if not imported:
+        return {}
+    reason = "a later step imports it afresh, without this change"
+    return {
+        f"{name}.{attribute}": reason
+        for name, attribute in ASSIGNED_ATTRIBUTE.findall(source)
+        if attribute in getattr(imported.get(name), "__dict__", ())
+    }
 
 
 def has_member(module: str, attribute: str, value: object) -> bool:

@@ -132,9 +132,15 @@ class Restorer:
             group = self.state_group_of.get(name)
             skip_defaults = group is not None and defaults_entry(name) in group.parse()
             self.execute(compile_source(name, source, skip_defaults))
-            plain = group is None or skip_defaults
-            value = self.scope[name]
-            self.definitions[name] = Definition(name, value, source, [], revived=True, plain=plain)
+            self.definitions[name] = Definition(
+                name,
+                self.scope[name],
+                source,
+                lines=[],
+                revived=True,
+                plain=group is None or skip_defaults,
+                computes_defaults=skip_defaults,
+            )
         self.defining.remove(name)
 
     def execute(self, code: Any) -> None:

@@ -22,6 +22,7 @@ class Saver:
         self.imported: list[str] = restorer.plan["modules"]
         self.finder = Finder(self.statements, restorer.definitions, "__future__" in self.imported)
 
+        self.imported_values: dict[str, Any] = {}
         self.definitions: dict[str, Definition] = {}
         self.names_by_id: dict[int, str] = {}  # This has the same definitions.
         self.snapshots: dict[str, attributes.Snapshot] = {}
@@ -33,6 +34,7 @@ class Saver:
     def report(self) -> dict[str, Any]:
         values = self.named_values()
         data = {name: value for name, value in values.items() if not self.classify(name, value)}
+        self.lost |= imports.changed_attributes(self.statements.source, self.imported_values)
         self.capture_definitions()
 
         writer = groups.GroupWriter(self.restorer.parts, self.names_by_id)
@@ -80,6 +82,7 @@ class Saver:
     def classify(self, name: str, value: Any) -> bool:
         """Deals with a variable that is an import or a definition. Returns false for data."""
         if name in self.restorer.imports and self.restorer.imports[name] is value:
+            self.imported_values[name] = value
             return True
         try:
             return self.classify_changed(name, value)
@@ -94,6 +97,7 @@ class Saver:
             return False
         if isinstance(value, types.ModuleType):
             self.variables[name] = imports.of_module(value)
+            self.imported_values[name] = value
             return True
 
         definition = self.finder.find(name, value)
@@ -101,6 +105,7 @@ class Saver:
             member = imports.of_member(name, value, self.imported, self.statements)
             if member is not None:
                 self.variables[name] = member
+                self.imported_values[name] = value
                 return True
             definition = self.finder.find_decorated(name, value)
         if definition is None:
@@ -132,7 +137,7 @@ class Saver:
             if only_data and not snapshot.values:
                 continue
             entries: dict[str, Any] = {name: [snapshot.values, snapshot.shape]}
-            if only_data:
+            if only_data and self.definitions[name].computes_defaults:
                 entries[defaults_entry(name)] = True
             members.append(groups.Member(name, entries, is_state=True, uses=snapshot.definitions))
         return members

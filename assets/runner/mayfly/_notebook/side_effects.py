@@ -85,11 +85,15 @@ def suppressed() -> Iterator[None]:
         # The step's code may have put anything in the place of a stream.
         with contextlib.suppress(AttributeError, TypeError):
             stand_in = StandIn(getattr(holder, name), replacement)
+            inherited = name not in vars(holder)
             setattr(holder, name, stand_in)
-            installed.append((holder, name, stand_in))
+            installed.append((holder, name, stand_in, inherited))
     try:
         yield
     finally:
-        for holder, name, stand_in in reversed(installed):
+        for holder, name, stand_in, inherited in reversed(installed):
             stand_in.replacement = None
-            setattr(holder, name, stand_in.original)
+            if inherited:
+                vars(holder).pop(name, None)
+            else:
+                setattr(holder, name, stand_in.original)

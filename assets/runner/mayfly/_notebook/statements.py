@@ -2,11 +2,13 @@
 
 import ast
 import functools
+import re
 from collections.abc import Iterator
 
 from mayfly._run import source as source_text
 
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+ASSIGNED_NAME = re.compile(r"\b(\w+)\s*=(?!=)")
 
 
 class Statements:
@@ -18,6 +20,11 @@ class Statements:
     @functools.cached_property
     def lines(self) -> list[str]:
         return source_text.lines(self.source)
+
+    @functools.cached_property
+    def maybe_assigned(self) -> set[str]:
+        """Has the names that come before an equals sign. Finding them needs no parsing."""
+        return set(ASSIGNED_NAME.findall(self.source))
 
     @functools.cached_property
     def by_name(self) -> dict[str, list[ast.stmt]]:
@@ -33,6 +40,8 @@ class Statements:
 
     def wrappings_of(self, name: str) -> list[ast.stmt]:
         """Returns each statement like "name = wrap(name)", which decorates it after the fact."""
+        if name not in self.maybe_assigned:
+            return []
         return [node for node in self.by_name.get(name, []) if is_wrapping(node, name)]
 
     def imports_of(self, name: str) -> Iterator[tuple[str, str]]:
@@ -83,6 +92,11 @@ def undecorated_function(node: ast.stmt) -> ast.arguments | None:
     if isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda):
         return node.value.args
     return None
+
+
+def computes_defaults(parameters: ast.arguments) -> bool:
+    defaults = [*parameters.defaults, *parameters.kw_defaults]
+    return any(default and not isinstance(default, ast.Constant) for default in defaults)
 
 
 def is_wrapping(node: ast.stmt, name: str) -> bool:

@@ -52,6 +52,7 @@ def adapt_asyncio() -> None:
 
 def warm_up() -> None:
     """Runs a few small jobs, so that CPython has specialized the runner's code in the snapshot."""
+    importlib.import_module("mayfly._notebook.warm_up").warm_up()
     replies = {_host.ASK: _host.pack("", "")}
     _host.transport = lambda kind, payload: replies.get(kind, b"")
     for code in ("[1, 'a']", "print(1.5, 'a')") * 20:
