@@ -100,7 +100,7 @@ lint: $(GOLANGCI) $(PYTHON_DIR)/command ## Run golangci-lint, ruff, mypy and she
 	$(PYTHON_DIR)/bin/shellcheck --external-sources .ci/run scripts/*.sh compat/record.sh deploy/runsc-watched
 	$(PYTHON_DIR)/bin/shellcheck --external-sources --check-sourced assets/recipes/*/build.sh assets/recipes/data/cc.sh
 
-conformance: gvisor-if-possible peers ## Run CPython's tests, and the public corpora in CORPORA=DIR
+conformance: gvisor-if-possible peers $(PYTHON_DIR)/Lib/done ## Run CPython's tests, and the public corpora in CORPORA=DIR
 	go test -tags conformance -count=1 -timeout 80m -v -run '$(ONLY)' ./conformance \
 		-python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))'
 
@@ -144,6 +144,10 @@ peers: $(PYTHON_DIR)/command
 
 $(PYTHON_DIR)/command:
 	scripts/python.sh $(PYTHON_DIR)
+
+$(PYTHON_DIR)/Lib/done: assets/recipes/base/sources.lock | $(PYTHON_DIR)/command
+	scripts/cpython-tests.sh $(PYTHON_DIR)
+	touch $@
 
 $(PYTHON_DIR)/suites/done: conformance/requirements.txt | $(PYTHON_DIR)/command
 	rm -rf $(@D)

@@ -5,8 +5,7 @@
 #
 # DIR/bin/python3.13 runs it, and DIR/bin/pip installs into it. DIR/command is the
 # same program with no shell in front, one word to a line, for timing its start.
-# With apt it is Debian 13's build, which the containers have too, and DIR/Lib/test is
-# the test suite of the CPython that the runtimes are built from.
+# With apt it is Debian 13's build, which the containers have too.
 set -euo pipefail
 mkdir -p "$1"
 
@@ -19,26 +18,12 @@ fi
 # shellcheck source=assets/recipes/base/common.sh
 source "$(dirname "$0")/../assets/recipes/base/common.sh" "$1"
 
-unpack_python() {
-	unpack_packages "$root" python3.13 python3-pip-whl libstdc++6
-	define_python
-	python3.13 -m compileall -q -j 0 "$root/usr/lib/python3.13"
-}
-
-unpack_test_suite() {
-	fetch cpython
-	rm -rf "$work/source" "$work/Lib"
-	python3.13 -m tarfile --filter data --extract "$(download_path cpython)" "$work/source"
-	mkdir "$work/Lib"
-	mv "$work"/source/*/Lib/test "$work/Lib"
-	rm -r "$work/source"
-}
-
 echo "Unpacking Python 3.13 into $work"
 {
 	find_mirror
-	unpack_python
-	unpack_test_suite
+	unpack_packages "$root" python3.13 python3-pip-whl libstdc++6
+	define_python
+	python3.13 -m compileall -q -j 0 "$root/usr/lib/python3.13"
 } >"$work/log" 2>&1
 
 # This file comes last and whole, because make takes it as the sign that all is done.
