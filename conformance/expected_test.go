@@ -13,11 +13,14 @@ import (
 type expectedFailures map[string]bool
 
 // readExpectedFailures reads a file in which each indented line is a pattern, and the lines above it are the reason.
+// The runtime may be built from more than one version of CPython, so a pattern can be marked as one that need not
+// match.
 func readExpectedFailures(name string) expectedFailures {
 	patterns := expectedFailures{}
 	for line := range strings.Lines(readFile(name)) {
 		if strings.HasPrefix(line, " ") {
-			patterns[strings.TrimSpace(line)] = false
+			pattern, optional := strings.CutSuffix(strings.TrimSpace(line), " (in some versions)")
+			patterns[pattern] = optional
 		}
 	}
 	return patterns

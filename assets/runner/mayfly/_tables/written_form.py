@@ -1,8 +1,8 @@
 """Finds the columns of numbers that a query wants as the file has them.
 
-For SQL the reader makes 3.5 of "$3.50". A query that was written with the file in view may take the sign
-off itself, as in substr(price, 2), or look for price = '$3.50'. On numbers, both would give a wrong
-answer and no error.
+For SQL the reader makes 3.5 of "$3.50". A query that was written with the file in view may take the
+sign off itself, as in substr(price, 2), or look for price = '$3.50'. On numbers, both would give a
+wrong answer and no error.
 """
 
 from mayfly._tables import notes
