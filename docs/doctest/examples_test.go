@@ -53,11 +53,14 @@ func runExamples(t *testing.T, withData bool) {
 	}
 }
 
+// goFlags has the flags of "make build", so that the packages which that has compiled are not compiled again.
+func goFlags() string { return os.Getenv("GOFLAGS") + " -gcflags=all=-dwarf=false -ldflags=-w" }
+
 // buildCommand returns a folder that holds mayfly, built from this tree.
 func buildCommand(t *testing.T) string {
 	dir := t.TempDir()
-	build := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-w", "-o", dir, module+"/cmd/mayfly")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	build := exec.CommandContext(t.Context(), "go", "build", "-o", dir, module+"/cmd/mayfly")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS="+goFlags())
 	if said, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, said)
 	}
@@ -77,7 +80,7 @@ func (term *terminal) runScript(s *script) {
 		source, err := s.code.source()
 		term.check(err)
 		term.write("fragments.go", source)
-		term.follow(step{place: "the fragments of Go", command: "go build -ldflags=-w fragments.go"})
+		term.follow(step{place: "the fragments of Go", command: "go build fragments.go"})
 	}
 	for _, step := range s.steps {
 		term.follow(step)

@@ -49,6 +49,7 @@ func newTerminal(t *testing.T, binaries string) *terminal {
 	term.save("PATH=" + quote(binaries) + `:"$PATH"`)
 	term.export("CLONE", clone)
 	term.export("CGO_ENABLED", "0")
+	term.export("GOFLAGS", goFlags())
 	term.export("no_proxy", strings.Trim("localhost,127.0.0.1,"+os.Getenv("no_proxy"), ","))
 	term.export("XDG_STATE_HOME", private)
 	term.export("DOCKER_HOST", testenv.NoDocker)
