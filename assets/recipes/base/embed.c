@@ -43,44 +43,68 @@ typedef PyObject *(*tree_reader)(mod_ty, PyObject *filename, PyObject *review, P
 // parser's own tree: building the ast module's objects costs more than parsing.
 static PyObject *parse(PyObject *args, tree_reader read)
 {
-    PyObject *source, *filename, *review = Py_None, *copy, *result = NULL;
+    PyObject *source;
+    PyObject *filename;
+    PyObject *review = Py_None;
     if (!PyArg_ParseTuple(args, "OU|O", &source, &filename, &review)) {
         return NULL;
     }
     PyCompilerFlags flags = _PyCompilerFlags_INIT;
     flags.cf_flags = PyCF_SOURCE_IS_UTF8 | PyCF_ALLOW_TOP_LEVEL_AWAIT;
+    PyObject *copy; // owns the text, if the source had to be copied
     const char *text = _Py_SourceAsString(source, "parse", "string or bytes", &flags, &copy);
-    PyArena *arena = text == NULL ? NULL : _PyArena_New();
-    if (arena != NULL) {
-        mod_ty tree = _PyParser_ASTFromString(text, filename, Py_file_input, &flags, arena);
-        if (tree != NULL) {
-            result = read(tree, filename, review, &flags, arena);
-        }
-        _PyArena_Free(arena);
+    if (text == NULL) {
+        Py_XDECREF(copy);
+        return NULL;
     }
+    PyArena *arena = _PyArena_New();
+    if (arena == NULL) {
+        Py_XDECREF(copy);
+        return NULL;
+    }
+
+    PyObject *result = NULL;
+    mod_ty tree = _PyParser_ASTFromString(text, filename, Py_file_input, &flags, arena);
+    if (tree != NULL) {
+        result = read(tree, filename, review, &flags, arena);
+    }
+    _PyArena_Free(arena);
     Py_XDECREF(copy);
     return result;
 }
 
+// This level of optimisation stands for the one that the interpreter was started with.
+enum { DEFAULT_OPTIMIZATION = -1 };
+
 static PyObject *read_cell(mod_ty tree, PyObject *filename, PyObject *review, PyCompilerFlags *flags, PyArena *arena)
 {
-    PyObject *verdict = Py_IsNone(review) ? Py_None : PyObject_CallFunction(review, "N", outline(tree));
-    if (verdict == NULL) {
-        return NULL;
+    if (!Py_IsNone(review)) {
+        PyObject *verdict = PyObject_CallFunction(review, "N", outline(tree));
+        if (verdict == NULL) {
+            return NULL;
+        }
+        Py_DECREF(verdict);
     }
-    Py_DECREF(verdict);
+
     asdl_stmt_seq *body = tree->v.Module.body;
     stmt_ty last = asdl_seq_LEN(body) > 0 ? asdl_seq_GET(body, body->size - 1) : NULL;
     if (last == NULL || last->kind != Expr_kind) {
-        return Py_BuildValue("NO", _PyAST_Compile(tree, filename, flags, -1, arena), Py_None);
+        PyCodeObject *whole = _PyAST_Compile(tree, filename, flags, DEFAULT_OPTIMIZATION, arena);
+        return Py_BuildValue("NO", whole, Py_None);
     }
+
+    // The last expression is compiled apart from the rest, so that its value can be had.
     body->size--;
     mod_ty expression = _PyAST_Expression(last->v.Expr.value, arena);
-    PyCodeObject *statements = expression == NULL ? NULL : _PyAST_Compile(tree, filename, flags, -1, arena);
+    if (expression == NULL) {
+        return NULL;
+    }
+    PyCodeObject *statements = _PyAST_Compile(tree, filename, flags, DEFAULT_OPTIMIZATION, arena);
     if (statements == NULL) {
         return NULL;
     }
-    return Py_BuildValue("NN", statements, _PyAST_Compile(expression, filename, flags, -1, arena));
+    PyCodeObject *value = _PyAST_Compile(expression, filename, flags, DEFAULT_OPTIMIZATION, arena);
+    return Py_BuildValue("NN", statements, value);
 }
 
 static PyObject *read_outline(mod_ty tree, PyObject *filename, PyObject *review, PyCompilerFlags *flags, PyArena *arena)
@@ -147,7 +171,9 @@ EXPORT("mayfly_boot") int mayfly_boot(void)
     PyConfig_Clear(&config);
 
     PyObject *runner = PyImport_ImportModule("mayfly._wasm");
-    enter = runner == NULL ? NULL : PyObject_GetAttrString(runner, "enter");
+    if (runner != NULL) {
+        enter = PyObject_GetAttrString(runner, "enter");
+    }
     if (enter == NULL) {
         PyErr_Print();
         return 1;
@@ -155,14 +181,20 @@ EXPORT("mayfly_boot") int mayfly_boot(void)
     return 0;
 }
 
-// mayfly_enter runs the job. It returns 0, or 1 if the runner itself raised, or 2
-// if what it raised was MemoryError.
+// The host knows these numbers too.
+enum { JOB_ENDED = 0, RUNNER_RAISED = 1, RUNNER_OUT_OF_MEMORY = 2 };
+
+// mayfly_enter runs the job, and returns whether the runner itself raised, and what.
 EXPORT("mayfly_enter") int mayfly_enter(void)
 {
-    if (PyObject_CallNoArgs(enter) != NULL) {
-        return 0;
+    PyObject *result = PyObject_CallNoArgs(enter);
+    if (result != NULL) {
+        return JOB_ENDED;
     }
-    return PyErr_ExceptionMatches(PyExc_MemoryError) ? 2 : 1;
+    if (PyErr_ExceptionMatches(PyExc_MemoryError)) {
+        return RUNNER_OUT_OF_MEMORY;
+    }
+    return RUNNER_RAISED;
 }
 
 // bzip2 calls this when an invariant of its own breaks.
@@ -179,7 +211,8 @@ int lone_fcntl(int descriptor, int command, ...)
     if (command == GET_LOCK) {
         va_list arguments;
         va_start(arguments, command);
-        va_arg(arguments, struct flock *)->l_type = UNLOCKED;
+        struct flock *lock = va_arg(arguments, struct flock *);
+        lock->l_type = UNLOCKED;
         va_end(arguments);
     }
     return 0;

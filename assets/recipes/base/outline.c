@@ -29,31 +29,47 @@ enum opcode {
 #define MAX_DEPTH 20000
 // No name of a module or an attribute is longer.
 #define MAX_STRING 256
+// An opcode and three integers of 32 bits take no more bytes than this.
+#define MAX_HEADER 16
 
 typedef struct {
     char *bytes;
-    size_t size, capacity;
-    int line, depth;
+    size_t size;
+    size_t capacity;
+    int line;
+    int depth;
     int failed; // an exception is set, and the rest of the walk does nothing
 } writer;
 
-static void put_number(writer *w, size_t n)
+static void put_byte(writer *w, char byte)
 {
-    for (; n >= 0x80; n >>= 7) {
-        w->bytes[w->size++] = (char)(n | 0x80);
-    }
-    w->bytes[w->size++] = (char)n;
+    w->bytes[w->size++] = byte;
 }
 
+// put_number writes seven bits to a byte, and sets the eighth in all but the last.
+static void put_number(writer *w, size_t n)
+{
+    enum { MORE_FOLLOWS = 0x80 };
+    while (n >= MORE_FOLLOWS) {
+        put_byte(w, (char)(n | MORE_FOLLOWS));
+        n >>= 7;
+    }
+    put_byte(w, (char)n);
+}
+
+// emit writes an instruction. Its text may be NULL.
 static void emit(writer *w, enum opcode op, size_t number, PyObject *text)
 {
+    if (w->failed) {
+        return;
+    }
     Py_ssize_t length = 0;
-    const char *utf8 = w->failed || text == NULL ? "" : PyUnicode_AsUTF8AndSize(text, &length);
-    if (w->failed || utf8 == NULL) {
+    const char *utf8 = text == NULL ? "" : PyUnicode_AsUTF8AndSize(text, &length);
+    if (utf8 == NULL) {
         w->failed = 1;
         return;
     }
-    size_t needed = w->size + length + 16;
+    size_t needed = w->size + length + MAX_HEADER;
     if (needed > w->capacity) {
         char *grown = PyMem_Realloc(w->bytes, needed * 2);
         if (grown == NULL) {
@@ -64,7 +80,7 @@ static void emit(writer *w, enum opcode op, size_t number, PyObject *text)
         w->bytes = grown;
         w->capacity = needed * 2;
     }
-    w->bytes[w->size++] = op;
+    put_byte(w, op);
     put_number(w, w->line);
     put_number(w, number);
     put_number(w, length);
@@ -72,18 +88,27 @@ static void emit(writer *w, enum opcode op, size_t number, PyObject *text)
     w->size += length;
 }
 
+// descend goes one level deeper. It returns 0, and stays where it is, if the walk has failed.
 static int descend(writer *w)
 {
-    if (!w->failed && w->depth >= MAX_DEPTH) {
+    if (w->failed) {
+        return 0;
+    }
+    if (w->depth >= MAX_DEPTH) {
         PyErr_SetString(PyExc_RecursionError, "the code is nested too deeply to compile");
         w->failed = 1;
+        return 0;
     }
-    return !w->failed && ++w->depth;
+    w->depth++;
+    return 1;
 }
 
+// EACH runs the statement after it for every item of a sequence. The two inner loops run
+// once, and are there only to declare the item, so break does not leave an EACH.
 #define EACH(item, sequence) \
-    for (Py_ssize_t i_ = 0, once_; once_ = 1, i_ < asdl_seq_LEN(sequence); i_++) \
-        for (__auto_type item = asdl_seq_GET(sequence, i_); once_; once_ = 0)
+    for (Py_ssize_t i_ = 0; i_ < asdl_seq_LEN(sequence); i_++) \
+        for (int once_ = 1; once_; once_ = 0) \
+            for (__auto_type item = asdl_seq_GET(sequence, i_); once_; once_ = 0)
 
 static void push(writer *w, expr_ty e);
 static void statements(writer *w, asdl_stmt_seq *body);
@@ -199,17 +224,27 @@ static void call(writer *w, expr_ty e)
     emit(w, OP_CALL, asdl_seq_LEN(e->v.Call.args) + asdl_seq_LEN(e->v.Call.keywords), NULL);
 }
 
-// A string may hold a lone surrogate, which UTF-8 cannot.
+// can_be_name reports whether a constant is a string that could name a module or an attribute.
+static int can_be_name(PyObject *value)
+{
+    if (!PyUnicode_Check(value) || PyUnicode_GET_LENGTH(value) > MAX_STRING) {
+        return 0;
+    }
+    // A string may hold a lone surrogate, which UTF-8 cannot.
+    if (PyUnicode_AsUTF8(value) == NULL) {
+        PyErr_Clear();
+        return 0;
+    }
+    return 1;
+}
+
 static void literal(writer *w, PyObject *value)
 {
-    if (!w->failed && PyUnicode_Check(value) && PyUnicode_GET_LENGTH(value) <= MAX_STRING) {
-        if (PyUnicode_AsUTF8(value) != NULL) {
-            emit(w, OP_STRING, 0, value);
-            return;
-        }
-        PyErr_Clear();
+    if (!w->failed && can_be_name(value)) {
+        emit(w, OP_STRING, 0, value);
+    } else {
+        emit(w, OP_UNKNOWN, 0, NULL);
     }
-    emit(w, OP_UNKNOWN, 0, NULL);
 }
 
 // push walks an expression, which may be absent, and leaves one value. There is
@@ -243,10 +278,13 @@ static void push(writer *w, expr_ty e)
     case BinOp_kind:
         push(w, e->v.BinOp.left);
         push(w, e->v.BinOp.right);
-        if (e->v.BinOp.op != Add) {
+        if (e->v.BinOp.op == Add) {
+            emit(w, OP_JOIN, 2, NULL);
+        } else {
+            // Any other operator gives more than its operands joined, so an unknown part is added.
             emit(w, OP_UNKNOWN, 0, NULL);
+            emit(w, OP_JOIN, 3, NULL);
         }
-        emit(w, OP_JOIN, e->v.BinOp.op == Add ? 2 : 3, NULL);
         break;
     case IfExp_kind:
         visit(w, e->v.IfExp.test);
@@ -269,6 +307,7 @@ static void push(writer *w, expr_ty e)
     case GeneratorExp_kind: comprehension(w, e->v.GeneratorExp.generators, NULL, e->v.GeneratorExp.elt); break;
     case DictComp_kind: comprehension(w, e->v.DictComp.generators, e->v.DictComp.key, e->v.DictComp.value); break;
 
+    // The values of the rest are of no interest, but their parts may be.
     case Lambda_kind:
         parameters(w, e->v.Lambda.args);
         visit(w, e->v.Lambda.body);
@@ -290,10 +329,22 @@ static void push(writer *w, expr_ty e)
         visit(w, e->v.Slice.step);
         pushed = 0;
         break;
-    case UnaryOp_kind: visit(w, e->v.UnaryOp.operand), pushed = 0; break;
-    case Await_kind: visit(w, e->v.Await.value), pushed = 0; break;
-    case Yield_kind: visit(w, e->v.Yield.value), pushed = 0; break;
-    case YieldFrom_kind: visit(w, e->v.YieldFrom.value), pushed = 0; break;
+    case UnaryOp_kind:
+        visit(w, e->v.UnaryOp.operand);
+        pushed = 0;
+        break;
+    case Await_kind:
+        visit(w, e->v.Await.value);
+        pushed = 0;
+        break;
+    case Yield_kind:
+        visit(w, e->v.Yield.value);
+        pushed = 0;
+        break;
+    case YieldFrom_kind:
+        visit(w, e->v.YieldFrom.value);
+        pushed = 0;
+        break;
     }
     if (!pushed) {
         emit(w, OP_UNKNOWN, 0, NULL);
@@ -320,7 +371,8 @@ static void pattern(writer *w, pattern_ty p)
         EACH(q, p->v.MatchClass.patterns) pattern(w, q);
         EACH(q, p->v.MatchClass.kwd_patterns) pattern(w, q);
         w->line = p->lineno;
-        EACH(name, p->v.MatchClass.kwd_attrs) { // case type(name=x) reads an attribute
+        // A pattern such as "case type(name=x)" reads an attribute.
+        EACH(name, p->v.MatchClass.kwd_attrs) {
             emit(w, OP_UNKNOWN, 0, NULL);
             emit(w, OP_ATTRIBUTE, 0, name);
             emit(w, OP_DROP, 0, NULL);
@@ -335,7 +387,8 @@ static void pattern(writer *w, pattern_ty p)
 // define binds a name as a statement does, for good if that is at the top level.
 static void define(writer *w, PyObject *name)
 {
-    emit(w, OP_BIND, w->depth == 1, name);
+    int at_top_level = w->depth == 1;
+    emit(w, OP_BIND, at_top_level, name);
 }
 
 static void define_unknown(writer *w, PyObject *name)
@@ -396,7 +449,11 @@ static void statement(writer *w, stmt_ty s)
     case Assign_kind:
         push(w, s->v.Assign.value);
         EACH(target, s->v.Assign.targets) {
-            target->kind == Name_kind ? define(w, target->v.Name.id) : assign(w, target);
+            if (target->kind == Name_kind) {
+                define(w, target->v.Name.id);
+            } else {
+                assign(w, target);
+            }
         }
         emit(w, OP_DROP, 0, NULL);
         break;
@@ -452,8 +509,14 @@ static void statement(writer *w, stmt_ty s)
         statements(w, s->v.Try.orelse);
         statements(w, s->v.Try.finalbody);
         break;
-    case Raise_kind: visit(w, s->v.Raise.exc), visit(w, s->v.Raise.cause); break;
-    case Assert_kind: visit(w, s->v.Assert.test), visit(w, s->v.Assert.msg); break;
+    case Raise_kind:
+        visit(w, s->v.Raise.exc);
+        visit(w, s->v.Raise.cause);
+        break;
+    case Assert_kind:
+        visit(w, s->v.Assert.test);
+        visit(w, s->v.Assert.msg);
+        break;
     case Return_kind: visit(w, s->v.Return.value); break;
     case Delete_kind: visit_all(w, s->v.Delete.targets); break;
     case Expr_kind: visit(w, s->v.Expr.value); break;
@@ -467,12 +530,14 @@ static void statement(writer *w, stmt_ty s)
 
 static void statements(writer *w, asdl_stmt_seq *body)
 {
-    if (descend(w)) {
-        emit(w, OP_NESTING, w->depth - 1, NULL);
-        EACH(s, body) statement(w, s);
-        w->depth--;
-        emit(w, OP_NESTING, w->depth > 0 ? w->depth - 1 : 0, NULL);
+    if (!descend(w)) {
+        return;
     }
+    emit(w, OP_NESTING, w->depth - 1, NULL);
+    EACH(s, body) statement(w, s);
+    w->depth--;
+    int outer_nesting = w->depth > 0 ? w->depth - 1 : 0;
+    emit(w, OP_NESTING, outer_nesting, NULL);
 }
 
 PyObject *outline(mod_ty module)

@@ -15,20 +15,33 @@ static inline long long mayfly_int64(PyObject *number)
 static inline Py_ssize_t mayfly_bound(PyObject *number)
 {
     long long n = mayfly_int64(number);
-    return n > PY_SSIZE_T_MAX ? PY_SSIZE_T_MAX : n < PY_SSIZE_T_MIN ? PY_SSIZE_T_MIN : (Py_ssize_t)n;
+    if (n > PY_SSIZE_T_MAX) {
+        return PY_SSIZE_T_MAX;
+    }
+    if (n < PY_SSIZE_T_MIN) {
+        return PY_SSIZE_T_MIN;
+    }
+    return (Py_ssize_t)n;
 }
 
 // mayfly_range_length borrows the length of a range: the last field of
 // rangeobject, whose declaration is private.
 static inline PyObject *mayfly_range_length(PyObject *range)
 {
-    return ((struct { PyObject_HEAD PyObject *start, *stop, *step, *length; } *)range)->length;
+    struct range_layout {
+        PyObject_HEAD
+        PyObject *start, *stop, *step, *length;
+    };
+    return ((struct range_layout *)range)->length;
 }
 
 // mayfly_len is len(). A range is the one built-in whose length can exceed memory.
 static inline long long mayfly_len(PyObject *object)
 {
-    return PyRange_Check(object) ? mayfly_int64(mayfly_range_length(object)) : PyObject_Size(object);
+    if (PyRange_Check(object)) {
+        return mayfly_int64(mayfly_range_length(object));
+    }
+    return PyObject_Size(object);
 }
 
 // mayfly_storable converts a number of items that are about to be stored.

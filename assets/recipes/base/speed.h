@@ -21,16 +21,20 @@ static inline int mayfly_comparable(PyObject *a, PyObject *b)
            PyUnstable_Long_IsCompact((PyLongObject *)a) && PyUnstable_Long_IsCompact((PyLongObject *)b);
 }
 
-// mayfly_compare applies an operator such as Py_LT to them.
+// mayfly_compare applies an operator such as Py_LT to two small integers.
 static inline int mayfly_compare(PyObject *a, PyObject *b, int op)
 {
-    enum { // the operators that hold in each case
+    // Each of these has a bit for every operator that holds in its case.
+    enum {
         LESS = 1 << Py_LT | 1 << Py_LE | 1 << Py_NE,
         EQUAL = 1 << Py_LE | 1 << Py_EQ | 1 << Py_GE,
         GREATER = 1 << Py_GT | 1 << Py_GE | 1 << Py_NE,
     };
-    Py_ssize_t x = PyUnstable_Long_CompactValue((PyLongObject *)a), y = PyUnstable_Long_CompactValue((PyLongObject *)b);
-    return (x < y ? LESS : x == y ? EQUAL : GREATER) >> op & 1;
+    Py_ssize_t x = PyUnstable_Long_CompactValue((PyLongObject *)a);
+    Py_ssize_t y = PyUnstable_Long_CompactValue((PyLongObject *)b);
+    int if_not_less = x == y ? EQUAL : GREATER;
+    int holding = x < y ? LESS : if_not_less;
+    return (holding >> op) & 1;
 }
 
 #endif

@@ -16,8 +16,20 @@
 
 extern int mayfly_float_flags;
 
-#define feraiseexcept(flags) (mayfly_float_flags |= (flags), 0)
-#define feclearexcept(flags) (mayfly_float_flags &= ~(flags), 0)
+static inline int mayfly_raise_flags(int flags)
+{
+    mayfly_float_flags |= flags;
+    return 0;
+}
+
+static inline int mayfly_clear_flags(int flags)
+{
+    mayfly_float_flags &= ~flags;
+    return 0;
+}
+
+#define feraiseexcept(flags) mayfly_raise_flags(flags)
+#define feclearexcept(flags) mayfly_clear_flags(flags)
 #define fetestexcept(flags) (mayfly_float_flags & (flags))
 
 #endif

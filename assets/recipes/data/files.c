@@ -12,7 +12,10 @@ static ssize_t read_from(void *descriptor, char *buffer, size_t size)
 
 static ssize_t write_to(void *descriptor, const char *buffer, size_t size)
 {
-    return size == 0 ? 0 : write((intptr_t)descriptor, buffer, size);
+    if (size == 0) {
+        return 0;
+    }
+    return write((intptr_t)descriptor, buffer, size);
 }
 
 static int seek_in(void *descriptor, off_t *offset, int whence)
@@ -24,5 +27,6 @@ static int seek_in(void *descriptor, off_t *offset, int whence)
 // mayfly_borrow is fdopen, but closing the stream leaves the descriptor open.
 FILE *mayfly_borrow(int descriptor, const char *mode)
 {
-    return fopencookie((void *)(intptr_t)descriptor, mode, (cookie_io_functions_t){read_from, write_to, seek_in});
+    cookie_io_functions_t functions = {.read = read_from, .write = write_to, .seek = seek_in};
+    return fopencookie((void *)(intptr_t)descriptor, mode, functions);
 }

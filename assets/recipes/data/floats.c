@@ -13,7 +13,10 @@ int mayfly_float_flags;
 static bool listed(const char *name, const char *list)
 {
     size_t size = strlen(name);
-    for (const char *at = list; size > 0 && (at = strstr(at, name)) != NULL; at++) {
+    if (size == 0) {
+        return false;
+    }
+    for (const char *at = strstr(list, name); at != NULL; at = strstr(at + 1, name)) {
         if (at[-1] == ' ' && at[size] == ' ') {
             return true;
         }
@@ -33,16 +36,24 @@ static bool can_underflow(const char *name)
     return listed(name, " multiply divide square reciprocal power float_power exp exp2 ");
 }
 
+// implied returns the flag that name(a, b) = result would have raised, or 0.
 static int implied(const char *name, bool underflows, double a, double b, double result, double least)
 {
     if (isnan(result)) {
-        return isnan(a) || isnan(b) ? 0 : FE_INVALID;
-    } else if (!isfinite(a) || !isfinite(b)) {
-        return 0;
-    } else if (isinf(result)) {
-        return a == 0 || b == 0 || listed(name, " log1p arctanh ") ? FE_DIVBYZERO : FE_OVERFLOW;
+        bool was_given_nan = isnan(a) || isnan(b);
+        return was_given_nan ? 0 : FE_INVALID;
     }
-    return underflows && fabs(result) < least && a != 0 && b != 0 ? FE_UNDERFLOW : 0;
+    if (!isfinite(a) || !isfinite(b)) {
+        return 0;
+    }
+    if (isinf(result)) {
+        bool is_pole = a == 0 || b == 0 || listed(name, " log1p arctanh ");
+        return is_pole ? FE_DIVBYZERO : FE_OVERFLOW;
+    }
+    if (underflows && fabs(result) < least && a != 0 && b != 0) {
+        return FE_UNDERFLOW;
+    }
+    return 0;
 }
 
 void mayfly_infer(const char *name, double a, double b, double result, double least)
@@ -57,20 +68,22 @@ static inline double load(const char *address, int size)
     return size == sizeof(double) ? *(const double *)address : *(const float *)address;
 }
 
-// examine looks at results whose operands are still there.
+// examine raises the flags that a block of results implies. Their operands must be intact.
 static void examine(const char *name, int inputs, int size, char **args, int count, const int *strides)
 {
     const double least = size == sizeof(double) ? DBL_MIN : FLT_MIN;
     const bool underflows = can_underflow(name);
-    const double floor = underflows ? least : 0;
+    const double least_ordinary = underflows ? least : 0;
     const char *out = args[inputs];
-    for (int i = 0; i < count; i++, out += strides[inputs]) {
+    for (int i = 0; i < count; i++) {
         double result = load(out, size);
-        if (!(fabs(result) >= floor && fabs(result) <= DBL_MAX)) {
+        bool is_ordinary = fabs(result) >= least_ordinary && fabs(result) <= DBL_MAX;
+        if (!is_ordinary) {
             double a = load(args[0] + i * strides[0], size);
             double b = inputs == 2 ? load(args[1] + i * strides[1], size) : a;
             mayfly_float_flags |= implied(name, underflows, a, b, result, least);
         }
+        out += strides[inputs];
     }
 }
 
@@ -79,54 +92,74 @@ static void examine(const char *name, int inputs, int size, char **args, int cou
 static void reduce(const char *name, int size, mayfly_loop *loop, char **args, long long count,
                    const long long *strides, void *data)
 {
-    const char *total = args[0], *items = args[1];
-    double before = load(total, size), worst = 1;
+    const char *total = args[0];
+    const char *items = args[1];
+    double before = load(total, size);
     loop(args, &count, strides, data);
     double result = load(total, size);
     if (isfinite(result)) {
         return;
     }
+
+    // One item stands for them all: a NaN, or else an infinity, or else a zero.
+    double worst = 1;
     for (int i = 0; i < count && !isnan(worst); i++) {
         double item = load(items + i * (int)strides[1], size);
         if (!isfinite(item) || (item == 0 && isfinite(worst))) {
             worst = item;
         }
     }
+
+    // A zero explains an infinite result only as a divisor. Any other counts as an ordinary number.
     bool divides = listed(name, " divide floor_divide ");
-    mayfly_float_flags |= implied(name, false, before == 0 ? 1 : before, worst == 0 && !divides ? 1 : worst, result, 0);
+    double a = before == 0 ? 1 : before;
+    double b = worst == 0 && !divides ? 1 : worst;
+    mayfly_float_flags |= implied(name, false, a, b, result, 0);
+}
+
+// copy_operands packs floats of the given size into a buffer.
+static inline void copy_operands(double *buffer, const char *operands, int stride, int size, long long count)
+{
+    for (int i = 0; i < count; i++) {
+        const char *operand = operands + i * stride;
+        if (size == sizeof(double)) {
+            buffer[i] = *(const double *)operand;
+        } else {
+            ((float *)buffer)[i] = *(const float *)operand;
+        }
+    }
 }
 
 void mayfly_run_loop(const char *name, int inputs, int size, mayfly_loop *loop, char **args,
                      long long count, const long long *strides, void *data)
 {
-    enum { BLOCK = 1024 };
+    enum { BLOCK = 1024, MAX_ARGS = 3 };
     if (only_chooses(name)) {
         loop(args, &count, strides, data);
         return;
-    } else if (inputs == 2 && args[0] == args[2] && strides[0] == 0 && strides[2] == 0) {
+    }
+    bool is_reduction = inputs == 2 && args[0] == args[2] && strides[0] == 0 && strides[2] == 0;
+    if (is_reduction) {
         reduce(name, size, loop, args, count, strides, data);
         return;
     }
-    // Block by block, so that an operand that the result replaces can be kept.
+
+    // The loop runs block by block, so that an operand that the result replaces can be kept.
     for (int done = 0; done < count; done += BLOCK) {
         const long long block = count - done < BLOCK ? count - done : BLOCK;
         double kept[BLOCK];
-        char *given[3], *seen[3];
-        int steps[3];
+        char *given[MAX_ARGS]; // what the loop works on
+        char *seen[MAX_ARGS];  // what examine reads afterwards
+        int steps[MAX_ARGS];   // the strides of seen
         for (int k = 0; k <= inputs; k++) {
             steps[k] = (int)strides[k];
-            seen[k] = given[k] = args[k] + done * steps[k];
+            given[k] = args[k] + done * steps[k];
+            seen[k] = given[k];
         }
         for (int k = 0; k < inputs; k++) {
-            if (args[k] == args[inputs] && strides[k] == strides[inputs]) {
-                for (int i = 0; i < block; i++) {
-                    const char *operand = given[k] + i * steps[k];
-                    if (size == sizeof(double)) {
-                        kept[i] = *(const double *)operand;
-                    } else {
-                        ((float *)kept)[i] = *(const float *)operand;
-                    }
-                }
+            bool is_overwritten = args[k] == args[inputs] && strides[k] == strides[inputs];
+            if (is_overwritten) {
+                copy_operands(kept, given[k], steps[k], size, block);
                 seen[k] = (char *)kept;
                 steps[k] = size;
             }

@@ -6,12 +6,19 @@
 
 static inline Py_ssize_t mayfly_clamp(long long n)
 {
-    return n > PY_SSIZE_T_MAX ? PY_SSIZE_T_MAX : n < -PY_SSIZE_T_MAX ? -PY_SSIZE_T_MAX : (Py_ssize_t)n;
+    if (n > PY_SSIZE_T_MAX) {
+        return PY_SSIZE_T_MAX;
+    }
+    if (n < -PY_SSIZE_T_MAX) {
+        return -PY_SSIZE_T_MAX;
+    }
+    return (Py_ssize_t)n;
 }
 
 static inline long long mayfly_adjust_slice(long long length, long long *start, long long *stop, long long step)
 {
-    Py_ssize_t from = mayfly_clamp(*start), to = mayfly_clamp(*stop);
+    Py_ssize_t from = mayfly_clamp(*start);
+    Py_ssize_t to = mayfly_clamp(*stop);
     Py_ssize_t count = PySlice_AdjustIndices(mayfly_clamp(length), &from, &to, mayfly_clamp(step));
     *start = from;
     *stop = to;
