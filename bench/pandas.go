@@ -13,7 +13,9 @@ const ordersJob = "import pandas as pd; " +
 
 // hasDataRuntime reports whether this tree's data runtime is built. If not, it prints that something was skipped.
 func hasDataRuntime() bool {
-	if !cpython.Data.Present(must(cpython.Dir(""))) {
+	dir := must(cpython.Dir(""))
+	// An earlier release's runtime would work, but its speed is not this tree's.
+	if !cpython.Data.Present(dir) || cpython.Data.Outdated(dir) {
 		paragraph(`SKIPPED: pandas in wasm, which needs "make data".`)
 		return false
 	}
