@@ -33,8 +33,8 @@ def prepare() -> None:
 
 
 def evaluate(parts: list[CodeType], scope: dict[str, object]) -> object:
-    """Runs each part, and returns the value of the last."""
-    if any(part.co_flags & COROUTINE for part in parts):
+    """Runs the one or two parts, and returns the value of the last."""
+    if (parts[0].co_flags | parts[-1].co_flags) & COROUTINE:
         import asyncio
 
         return asyncio.run(evaluate_awaiting(parts, scope))

@@ -7,6 +7,7 @@ import _io
 import _thread
 import gc
 import sys
+from typing import Any
 
 # The layers of an open file, in the order in which they are flushed. Text goes into
 # compressors, and those go into buffers.
@@ -21,14 +22,22 @@ def join_threads() -> None:
 
 def flush_files() -> None:
     """Finishes the files that the code left open."""
-    files = sorted(open_files(), key=layer)
-    for file in (*files, sys.stdout, sys.stderr):
-        try:
-            file.flush()
-            if layer(file) == COMPRESSOR:  # It writes its last block only when it is closed.
-                file.close()
-        except Exception:
-            continue
+    files = open_files()
+    files.sort(key=layer)
+    for file in files:
+        finish(file, close=layer(file) == COMPRESSOR)
+    finish(sys.stdout)
+    finish(sys.stderr)
+
+
+def finish(file: Any, close: bool = False) -> None:
+    """A compressor writes its last block only when it is closed."""
+    try:
+        file.flush()
+        if close:
+            file.close()
+    except Exception:
+        return
 
 
 def open_files() -> list[_io._IOBase]:

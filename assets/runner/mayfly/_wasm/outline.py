@@ -18,14 +18,11 @@ def submit(outline: bytes) -> None:
     It returns only if the code may run here. Otherwise the host ends the instance.
     """
     outlines = [outline]
-    outlines += map(outline_file, listed_in("screen"))
-    outlines += map(outline_text, listed_in("definitions"))
+    if scripts := _host.options["screen"]:
+        outlines += [outline_file(name) for name in scripts.split("\0")]
+    if definitions := _host.options.get("definitions"):
+        outlines += [outline_text(source) for source in definitions.split("\0") if source]
     _host.ask("screen", _host.pack(*outlines))
-
-
-def listed_in(option: str) -> list[str]:
-    items = _host.options.get(option, "").split("\0")
-    return [item for item in items if item]
 
 
 def outline_text(source: str) -> bytes:
