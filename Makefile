@@ -51,14 +51,20 @@ gvisor-if-possible: build
 # The examples in the docs run with this Python.
 export TESTED_PYTHON := $(PYTHON_DIR)
 
-test: gvisor-if-possible $(PYTHON_DIR)/docs/done ## Run the tests; as root on Linux, against a private Docker too
+# The examples use these too. Without one, those that use it are skipped.
+.PHONY: example-programs
+example-programs:
+	@scripts/need.sh curl curl || true
+	@scripts/need.sh jq jq || true
+
+test: gvisor-if-possible example-programs $(PYTHON_DIR)/docs/done ## Run the tests; as root on Linux, against a private Docker too
 	@$(if $(RACE),,echo "SKIPPED: the race detector, since there is no C compiler")
 	go test $(RACE) $(SHARE_CODE) -timeout 30m ./...
 	scripts/clients.sh $(PYTHON_DIR)
 	@$(MAKE) --no-print-directory -o build compat
 
 .PHONY: test-docs
-test-docs: gvisor-if-possible $(PYTHON_DIR)/docs/done ## Run only the examples in the docs, and check their links
+test-docs: gvisor-if-possible example-programs $(PYTHON_DIR)/docs/done ## Run only the examples in the docs, and check their links
 	go test -timeout 30m ./docs/doctest
 
 test-data: data gvisor-if-possible ## Run the tests that need the data runtime
