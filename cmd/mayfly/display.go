@@ -95,7 +95,9 @@ func (d *display) finish(result *mayfly.Result) error {
 		if e.Traceback != "" {
 			d.line(os.Stderr, e.Traceback)
 		}
-		if result.Status != mayfly.StatusFailed || e.Traceback == "" {
+		// The message may add advice, such as what to use in place of a module that is not there.
+		tracebackSaysAll := e.Traceback != "" && strings.Contains(e.Traceback, e.Message)
+		if result.Status != mayfly.StatusFailed || !tracebackSaysAll {
 			d.line(os.Stderr, fmt.Sprintf("mayfly: %s: %s", result.Status, e.Message))
 		}
 	}
