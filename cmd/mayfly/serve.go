@@ -57,6 +57,9 @@ func (a *app) serve(ctx context.Context, config mayfly.Config) error {
 		}()
 	}
 
+	end := collectLessOften()
+	defer end()
+
 	scheme := "http"
 	if config.Serve.TLSCert != "" {
 		scheme = "https"
