@@ -78,20 +78,10 @@ func (r *reader) gatherCodes(chunks []*chunk, column int) error {
 	c.Codes = make([]int32, 0, r.table.Rows)
 
 	var merged interner
-	newCodes := map[*worker][]int32{}
+	newCodes := renumbering{}
 	for _, chunk := range chunks {
 		own := &chunk.worker.dictionaries[column]
-		if newCodes[chunk.worker] == nil {
-			newCodes[chunk.worker] = unseenCodes(own.Len())
-		}
-		codes := newCodes[chunk.worker]
-		for _, code := range chunk.segments[column].codes {
-			if codes[code] == unseenCode {
-				codes[code] = merged.intern(own.Entry(code))
-			}
-			c.Codes = append(c.Codes, codes[code])
-		}
-
+		c.Codes = newCodes.appendCodes(c.Codes, chunk.segments[column].codes, own, merged.intern)
 		if len(merged.Bytes) > math.MaxInt32 {
 			return errorf("column %s has more than 2 GiB of text", Quote(c.Name))
 		}
@@ -116,4 +106,23 @@ func union(set []string, more ...string) []string {
 		}
 	}
 	return set
+}
+
+// A renumbering has, for each worker's dictionary of a column, the code of each entry in the merged dictionary.
+type renumbering map[*interner][]int32
+
+// appendCodes appends the merged code of each of a worker's rows. It calls codeOf once for each entry of the worker's
+// dictionary, when a row first has it.
+func (r renumbering) appendCodes(merged, rows []int32, own *interner, codeOf func(entry []byte) int32) []int32 {
+	if r[own] == nil {
+		r[own] = unseenCodes(own.Len())
+	}
+	codes := r[own]
+	for _, code := range rows {
+		if codes[code] == unseenCode {
+			codes[code] = codeOf(own.Entry(code))
+		}
+		merged = append(merged, codes[code])
+	}
+	return merged
 }

@@ -99,19 +99,10 @@ func (r *strictReader) mergeDictionaries(chunks []*strictChunk, column int) ([]i
 	}
 
 	rowCodes := make([]int32, 0, r.table.Rows)
-	newCodes := map[*strictWorker][]int32{}
+	newCodes := renumbering{}
 	for _, chunk := range chunks {
 		own := &chunk.worker.dictionaries[column]
-		if newCodes[chunk.worker] == nil {
-			newCodes[chunk.worker] = unseenCodes(own.Len())
-		}
-		codes := newCodes[chunk.worker]
-		for _, code := range chunk.segments[column].codes {
-			if codes[code] == unseenCode {
-				codes[code] = codeOf(own.Entry(code))
-			}
-			rowCodes = append(rowCodes, codes[code])
-		}
+		rowCodes = newCodes.appendCodes(rowCodes, chunk.segments[column].codes, own, codeOf)
 		if r.ctx.Err() != nil || len(merged.Bytes) > math.MaxInt32 {
 			return nil, Dictionary{}, false
 		}
