@@ -12,9 +12,9 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/pipeline"
 	"github.com/mayfly-sandbox/mayfly/internal/pipeline/targets"
 	"github.com/mayfly-sandbox/mayfly/internal/state/notebook"
-	"github.com/mayfly-sandbox/mayfly/internal/state/sqlite"
 	"github.com/mayfly-sandbox/mayfly/internal/table"
 	"github.com/mayfly-sandbox/mayfly/internal/testkit/scripted"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/teststore"
 	"github.com/mayfly-sandbox/mayfly/policy"
 	"github.com/mayfly-sandbox/mayfly/store"
 )
@@ -37,18 +37,12 @@ type fixture struct {
 
 func newFixture(t *testing.T) *fixture {
 	t.Helper()
-	database, err := sqlite.Open(t.Context(), "", 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = database.Close() })
-
 	f := &fixture{
 		t:       t,
 		base:    &scripted.Engine{Offer: engines.Info{Name: "wasm", Modules: strings.Fields("json socket")}},
 		data:    &scripted.Engine{Offer: engines.Info{Name: "wasm", Modules: strings.Fields("json pandas socket")}},
 		connect: func(context.Context) error { return nil },
-		store:   &recordingStore{Store: database},
+		store:   &recordingStore{Store: teststore.Open(t)},
 	}
 	f.container = &scripted.Engine{Offer: engines.Info{
 		Name:    "gvisor",

@@ -4,8 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mayfly-sandbox/mayfly/internal/state/sqlite"
-	"github.com/mayfly-sandbox/mayfly/store"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/teststore"
 )
 
 func must[T any](value T, err error) T {
@@ -15,17 +14,11 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func openStore(t *testing.T) store.Store {
-	s := must(sqlite.Open(t.Context(), "", 0))
-	t.Cleanup(func() { s.Close() })
-	return s
-}
-
 func expired(user string) Ban { return Ban{User: user, Until: time.Now().Add(-time.Second)} }
 
 func TestABanCoversTheUsersBeneath(t *testing.T) {
 	ctx := t.Context()
-	s := openStore(t)
+	s := teststore.Open(t)
 	must(0, Add(ctx, s, New("app/eve", "why", time.Hour)))
 	must(0, Add(ctx, s, expired("app/eve/old")))
 	must(0, Add(ctx, s, expired("other")))
@@ -52,7 +45,7 @@ func TestABanCoversTheUsersBeneath(t *testing.T) {
 
 func TestStrikesAddUpToABan(t *testing.T) {
 	ctx := t.Context()
-	s := openStore(t)
+	s := teststore.Open(t)
 	const threshold = 3
 	strikes := []struct {
 		ban      Ban

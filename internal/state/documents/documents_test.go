@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly/internal/state/documents"
-	"github.com/mayfly-sandbox/mayfly/internal/state/sqlite"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/teststore"
 	"github.com/mayfly-sandbox/mayfly/store"
 )
 
@@ -16,12 +16,6 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
-}
-
-func openStore(t *testing.T) store.Store {
-	s := must(sqlite.Open(t.Context(), "", 0))
-	t.Cleanup(func() { s.Close() })
-	return s
 }
 
 func TestTheStoredForm(t *testing.T) {
@@ -45,7 +39,7 @@ func TestTheStoredForm(t *testing.T) {
 
 func TestPutLoadAndDelete(t *testing.T) {
 	ctx := t.Context()
-	s := openStore(t)
+	s := teststore.Open(t)
 	for i, key := range []string{"a/2", "a/1", "a/3", "b/1"} {
 		must(0, documents.Put(ctx, s, store.Files, key, &i))
 	}
@@ -62,7 +56,7 @@ func TestPutLoadAndDelete(t *testing.T) {
 
 func TestUpdateStartsAgainAfterAnotherWrite(t *testing.T) {
 	ctx := t.Context()
-	s := openStore(t)
+	s := teststore.Open(t)
 	must(0, documents.Update(ctx, s, store.Bans, "k", func(old *int) (*int, error) {
 		if old == nil {
 			must(0, documents.Put(ctx, s, store.Bans, "k", new(10)))

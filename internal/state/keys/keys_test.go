@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mayfly-sandbox/mayfly/internal/state/sqlite"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/teststore"
 	"github.com/mayfly-sandbox/mayfly/store"
 )
 
@@ -17,15 +17,9 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func openStore(t *testing.T) store.Store {
-	s := must(sqlite.Open(t.Context(), "", 0))
-	t.Cleanup(func() { s.Close() })
-	return s
-}
-
 func TestAKeysLife(t *testing.T) {
 	ctx := t.Context()
-	s := openStore(t)
+	s := teststore.Open(t)
 	secret := NewSecret()
 	key := must(Add(ctx, s, secret, Key{User: "app", Rate: 5}))
 	if found := must(Find(ctx, s, secret)); found == nil || *found != key {
@@ -59,7 +53,7 @@ func TestAKeysLife(t *testing.T) {
 }
 
 func TestBadKeysAreRefused(t *testing.T) {
-	s := openStore(t)
+	s := teststore.Open(t)
 	for _, secret := range []string{"short", "has a space", "not-ASCII-é", strings.Repeat("a", maxSecretLength+1)} {
 		if _, err := Add(t.Context(), s, secret, Key{User: "app"}); !errors.Is(err, ErrInvalid) {
 			t.Errorf("%.20q: %v", secret, err)

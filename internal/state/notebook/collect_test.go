@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly/internal/state/documents"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/teststore"
 	"github.com/mayfly-sandbox/mayfly/store"
 )
 
@@ -23,7 +24,7 @@ func (s *stallingStore) Blobs(ctx context.Context, prefix string) ([]store.BlobI
 
 func TestAHolderThatIsOvertakenLosesNoOneElsesStep(t *testing.T) {
 	ctx := t.Context()
-	s := openStore(t)
+	s := teststore.Open(t)
 	slow := &stallingStore{Store: s}
 	ours := NewStore(slow, testLimits)
 	theirs := NewStore(s, testLimits)

@@ -8,10 +8,11 @@ import (
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly/internal/state/digest"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/teststore"
 )
 
 func TestTheBiggestAdditionsAreLeftUntilTheRestFits(t *testing.T) {
-	s := openStore(t)
+	s := teststore.Open(t)
 	notebooks := NewStore(s, Limits{Bytes: 1000, Files: 5, Count: 1, Definitions: true})
 	takeStep(t, notebooks, Report{Groups: []ReportedGroup{dataGroup("old", strings.Repeat("o", 600))}})
 
@@ -28,7 +29,7 @@ func TestTheBiggestAdditionsAreLeftUntilTheRestFits(t *testing.T) {
 }
 
 func TestReferencesToPartsCannotSwellAState(t *testing.T) {
-	s := openStore(t)
+	s := teststore.Open(t)
 	notebooks := NewStore(s, testLimits)
 	step := begin(t, notebooks)
 	var parts []string
@@ -48,7 +49,7 @@ func TestReferencesToPartsCannotSwellAState(t *testing.T) {
 }
 
 func TestWhatHoldsAReplacedDefinitionIsLeftBehind(t *testing.T) {
-	s := openStore(t)
+	s := teststore.Open(t)
 	notebooks := NewStore(s, testLimits)
 	instance := func(name, class string) ReportedGroup {
 		group := dataGroup(name, name)
@@ -79,7 +80,7 @@ func TestWhatHoldsAReplacedDefinitionIsLeftBehind(t *testing.T) {
 }
 
 func TestEditedInputsAreRemembered(t *testing.T) {
-	s := openStore(t)
+	s := teststore.Open(t)
 	notebooks := NewStore(s, Limits{Bytes: 100, Files: 10, Count: 1})
 	expect := func(want map[string]string) {
 		t.Helper()
@@ -100,7 +101,7 @@ func TestEditedInputsAreRemembered(t *testing.T) {
 }
 
 func TestFolders(t *testing.T) {
-	s := openStore(t)
+	s := teststore.Open(t)
 	notebooks := NewStore(s, testLimits)
 	if left := takeStep(t, notebooks, Report{Folders: []string{"a/b", "../c", "/d"}}); left != "../c /d" {
 		t.Errorf("%q is left behind", left)

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly/internal/state/digest"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/teststore"
 )
 
 const fuzzPart = "a part's content"
@@ -52,7 +53,7 @@ func FuzzReport(f *testing.F) {
 	addReports(f)
 	f.Fuzz(func(t *testing.T, first, second, file string, definitions bool) {
 		limits := Limits{Bytes: 500, Files: 2, Count: 1, Steps: 1, Definitions: definitions}
-		notebooks := NewStore(openStore(t), limits)
+		notebooks := NewStore(teststore.Open(t), limits)
 		rules := &rules{t: t, limits: limits, imported: map[string]string{}}
 		for i, text := range []string{first, second} {
 			report, err := DecodeReport([]byte(text))

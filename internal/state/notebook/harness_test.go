@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly/internal/state/digest"
-	"github.com/mayfly-sandbox/mayfly/internal/state/sqlite"
 	"github.com/mayfly-sandbox/mayfly/store"
 )
 
@@ -18,14 +17,6 @@ func must(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-}
-
-func openStore(t testing.TB) store.Store {
-	t.Helper()
-	s, err := sqlite.Open(t.Context(), "", 0)
-	must(t, err)
-	t.Cleanup(func() { s.Close() })
-	return s
 }
 
 // begin starts a step of the notebook "n", and gets as far as a guest that has restored its variables.

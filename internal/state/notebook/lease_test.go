@@ -3,11 +3,13 @@ package notebook
 import (
 	"testing"
 	"time"
+
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/teststore"
 )
 
 func TestBeginSaysOnceThatItIsAboutToWait(t *testing.T) {
 	limits := Limits{Bytes: 1 << 20, Count: 2, Steps: 5}
-	backend := openStore(t)
+	backend := teststore.Open(t)
 	ours := NewStore(backend, limits)
 	holders := map[string]*Store{
 		"in this process":    ours,

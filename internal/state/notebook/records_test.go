@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly/internal/state/documents"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/teststore"
 	"github.com/mayfly-sandbox/mayfly/store"
 )
 
@@ -35,7 +36,7 @@ func TestAStepCostsWhatItChanges(t *testing.T) {
 	limits := testLimits
 	limits.Steps = 20
 	for _, withPart := range []bool{false, true} {
-		s := &meteredStore{Store: openStore(t)}
+		s := &meteredStore{Store: teststore.Open(t)}
 		notebooks := NewStore(s, limits)
 		takeStep(t, notebooks, bulk(stateBytes/10_000))
 		for n := range 25 {
@@ -62,7 +63,7 @@ func BenchmarkSmallStep(b *testing.B) {
 	limits.Steps = 20
 	for _, variables := range []int{0, 30, 1000} {
 		b.Run(fmt.Sprintf("beside %d kB", variables*10), func(b *testing.B) {
-			notebooks := NewStore(openStore(b), limits)
+			notebooks := NewStore(teststore.Open(b), limits)
 			takeStep(b, notebooks, bulk(variables))
 			for n := 0; b.Loop(); n++ {
 				smallStep(b, notebooks, n, false)
@@ -121,12 +122,12 @@ func checkNoGarbage(t *testing.T, s store.Store) {
 
 func TestDeltasGiveTheStatesThatSnapshotsWould(t *testing.T) {
 	ctx := t.Context()
-	s := openStore(t)
+	s := teststore.Open(t)
 	notebooks := NewStore(s, testLimits)
 	random := rand.New(rand.NewPCG(1, 2))
 
 	// The twin's steps never have a base, so it writes only snapshots.
-	twinStore := openStore(t)
+	twinStore := teststore.Open(t)
 	twin := NewStore(twinStore, testLimits)
 	twinRandom := rand.New(rand.NewPCG(1, 2))
 
@@ -167,7 +168,7 @@ func TestDeltasGiveTheStatesThatSnapshotsWould(t *testing.T) {
 }
 
 func TestADeletedVariableDoesNotStayInItsBaseForEver(t *testing.T) {
-	s := openStore(t)
+	s := teststore.Open(t)
 	notebooks := NewStore(s, testLimits)
 	report := bulk(10)
 	report.Groups = append(report.Groups, dataGroup("private", "a private text"))

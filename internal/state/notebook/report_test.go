@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/teststore"
 )
 
 // allocated returns how many bytes a function allocates in all, which bounds both its memory and its work.
@@ -76,7 +78,7 @@ func TestNoReportThatIsTakenCostsMuch(t *testing.T) {
 	const allowed = 128 << 20
 	for name, text := range reports {
 		request := []byte(text)
-		notebooks := NewStore(openStore(t), Limits{Bytes: 100_000, Count: 1, Definitions: true})
+		notebooks := NewStore(teststore.Open(t), Limits{Bytes: 100_000, Count: 1, Definitions: true})
 		bytes := allocated(func() {
 			report, err := DecodeReport(request)
 			must(t, err)
@@ -97,7 +99,7 @@ func TestAReportMustBeUTF8(t *testing.T) {
 
 func TestPartsAreHeldOnlyWithinTheRunsMemory(t *testing.T) {
 	const memory = 4 << 20
-	step := begin(t, NewStore(openStore(t), testLimits))
+	step := begin(t, NewStore(teststore.Open(t), testLimits))
 	defer step.End()
 	step.Prepare(nil, nil, memory)
 	floods := map[string]func(i int){
@@ -128,7 +130,7 @@ func TestPartsAreHeldOnlyWithinTheRunsMemory(t *testing.T) {
 }
 
 func TestOnlyStoredPartsCanBeRead(t *testing.T) {
-	notebooks := NewStore(openStore(t), testLimits)
+	notebooks := NewStore(teststore.Open(t), testLimits)
 	step := begin(t, notebooks)
 	group := dataGroup("v", "")
 	hash := sendPart(t, step, strings.Repeat("a", pieceBytes)+"end")

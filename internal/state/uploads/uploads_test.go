@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly/internal/state/digest"
-	"github.com/mayfly-sandbox/mayfly/internal/state/sqlite"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/teststore"
 )
 
 const unknownSize = -1
@@ -23,8 +23,7 @@ func must[T any](value T, err error) T {
 }
 
 func newIntake(t *testing.T) *Intake {
-	s := must(sqlite.Open(t.Context(), "", 0))
-	t.Cleanup(func() { s.Close() })
+	s := teststore.Open(t)
 	return &Intake{Store: s, Retention: time.Hour, FileBytes: 10, QuotaBytes: 15, QuotaFiles: 2}
 }
 
