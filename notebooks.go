@@ -60,7 +60,7 @@ type NotebookItem struct {
 
 // Notebooks lists a user's notebooks. Here and in the other methods for notebooks, an empty user is "local".
 func (s *Sandbox) Notebooks(ctx context.Context, user string) ([]Notebook, error) {
-	heads, err := s.pipeline.Notebooks.List(ctx, cmp.Or(user, pipeline.LocalUser))
+	heads, err := s.pipeline.Notebooks.List(ctx, cmp.Or(user, LocalUser))
 	all := []Notebook{}
 	for _, head := range heads {
 		all = append(all, s.summarize(head))
@@ -70,7 +70,7 @@ func (s *Sandbox) Notebooks(ctx context.Context, user string) ([]Notebook, error
 
 // InspectNotebook returns a notebook with its contents, or [ErrNoNotebook].
 func (s *Sandbox) InspectNotebook(ctx context.Context, user, name string) (*Notebook, error) {
-	head, state, err := s.pipeline.Notebooks.Read(ctx, cmp.Or(user, pipeline.LocalUser), name)
+	head, state, err := s.pipeline.Notebooks.Read(ctx, cmp.Or(user, LocalUser), name)
 	if err != nil {
 		return nil, s.notebookError(err)
 	}
@@ -99,7 +99,7 @@ func (s *Sandbox) InspectNotebook(ctx context.Context, user, name string) (*Note
 // RollBackNotebook makes a notebook as it was before a step, and forgets that step and those after it. Use it to undo
 // a step that left wrong data, or definitions that you do not trust.
 func (s *Sandbox) RollBackNotebook(ctx context.Context, user, name string, before int) error {
-	err := s.pipeline.Notebooks.RollBack(ctx, cmp.Or(user, pipeline.LocalUser), name, before)
+	err := s.pipeline.Notebooks.RollBack(ctx, cmp.Or(user, LocalUser), name, before)
 	return s.notebookError(err)
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 	"time"
+
+	"github.com/mayfly-sandbox/mayfly/internal/pipeline"
 )
 
 // The values of [Request.Engine], besides the names of [Options.Engines]. A [Result] never has the first.
@@ -12,6 +14,9 @@ const (
 	EngineWasm   = "wasm"
 	EngineGVisor = "gvisor"
 )
+
+// LocalUser is the user of a request that names none. Attempts at the network never get it banned.
+const LocalUser = pipeline.LocalUser
 
 // A Request is code to run. Only Code is required.
 type Request struct {

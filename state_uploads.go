@@ -77,7 +77,7 @@ type UploadRequest struct {
 }
 
 // uploadOwner applies the default of [UploadRequest.User].
-func uploadOwner(user string) string { return cmp.Or(user, "local") }
+func uploadOwner(user string) string { return cmp.Or(user, LocalUser) }
 
 func (r UploadRequest) check() error {
 	if r.Content == nil {

@@ -33,7 +33,7 @@ when it leaves.`,
 	flags := command.Flags()
 	flags.StringVar(&f.dir, "dir", "", "let the tools read the files in this `DIR`")
 	addOutFlag(command, &f.out)
-	flags.StringVar(&f.user, "user", "local", "`NAME` of the user that the runs are for")
+	flags.StringVar(&f.user, "user", mayfly.LocalUser, "`NAME` of the user that the runs are for")
 	flags.StringVar(&f.notebook, "notebook", "", "use the notebook of this `NAME`, and keep it")
 	flags.BoolVar(&f.noNotebook, "no-notebook", false, "carry nothing from one call to the next")
 	command.MarkFlagsMutuallyExclusive("notebook", "no-notebook")

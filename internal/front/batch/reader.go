@@ -117,7 +117,7 @@ func (r *reader) queue(ctx context.Context, number int, line []byte, tooLong boo
 		return err
 	}
 	if request.Notebook != "" {
-		key := notebook{user: cmp.Or(request.User, "local"), name: request.Notebook}
+		key := notebook{user: cmp.Or(request.User, mayfly.LocalUser), name: request.Notebook}
 		t.previous = r.lastSteps[key]
 		t.done = make(chan struct{})
 		r.lastSteps[key] = t.done

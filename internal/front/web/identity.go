@@ -14,8 +14,6 @@ import (
 )
 
 const (
-	localUser = "local"
-
 	// KeyCheckInterval is how long a server with no keys takes it for granted that there are still none.
 	KeyCheckInterval = 100 * time.Millisecond
 
@@ -70,7 +68,7 @@ func (s *Site) identifyProbe(x *Exchange) error {
 // identifyLocal is for a server with no keys. It checks the Host header, because a web page can point a name of its
 // own at 127.0.0.1.
 func (s *Site) identifyLocal(x *Exchange) error {
-	x.Key = mayfly.Key{User: localUser, Metrics: true}
+	x.Key = mayfly.Key{User: mayfly.LocalUser, Metrics: true}
 	x.anyUser = true
 	if !s.Config.Serve.AllowPublicWithoutKeys && !isLoopback(x.Request.Host) {
 		const format = "this server has no keys, so it answers only as localhost, not as %.100q"
