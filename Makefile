@@ -104,7 +104,8 @@ lint: $(GOLANGCI) $(PYTHON_DIR)/command ## Run golangci-lint, ruff, mypy and she
 	$(PYTHON_DIR)/bin/ruff format --check
 	$(PYTHON_DIR)/bin/mypy
 	$(PYTHON_DIR)/bin/shellcheck --external-sources .ci/run scripts/*.sh compat/record.sh deploy/runsc-watched
-	$(PYTHON_DIR)/bin/shellcheck --external-sources --check-sourced assets/recipes/*/build.sh assets/recipes/data/cc.sh
+	$(PYTHON_DIR)/bin/shellcheck --external-sources --check-sourced \
+		assets/recipes/*/build.sh assets/recipes/packages/*/build.sh assets/recipes/porting/cc.sh
 
 conformance: gvisor-if-possible peers $(PYTHON_DIR)/Lib/done ## Run CPython's tests, and the public corpora in CORPORA=DIR
 	go test -tags conformance -count=1 -timeout 80m -v -run '$(ONLY)' ./conformance \
@@ -151,7 +152,7 @@ peers: $(PYTHON_DIR)/command
 $(PYTHON_DIR)/command:
 	scripts/python.sh $(PYTHON_DIR)
 
-$(PYTHON_DIR)/Lib/done: assets/recipes/base/sources.lock | $(PYTHON_DIR)/command
+$(PYTHON_DIR)/Lib/done: assets/recipes/packages/cpython/sources.lock | $(PYTHON_DIR)/command
 	scripts/cpython-tests.sh $(PYTHON_DIR)
 	touch $@
 

@@ -6,12 +6,13 @@
 # PYTHON_DIR is what python.sh made, on a machine with apt. The suite goes in its Lib/test.
 set -euo pipefail
 
-# shellcheck source=assets/recipes/base/common.sh
-source "$(dirname "$0")/../assets/recipes/base/common.sh" "$1"
+# shellcheck source=assets/recipes/common/common.sh
+source "$(dirname "$0")/../assets/recipes/common/common.sh" "$1"
 if [[ ! -e $work/mirror ]]; then
 	fail "downloading CPython's tests takes apt-get (Debian, Ubuntu)"
 fi
 mirror=$(<"$work/mirror")
+lock_file=$recipes/packages/cpython/sources.lock
 
 # Without this, fetch would be content with the older version that the lock also allows.
 rm -f "$(download_path cpython)"

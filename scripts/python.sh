@@ -15,8 +15,8 @@ if ! command -v apt-get >/dev/null; then
 	exit
 fi
 
-# shellcheck source=assets/recipes/base/common.sh
-source "$(dirname "$0")/../assets/recipes/base/common.sh" "$1"
+# shellcheck source=assets/recipes/common/common.sh
+source "$(dirname "$0")/../assets/recipes/common/common.sh" "$1"
 
 echo "Unpacking Python 3.13 into $work"
 {

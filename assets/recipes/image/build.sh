@@ -10,8 +10,8 @@ set -euo pipefail
 image=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 extras=("${@:2}")
 
-# shellcheck source=assets/recipes/base/common.sh
-source "$image/../base/common.sh" "$1"
+# shellcheck source=assets/recipes/common/common.sh
+source "$image/../common/common.sh" "$1"
 
 site=$root/usr/local/lib/python3.13/dist-packages
 
@@ -44,9 +44,9 @@ build_sql() {
 	wrap ld.lld usr/lib/llvm-19/bin/lld
 
 	# The source has checks for 32 bits that are always true here, so that warning is off.
-	clang -no-canonical-prefixes -resource-dir "$root/usr/lib/llvm-19/lib/clang/19" -B "$work/bin" --sysroot="$root" \
+	clang -no-canonical-prefixes -resource-dir "$root/usr/lib/llvm-19/lib/clang/19" -B "$bin" --sysroot="$root" \
 		-fuse-ld=lld -O2 -Wall -Werror -Wno-tautological-compare -shared -fPIC -nostdlib \
-		-I"$root/usr/include/python3.13" "$base"/columns*.c \
+		-I"$root/usr/include/python3.13" "$recipes"/base/columns*.c \
 		"$image_root"/usr/lib/*/{libsqlite3.so.0,libm.so.6,libc.so.6} -o "$site/_mayfly_sql.so"
 	rm -r "$root"
 }
@@ -84,6 +84,7 @@ pack_root() {
 }
 
 start_build
+require_space "$work"
 step system "1/5 Downloading Debian's Python (40 MB)" get_system
 step wheels "2/5 Downloading and checking the wheels (170 MB)" install_wheels
 step sql "3/5 Compiling the tables of mayfly.sql (130 MB)" build_sql

@@ -2,6 +2,7 @@ package cpython
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -31,7 +32,7 @@ func (k *Kind) Build(ctx context.Context, dir string, progress func(step string)
 		return fmt.Errorf("no folder for the runtime: %w; set runtime.dir", err)
 	}
 
-	lock := flock.New(filepath.Join(dir, k.name+".lock"))
+	lock := flock.New(filepath.Join(dir, k.name+"-"+k.Recipe()+".lock"))
 	defer lock.Close()
 	locked, err := lock.TryLock()
 	if err == nil && !locked {
@@ -48,9 +49,9 @@ func (k *Kind) Build(ctx context.Context, dir string, progress func(step string)
 
 	switch {
 	case process.Exists("apt-get"):
-		return k.buildHere(ctx, dir, progress)
+		return k.runRecipe(ctx, dir, k.buildHere, progress)
 	case process.Exists("docker"):
-		return k.buildInDocker(ctx, dir, progress)
+		return k.runRecipe(ctx, dir, k.buildInDocker, progress)
 	default:
 		return errNoBuilder
 	}
@@ -72,69 +73,54 @@ func (k *Kind) needsBuild(dir string) (bool, error) {
 // plainPath matches the paths that configure scripts and makefiles can live with.
 var plainPath = regexp.MustCompile(`^[\w/.+-]+$`)
 
-// buildHere runs the recipe on this machine. A build that fails or is interrupted leaves
-// its work folder, for the next one to carry on from.
-func (k *Kind) buildHere(ctx context.Context, dir string, progress func(string)) error {
-	work := filepath.Join(dir, "build-"+k.Recipe())
-	if !plainPath.MatchString(work) {
-		temporary, err := os.MkdirTemp("/var/tmp", "mayfly-build-")
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(temporary) // no later build could find it
-		work = temporary
+// storeIn returns the folder in which builds keep their packages. runtime/store.sh describes it.
+func storeIn(dir string) string {
+	if plainPath.MatchString(dir) {
+		return filepath.Join(dir, "build")
 	}
-
-	resumed := exists(filepath.Join(work, "done"))
-	err := k.runRecipe(ctx, work, progress)
-	if err != nil && resumed && ctx.Err() == nil {
-		progress("What an earlier build left is of no use: starting again")
-		if err := os.RemoveAll(work); err != nil {
-			return fmt.Errorf("building %s: %w", k.title, err)
-		}
-		err = k.runRecipe(ctx, work, progress)
-	}
-	if err != nil {
-		return fmt.Errorf("building %s: %w", k.title, err)
-	}
-
-	if err := k.Install(dir, k.builtArchive(work)); err != nil {
-		return err
-	}
-	return os.RemoveAll(work)
+	return fmt.Sprintf("/var/tmp/mayfly-build-%d-%.4x", os.Getuid(), sha256.Sum256([]byte(dir)))
 }
 
-func (k *Kind) runRecipe(ctx context.Context, work string, progress func(string)) error {
-	recipes := filepath.Join(work, "recipes")
-	if err := recipe.Unpack(recipes); err != nil {
-		return err
-	}
-	script := filepath.Join(recipes, k.recipe.Folder, "build.sh")
-	return process.Run(ctx, progress, "bash", script, work, k.builtArchive(work), k.Recipe())
-}
-
-func (k *Kind) buildInDocker(ctx context.Context, dir string, progress func(string)) error {
-	work, err := os.MkdirTemp(dir, "docker-")
+// runRecipe builds the runtime and installs it. A build that fails or is interrupted leaves its
+// packages in the store, for the next one to carry on from.
+func (k *Kind) runRecipe(ctx context.Context, dir string, run builder, progress func(string)) error {
+	work, err := os.MkdirTemp(dir, "recipes-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(work)
-	recipes := filepath.Join(work, "recipes")
-	if err := recipe.Unpack(recipes); err != nil {
+	if err := recipe.Unpack(work); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(work, planFile), []byte(k.recipe.Plan()), 0o600); err != nil {
 		return err
 	}
 
-	progress("Building in Docker, since this machine has no apt-get")
-	err = process.Run(ctx, progress, "env", "DOCKER_BUILDKIT=1", "docker", "build",
-		"--output", work,
-		"--build-arg", "RECIPE_ID="+k.Recipe(),
-		"--file", filepath.Join(recipes, k.recipe.Folder, "Dockerfile"),
-		recipes)
-	if err != nil {
-		return fmt.Errorf("building %s in Docker: %w", k.title, err)
+	if err := run(ctx, dir, work, progress); err != nil {
+		return fmt.Errorf("building %s: %w", k.title, err)
 	}
-	return k.Install(dir, k.builtArchive(work))
+	return k.Install(dir, filepath.Join(work, builtFile))
 }
 
-// builtArchive is where a recipe leaves its result.
-func (k *Kind) builtArchive(work string) string { return filepath.Join(work, k.name+".zip") }
+// A builder is given a copy of the recipes with planFile in it, and leaves builtFile there.
+type builder func(ctx context.Context, dir, recipes string, progress func(string)) error
+
+const (
+	planFile  = "plan"
+	builtFile = "built.zip"
+)
+
+func (k *Kind) buildHere(ctx context.Context, dir, recipes string, progress func(string)) error {
+	return process.Run(ctx, progress, "bash", filepath.Join(recipes, "runtime", "build.sh"),
+		storeIn(dir), filepath.Join(recipes, planFile), filepath.Join(recipes, builtFile), k.name, k.Recipe())
+}
+
+func (k *Kind) buildInDocker(ctx context.Context, _, recipes string, progress func(string)) error {
+	progress("Building in Docker, since this machine has no apt-get")
+	return process.Run(ctx, progress, "env", "DOCKER_BUILDKIT=1", "docker", "build",
+		"--output", recipes,
+		"--build-arg", "NAME="+k.name,
+		"--build-arg", "RECIPE_ID="+k.Recipe(),
+		"--file", filepath.Join(recipes, "runtime", "Dockerfile"),
+		recipes)
+}

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # The compiler as Meson sees it: cc.sh [--driver-mode=g++] ARGUMENT...
 #
-# WASI has no shared libraries. Asked for one, this makes a single object that
-# shows only its PyInit function, so that modules cannot clash once linked together.
+# WASI has no shared libraries. Asked for one, this makes a single object, for
+# install_modules in port.sh. It leaves out other packages' libraries, which are linked last.
 set -euo pipefail
 
 arguments=() # those that the compiler understands
@@ -23,7 +23,7 @@ for argument in "$@"; do
 	if [[ $previous == -o ]]; then
 		output=$argument
 	fi
-	if [[ $argument == *.[oa] ]]; then
+	if [[ $argument == *.[oa] && $argument != */needs/*/lib/* ]]; then
 		inputs+=("$argument")
 	fi
 	previous=$argument
@@ -32,5 +32,4 @@ done
 if ! $shared; then
 	exec wasm-cc "${arguments[@]}"
 fi
-wasm-ld-19 --relocatable --fatal-warnings "${inputs[@]}" -o "$output"
-python3.13 -I -B "$(dirname "$0")/localize.py" "$output"
+exec wasm-ld-19 --relocatable --fatal-warnings "${inputs[@]}" -o "$output"

@@ -1,13 +1,18 @@
 # shellcheck shell=bash
-# Fetches, unpacks and patches what the lock files list. Nothing is used unless its
+# Fetches, unpacks and patches what a lock file lists. Nothing is used unless its
 # checksum matches.
+#
+# A line of a lock has a name, a SHA-256, and a location. The location is a URL, "pool/..."
+# for a path on any Debian mirror, "pip:REQUIREMENT" for a wheel, or "sdist:REQUIREMENT" for
+# a Python package's source. A name with several lines is taken from the first that can be
+# downloaded.
 
-# A recipe with sources of its own adds its lock file to this list.
-lock_files=("$base/sources.lock")
+# Whoever fetches something sets this.
+lock_file=
 
 # locked NAME prints a source's lines in the lock: its SHA-256, and where it is found.
 locked() {
-	awk -v name="$1" '$1 == name { print $2, $3 }' "${lock_files[@]}"
+	awk -v name="$1" '$1 == name { print $2, $3 }' "$lock_file"
 }
 
 # download_path NAME prints where a source is kept once it is fetched.
@@ -38,6 +43,17 @@ download_url() {
 	echo "$mirror/${location//\~/%7e}"
 }
 
+# download LOCATION FILE gets what a location in the lock stands for.
+download() {
+	local location=$1 file=$2
+	if [[ $location == sdist:* ]]; then
+		python-with-pip "$recipes/common/sdist.py" "${location#sdist:}" "$file"
+		return
+	fi
+	/usr/lib/apt/apt-helper -q -o APT::Sandbox::User="$(id -un)" -o Acquire::Retries=3 \
+		download-file "$(download_url "$location")" "$file"
+}
+
 # fetch NAME downloads a source from the first of its locations that has it. A file that
 # is there with the wrong checksum ends the build: it is no reason to try the next.
 fetch() {
@@ -46,13 +62,13 @@ fetch() {
 		return
 	fi
 	file=$(download_path "$name")
+	mkdir -p "$downloads"
 
 	mapfile -t lines < <(locked "$name")
 	for line in "${lines[@]}"; do
 		read -r checksum location <<<"$line"
 		rm -f "$file.part"
-		if ! /usr/lib/apt/apt-helper -q -o APT::Sandbox::User="$(id -un)" -o Acquire::Retries=3 \
-			download-file "$(download_url "$location")" "$file.part"; then
+		if ! download "$location" "$file.part"; then
 			continue
 		fi
 		if [[ $(checksum_of "$file.part") != "$checksum" ]]; then
@@ -78,12 +94,13 @@ fetch_wheels() {
 	fi
 
 	rm -rf "$work/pip"
+	mkdir -p "$downloads"
 	pip download --no-deps --only-binary :all: --no-cache-dir \
 		--platform manylinux2014_x86_64 --python-version 3.13 --dest "$work/pip" "${missing[@]}"
 
 	# A wheel is known by its checksum, since its file name is the publisher's choice.
 	for wheel in "$work"/pip/*.whl; do
-		name=$(awk -v checksum="$(checksum_of "$wheel")" '$2 == checksum { print $1 }' "${lock_files[@]}")
+		name=$(awk -v checksum="$(checksum_of "$wheel")" '$2 == checksum { print $1 }' "$lock_file")
 		if [[ -z $name ]]; then
 			fail "the download of ${wheel##*/} does not match its checksum in sources.lock"
 		fi
@@ -105,6 +122,9 @@ unpack_tarball() {
 apply_patches() {
 	local folder=$1 tree=$2 file
 	for file in "$folder"/*.patch; do
+		if [[ ! -e $file ]]; then
+			return
+		fi
 		echo "Applying $file"
 		sed -n '/^--- /,$p' "$file" |
 			patch --directory "$tree" --strip 1 --fuzz 0 --forward --batch --no-backup-if-mismatch

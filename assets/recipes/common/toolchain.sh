@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Unpacks Debian 13's compiler and Python into the work folder. Nothing is
+# Unpacks Debian 13's packages, such as its compiler and Python. Nothing is
 # installed and nothing needs root: apt runs on a private state, and each tool
 # starts through Debian 13's own loader, whatever the host's C library is.
 
@@ -8,11 +8,6 @@ readonly suite=trixie
 # The fingerprint of the key that signs Debian 13's index, and so every package in it.
 archive_key=04B54C3CDCA79751B16BC6B5225629DF75B188BD
 system_keyrings=/usr/share/keyrings
-
-readonly toolchain_packages=(
-	clang-19 lld-19 llvm-19 libclang-rt-19-dev-wasm32
-	python3.13 python3-pip-whl tcl8.6 make patch xz-utils
-)
 
 # private_apt is apt-get with this machine's sources, and its state in the work folder.
 private_apt() {
@@ -98,7 +93,7 @@ find_mirror() {
 
 # define NAME COMMAND... puts a command on the PATH.
 define() {
-	local file=$work/bin/$1
+	local file=$bin/$1
 	shift
 	printf '#!/bin/sh\nexec %s "$@"\n' "$*" >"$file"
 	chmod +x "$file"
@@ -109,7 +104,7 @@ wrap() {
 	local name=$1 program=$2 loader
 	loader=$(echo "$root"/usr/lib/*-linux-gnu/ld-linux*.so.*)
 	local library_path=${loader%/*}:$root/usr/lib/llvm-19/lib
-	define "$name" "$loader" --library-path "$library_path" --argv0 "$work/bin/$name" "$root/$program"
+	define "$name" "$loader" --library-path "$library_path" --argv0 "$bin/$name" "$root/$program"
 }
 
 # unpack_packages DIR PACKAGE... makes DIR a root with the packages and all they need.
@@ -117,7 +112,7 @@ unpack_packages() {
 	local dir=$1
 	shift
 	rm -rf "$dir"
-	mkdir -p "$dir" "$work/bin"
+	mkdir -p "$dir" "$bin" "$downloads/debs/partial"
 	debian_apt clean
 	debian_apt install --download-only --yes --no-install-recommends "$@"
 	printf '%s\0' "$downloads"/debs/*.deb | xargs -0 -P "$jobs" -I{} dpkg-deb -x {} "$dir"
@@ -130,34 +125,9 @@ define_python() {
 	local pip_wheel
 	pip_wheel=$(echo "$root"/usr/share/python-wheels/pip-*.whl)
 	wrap python3.13 usr/bin/python3.13
-	define pip "$work/bin/python3.13" "$pip_wheel/pip" --disable-pip-version-check
+	define pip "$bin/python3.13" "$pip_wheel/pip" --disable-pip-version-check
+	define python-with-pip env PYTHONPATH="$pip_wheel" "$bin/python3.13" -B -P
 
 	# This is how Python finds its library.
-	printf 'home = %s\n' "$root/usr/bin" >"$work/pyvenv.cfg"
-}
-
-# unpack_toolchain puts all that builds CPython on the PATH. wasm-cc compiles for the
-# guest, and native-cc for this machine.
-unpack_toolchain() {
-	rm -rf "${work:?}/bin"
-	unpack_packages "$root" "${toolchain_packages[@]}"
-	define_python
-
-	local llvm=usr/lib/llvm-19
-	local clang=("$work/bin/clang" -no-canonical-prefixes -resource-dir "$root/$llvm/lib/clang/19" -B "$work/bin")
-	wrap clang $llvm/bin/clang
-	define wasm-cc "${clang[@]}" --target=wasm32-wasi --sysroot="$work/sysroot"
-	define native-cc "${clang[@]}" --sysroot="$root" -fuse-ld=lld -static
-	wrap wasm-ld-19 $llvm/bin/lld
-	wrap ld.lld $llvm/bin/lld
-	wrap llvm-ar $llvm/bin/llvm-ar
-	wrap llvm-nm $llvm/bin/llvm-nm
-
-	# SQLite generates its source with Tcl.
-	wrap tclsh8.6 usr/bin/tclsh8.6
-	define tclsh env TCL_LIBRARY="$root/usr/share/tcltk/tcl8.6" tclsh8.6
-
-	wrap make usr/bin/make
-	wrap patch usr/bin/patch
-	wrap xz usr/bin/xz
+	printf 'home = %s\n' "$root/usr/bin" >"$bin/../pyvenv.cfg"
 }

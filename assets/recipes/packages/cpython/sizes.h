@@ -1,5 +1,5 @@
 // Conversions that let a 32-bit interpreter answer as a 64-bit one does.
-// The files in patches/cpython use them. Python.h includes this file.
+// The files in patches/ use them. Python.h includes this file.
 
 #ifndef MAYFLY_SIZES_H
 #define MAYFLY_SIZES_H

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What every recipe's build.sh starts with:
+# What every script of the recipes starts with:
 #
 #   source common.sh WORK_DIR
 #
@@ -8,24 +8,25 @@
 # Finished steps are remembered, so a build that was interrupted carries on.
 set -euo pipefail
 
-base=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd) # this folder
+recipes=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 work=$1
+bin=$work/bin             # the programs that the build has put on its PATH
 downloads=$work/downloads # what has been fetched
 root=$work/root           # Debian's packages, unpacked
 src=$work/src             # the sources, unpacked and patched
 jobs=$(nproc)
 
 # The result must not depend on who builds it, or when.
-export PATH=$work/bin:$PATH
+export PATH=$bin:$PATH
 export LC_ALL=C.UTF-8
 export SOURCE_DATE_EPOCH=1735689600
 unset "${!PYTHON@}" CC CPP CFLAGS CPPFLAGS LDFLAGS LIBS CPATH C_INCLUDE_PATH LIBRARY_PATH \
 	LD_LIBRARY_PATH MAKEFLAGS MFLAGS MAKELEVEL
 
-# shellcheck source-path=assets/recipes/base
+# shellcheck source-path=assets/recipes
 {
-	source "$base/sources.sh"
-	source "$base/toolchain.sh"
+	source "$recipes/common/sources.sh"
+	source "$recipes/common/toolchain.sh"
 }
 
 # A step's output goes to the log, so descriptor 4 keeps the way to standard error open.
@@ -47,15 +48,12 @@ require_programs() {
 	fi
 }
 
+# require_space FOLDER is for a build that is about to unpack a compiler there.
 require_space() {
-	# A build that is carrying on has already taken most of what it needs.
-	if [[ -e $work/done/sources ]]; then
-		return
-	fi
-	local free_kb
-	free_kb=$(df --output=avail -k "$work" | tail -n 1)
+	local folder=$1 free_kb
+	free_kb=$(df --output=avail -k "$folder" | tail -n 1)
 	if ((free_kb <= 1200 * 1024)); then
-		fail "the build needs 1.2 GB of free space in $work"
+		fail "the build needs 1.2 GB of free space in $folder"
 	fi
 }
 
@@ -63,7 +61,6 @@ require_space() {
 start_build() {
 	mkdir -p "$work/done"
 	require_programs
-	require_space
 
 	# Every child inherits the lock, so this also waits for any that an earlier build left running.
 	exec 5>"$work/lock"

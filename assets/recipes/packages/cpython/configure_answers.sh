@@ -10,7 +10,7 @@ asked_about() {
 
 # A function exists if one of the libraries that configure links defines it.
 function_answers() {
-	local libraries=("$work"/sysroot/lib/wasm32-wasi/lib{c,dl,wasi-emulated-{signal,getpid,process-clocks}}.a)
+	local libraries=("$sysroot"/lib/wasm32-wasi/lib{c,dl,wasi-emulated-{signal,getpid,process-clocks}}.a)
 	llvm-nm --quiet --defined-only --extern-only --just-symbol-name "${libraries[@]}" >"$work/symbols"
 	asked_about func | awk '
 		NR == FNR { defined[$1]; next }
@@ -21,7 +21,7 @@ function_answers() {
 # Only missing headers get an answer. One that exists may still refuse to compile, so
 # configure tries those itself.
 header_answers() {
-	local libc_headers=$work/sysroot/include/wasm32-wasi
+	local libc_headers=$sysroot/include/wasm32-wasi
 	local clang_headers=$root/usr/lib/llvm-19/lib/clang/19/include
 	local header variable
 	asked_about header_compile | while read -r header variable; do

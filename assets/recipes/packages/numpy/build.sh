@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# numpy, with an intp of 64 bits although pointers have 32.
+
+# shellcheck source=assets/recipes/porting/meson.sh
+source "$(dirname "$0")/../../porting/meson.sh"
+
+compile_flags+=(-I"$recipe")
+
+# numpy throws only when memory runs out or an invariant breaks, and then the guest traps.
+cpp_flags+=(-fignore-exceptions)
+
+configure() {
+	define meson python3.13 "$src/numpy/vendored-meson/meson/meson.py"
+	configure_library numpy -Doptimization=2 -D{blas,lapack}=none \
+		-Ddisable-{optimization,threading,highway,svml,intel-sort}=true
+}
+
+# install_interface gives other packages the headers, Cython declarations and static libraries
+# that they would find in an installed numpy.
+install_interface() {
+	mkdir "$out/include"
+	(cd "$site" && find numpy \( -name '*.h' -o -name '*.pxd' -o -name '*.a' \) -exec cp --parents {} "$out/include" \;)
+}
+
+install_support() {
+	local name
+	for name in files floats; do
+		wasm-cc "${compile_flags[@]}" -O2 -Wall -Werror -c "$recipe/$name.c" -o "$out/lib/$name.o"
+	done
+	# Without this, the C library refuses to print or read a long double.
+	cp "$sysroot/lib/wasm32-wasi/libc-printscan-long-double.a" "$out/lib/"
+}
+
+install_licences() {
+	add_licence numpy "$src/numpy/LICENSE.txt"
+	add_licence "Software incorporated in numpy" "$src/numpy/LICENSES_bundled.txt"
+	add_licence "LAPACK, in numpy" "$src/numpy/numpy/linalg/lapack_lite/LICENSE.txt"
+	add_licence numpy.random "$src/numpy/numpy/random/LICENSE.md"
+	add_licence "pocketfft, in numpy" "$src/numpy/numpy/fft/pocketfft/LICENSE.md"
+}
+
+once get_tools
+once get_source numpy
+once configure
+compile_library numpy
+install_interface
+
+# These are for compiling against numpy, or for its own tests.
+rm -rf "$site"/numpy/{f2py,distutils,_pyinstaller,random/_examples,_core/include,_core/lib,_core/_simd.*}
+hide_build_paths "$site/numpy/__config__.py"
+
+add_metadata numpy
+install_modules
+install_support
+install_site
+install_licences
