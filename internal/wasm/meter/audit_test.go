@@ -40,11 +40,22 @@ const (
 	specI64RemU      = 0x82
 	specRefFunc      = 0xd2
 	specPrefix       = 0xfc
+	specSIMDPrefix   = 0xfd
 
 	// These follow specPrefix.
 	specLastTruncate = 7
 	specMemoryCopy   = 10
 	specMemoryFill   = 11
+
+	// These follow specSIMDPrefix.
+	specV128Store       = 11
+	specV128Const       = 12
+	specShuffle         = 13
+	specFirstLane       = 21
+	specLastLane        = 34
+	specFirstLaneAccess = 84
+	specLastLaneAccess  = 91
+	specLoad64Zero      = 93
 
 	specEmptyType = 0x40
 )
@@ -94,8 +105,24 @@ func (c *cursor) word() word {
 		case specMemoryFill:
 			c.take(1)
 		}
+	case op == specSIMDPrefix:
+		w.arg = c.number()
+		c.skipSIMDArguments(w.arg)
 	}
 	return w
+}
+
+func (c *cursor) skipSIMDArguments(op int) {
+	if op <= specV128Store || op >= specFirstLaneAccess && op <= specLoad64Zero {
+		c.number()
+		c.number()
+	}
+	if op == specV128Const || op == specShuffle {
+		c.take(16)
+	}
+	if op >= specFirstLane && op <= specLastLane || op >= specFirstLaneAccess && op <= specLastLaneAccess {
+		c.take(1)
+	}
 }
 
 // words reads a body. It leaves out each pair of instructions that sets a local to itself.

@@ -11,8 +11,19 @@ import (
 // is dropped: one is made earlier, and wider.
 
 // maxFieldOffset is the greatest offset that is taken to be a field of what a pointer points at.
-// Eight bytes at that offset from any valid address are within the spare page.
-const maxFieldOffset = pageSize - 8
+// A vector at that offset from any valid address is within the spare page.
+const maxFieldOffset = pageSize - vectorSize
+
+// checkSize is the number of bytes that an added check loads.
+const checkSize = 8
+
+// checkOffset returns the offset at which a check covers all of a load or a store.
+func checkOffset(in instruction) int64 {
+	if in.op == opV128Load || in.op == opV128Store {
+		return in.arg + vectorSize - checkSize
+	}
+	return in.arg
+}
 
 // shareChecks rewrites the function's accesses so that fewer checks cover them all.
 func (w *rewriter) shareChecks(f *function) {
@@ -34,7 +45,7 @@ func (w *rewriter) shareChecks(f *function) {
 		}
 		if isStatic || isField {
 			isBase[a.address] = true
-			maxOffset[address.arg] = max(maxOffset[address.arg], loadOrStore.arg)
+			maxOffset[address.arg] = max(maxOffset[address.arg], checkOffset(*loadOrStore))
 		}
 	}
 	addWideChecks(f, isBase, maxOffset)

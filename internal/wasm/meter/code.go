@@ -7,6 +7,7 @@ package meter
 type instruction struct {
 	op     opcode
 	result int8    // for a block, 0 if it has no result, or else the type as a signed integer
+	lane   byte    // for a SIMD instruction that names one
 	arg    int64   // its constant, its offset, its label, or the index of what it names
 	labels []int64 // for a br_table, all but the default, which is arg
 }
@@ -22,7 +23,8 @@ type function struct {
 	parameters int
 	locals     []byte // the type of each
 	code       []instruction
-	labels     int64 // the greatest label in use
+	vectors    [][]byte // the sixteen bytes of each v128.const and shuffle, whose arg is an index here
+	labels     int64    // the greatest label in use
 }
 
 // do returns an instruction that has no argument.

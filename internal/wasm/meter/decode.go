@@ -4,7 +4,7 @@ import "slices"
 
 const (
 	maxLocals  = 50_000
-	alignments = 4 // An access is aligned to 1, 2, 4 or 8 bytes.
+	alignments = 4 // An access is aligned to 1, 2, 4 or 8 bytes. A vector may be aligned to 16.
 )
 
 // A decoder reads the body of one function.
@@ -54,6 +54,8 @@ func (d *decoder) readInstruction() instruction {
 	switch op {
 	case opBlock, opLoop, opIf:
 		return d.openBlock(op)
+	case opSIMD:
+		return d.readSIMD()
 	case opEnd:
 		pop(&d.open)
 		return do(op)

@@ -16,6 +16,10 @@ func (f *function) encode() []byte {
 	depth := 0
 	depthOf := make([]int, f.labels+1)
 	for _, in := range f.code {
+		if in.op >= simd {
+			out = f.appendSIMD(out, in)
+			continue
+		}
 		if in.op >= misc {
 			out = append(out, opMisc)
 		}

@@ -21,7 +21,7 @@ import (
 )
 
 // Version changes whenever [Rewrite]'s output does. It belongs in cache keys.
-const Version = 6
+const Version = 7
 
 // The functions that a rewritten module imports from [Module]. The host does big
 // copies and fills itself, so that it can stop halfway.

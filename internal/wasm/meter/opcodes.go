@@ -1,6 +1,7 @@
 package meter
 
-// An opcode is an instruction's first byte. If that is opMisc, the opcode is misc plus the next byte.
+// An opcode is an instruction's first byte. If that is opMisc, the opcode is misc plus the number
+// that follows, and likewise for opSIMD and simd.
 type opcode uint16
 
 const (
@@ -70,18 +71,27 @@ const (
 	opRefIsNull    = 0xd1
 	opRefFunc      = 0xd2
 	opMisc         = 0xfc
+	opSIMD         = 0xfd
 
 	misc           = 0x100
 	opLastTruncate = misc + 7
 	opMemoryCopy   = misc + 10
 	opMemoryFill   = misc + 11
+
+	simd        = 0x200
+	opV128Load  = simd + 0x00
+	opV128Store = simd + 0x0b
 )
 
 func (op opcode) between(first, last opcode) bool { return op >= first && op <= last }
 
-func (op opcode) opens() bool    { return op.between(opBlock, opIf) }
-func (op opcode) loads() bool    { return op.between(opFirstLoad, opFirstStore-1) }
-func (op opcode) stores() bool   { return op.between(opFirstStore, opLastStore) }
+func (op opcode) opens() bool { return op.between(opBlock, opIf) }
+func (op opcode) loads() bool {
+	return op.between(opFirstLoad, opFirstStore-1) || op.simdForm().loads()
+}
+func (op opcode) stores() bool {
+	return op.between(opFirstStore, opLastStore) || op.simdForm().stores()
+}
 func (op opcode) compares() bool { return op.between(opI32Eqz, opLastCompare) }
 
 // computes is true of arithmetic, comparisons and conversions, which leave one value.

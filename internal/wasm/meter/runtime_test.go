@@ -62,7 +62,7 @@ func TestOnlyListedInstructionsAreKnown(t *testing.T) {
 		}
 	}
 	for op := range 256 {
-		if op != specPrefix {
+		if op != specPrefix && op != specSIMDPrefix {
 			try(byte(op))
 		}
 	}

@@ -35,6 +35,8 @@ const mayBranch = -1
 func (w *rewriter) stackEffect(in instruction) (takes, leaves int) {
 	op := in.op
 	switch {
+	case op >= simd:
+		return op.simdForm().stackEffect()
 	case op == opLocalGet, op == opGlobalGet, op == opMemorySize, op.between(opI32Const, opF64Const):
 		return 0, 1
 	case op == opLocalSet, op == opGlobalSet, op == opDrop:
