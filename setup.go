@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/mayfly-sandbox/mayfly/engines/wasm"
+	"github.com/mayfly-sandbox/mayfly/internal/container/docker"
 	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
 
@@ -12,9 +13,13 @@ type SetupOptions struct {
 	// From is a release archive, or the binary in one, to take the runtime from
 	// instead of building it.
 	From string
-	// Data asks for the data runtime as well, with which numpy and pandas run in wasm.
-	// Building it takes several times as long.
+	// Data asks for the data runtime as well, with which numpy, pandas, matplotlib and the
+	// libraries for reports run in wasm. Building it takes several times as long.
 	Data bool
+	// Image asks for the image that the gvisor engine runs. It needs Docker.
+	Image bool
+	// All asks for every runtime, and for the image if Docker can be reached.
+	All bool
 	// Progress, if set, is told of each step as it starts.
 	Progress func(step string)
 }
@@ -23,24 +28,49 @@ type SetupOptions struct {
 // CPython from pinned sources, which takes minutes, the network, and apt-get or
 // Docker, but not root. It may be interrupted, and run by several processes at once.
 func Setup(ctx context.Context, config Config, options SetupOptions) error {
-	progress := options.Progress
-	if progress == nil {
-		progress = func(string) {}
+	if options.Progress == nil {
+		options.Progress = func(string) {}
 	}
+	if !options.Image && !options.All {
+		return setUpRuntimes(ctx, config, options)
+	}
+
+	// Docker is tried first, so that its absence is not news after a long build.
+	daemon, err := docker.Connect(ctx, config.GVisor.Host)
+	if err != nil && options.Image {
+		return err
+	}
+	if err != nil {
+		options.Progress("Leaving out the container image: " + err.Error())
+		return setUpRuntimes(ctx, config, options)
+	}
+	defer daemon.Close()
+	if err := setUpRuntimes(ctx, config, options); err != nil {
+		return err
+	}
+	return daemon.BuildImage(ctx, docker.Build{Name: config.GVisor.Image, Progress: options.Progress})
+}
+
+// runtimes returns those that the options ask for, each after the one that it stands on.
+func (o SetupOptions) runtimes() []*cpython.Kind {
+	if o.Data || o.All {
+		return cpython.Data.WithParents()
+	}
+	return cpython.Base.WithParents()
+}
+
+func setUpRuntimes(ctx context.Context, config Config, options SetupOptions) error {
 	dir, err := cpython.Dir(config.Runtime.Dir)
 	if err != nil {
 		return err
 	}
-	kinds := []*cpython.Kind{cpython.Base}
-	if options.Data {
-		kinds = append(kinds, cpython.Data)
-	}
-	for _, kind := range kinds {
-		if err := obtain(ctx, kind, dir, options, progress); err != nil {
+	schedule := cpython.NewSchedule(dir, options.runtimes(), options.Progress)
+	for _, kind := range options.runtimes() {
+		if err := obtain(ctx, kind, dir, options, schedule.Report); err != nil {
 			return err
 		}
-		progress("Loading the runtime, which is compiled for this processor the first time")
-		engine, err := wasm.New(ctx, wasm.Options{Dir: dir, Data: kind == cpython.Data})
+		schedule.Report(cpython.LoadStep)
+		engine, err := wasm.New(ctx, wasm.Options{Dir: dir, Runtime: kind.Name()})
 		if err != nil {
 			return err
 		}
@@ -57,8 +87,9 @@ func obtain(ctx context.Context, kind *cpython.Kind, dir string, options SetupOp
 		return kind.Build(ctx, dir, progress)
 	}
 	err := kind.Install(dir, options.From)
-	// An archive of the data runtime does not hold the base runtime, which may be here already.
-	mayBeAbsent := options.Data && kind == cpython.Base
+	// An archive of one runtime does not hold those that it stands on, which may be here already.
+	wanted := options.runtimes()
+	mayBeAbsent := kind != wanted[len(wanted)-1]
 	if err != nil && mayBeAbsent && kind.Check(dir) == nil {
 		return nil
 	}

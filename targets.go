@@ -10,7 +10,7 @@ import (
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/gvisor"
 	"github.com/mayfly-sandbox/mayfly/engines/wasm"
-	"github.com/mayfly-sandbox/mayfly/internal/container/docker"
+	"github.com/mayfly-sandbox/mayfly/internal/build/recipe"
 	"github.com/mayfly-sandbox/mayfly/internal/guest/wheels"
 	"github.com/mayfly-sandbox/mayfly/internal/pipeline/targets"
 	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
@@ -53,18 +53,13 @@ func readyTarget(name string, engine engines.Engine) targets.Target {
 	}
 }
 
-// dataModules are what the data runtime adds. The router must know before it is loaded.
-var dataModules = []string{"numpy", "pandas"}
-
 // dataTarget is the wasm engine on the data runtime, which is loaded when code first needs it.
 func dataTarget(config Config, logger *slog.Logger, base engines.Info, packages wheels.Set) targets.Target {
 	const name = "the data runtime"
-	info := base
-	info.Modules = targets.Union(base.Modules, dataModules)
-	info.Packages = targets.Union(base.Packages, dataModules)
-
 	dir, _ := cpython.Dir(config.Runtime.Dir) // with no folder, only an embedded runtime is present
-	installed := func() bool { return cpython.Data.Present(dir) }
+	offer := func() (engines.Info, bool) {
+		return withModules(base, cpython.Data.ModulesIn(dir)), cpython.Data.Present(dir)
+	}
 	load := func(ctx context.Context) (engines.Engine, error) {
 		if cpython.Data.Outdated(dir) {
 			logger.Warn(`the data runtime is from an earlier release, and has faults that ` +
@@ -79,11 +74,26 @@ func dataTarget(config Config, logger *slog.Logger, base engines.Info, packages 
 		}
 		return packages.AddTo(engine), nil
 	}
+	expected := withModules(base, cpython.Data.Modules())
 	return targets.Target{
-		Target: policy.Target{Name: name, Engine: EngineWasm, Info: info, Ported: true},
-		Source: targets.NewRuntime(name, info, installed, load),
-		Hint:   `After "mayfly setup --data", numpy and pandas need no Docker.`,
+		Target: policy.Target{Name: name, Engine: EngineWasm, Info: expected, Ported: true},
+		Source: targets.NewRuntime(name, offer, load),
+		Hint:   func() string { return runtimeHint(cpython.Data, dir) },
 	}
+}
+
+func withModules(info engines.Info, modules []string) engines.Info {
+	info.Modules = targets.Union(info.Modules, modules)
+	info.Packages = targets.Union(info.Packages, modules)
+	return info
+}
+
+// runtimeHint is empty if setting the runtime up would change nothing.
+func runtimeHint(kind *cpython.Kind, dir string) string {
+	if kind.Present(dir) && !kind.Outdated(dir) {
+		return ""
+	}
+	return "To have it with no Docker, " + kind.Advice(dir) + "."
 }
 
 // nativeModules are the part of the standard library that only a container has.
@@ -94,7 +104,7 @@ var nativeModules = strings.Fields(`
 func containerTarget(config Config, options Options, base engines.Info, packages wheels.Set) targets.Target {
 	expected := engines.Info{
 		Name:      EngineGVisor,
-		Modules:   targets.Union(base.Modules, nativeModules, docker.RecipeModules()),
+		Modules:   targets.Union(base.Modules, nativeModules, recipe.Image.Modules()),
 		Threads:   true,
 		Processes: true,
 	}

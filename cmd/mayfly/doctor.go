@@ -129,13 +129,12 @@ func (d *doctor) checkRuntime() (dir string, sound bool) {
 }
 
 func (d *doctor) checkData(dir string) bool {
-	const remedy = `run "mayfly setup --data"`
 	if !cpython.Data.Present(dir) {
-		d.warn("data", "there is no data runtime, so numpy and pandas need Docker: "+remedy)
+		d.warn("data", "there is no data runtime, so pandas and charts need Docker: "+cpython.Data.Advice(dir))
 		return false
 	}
 	if err := cpython.Data.Check(dir); err != nil {
-		d.fail("data", fmt.Errorf("%w: %s", err, remedy))
+		d.fail("data", fmt.Errorf(`%w: run "mayfly setup --data"`, err))
 		return false
 	}
 
@@ -145,7 +144,7 @@ func (d *doctor) checkData(dir string) bool {
 		d.ok("data", cpython.Data.Path(dir))
 	}
 	if cpython.Data.Outdated(dir) {
-		d.warn("data", outdated+remedy)
+		d.warn("data", outdated+cpython.Data.Advice(dir))
 	}
 	return true
 }

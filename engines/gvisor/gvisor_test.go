@@ -17,6 +17,7 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/enginetest"
+	"github.com/mayfly-sandbox/mayfly/internal/build/recipe"
 	"github.com/mayfly-sandbox/mayfly/internal/container/docker"
 	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
@@ -253,7 +254,7 @@ func TestPandasInLittleMemory(t *testing.T) {
 
 func TestTheImageHasWhatItsListSays(t *testing.T) {
 	modules := start(t, Options{}).Info().Modules
-	for _, name := range docker.RecipeModules() {
+	for _, name := range recipe.Image.Modules() {
 		if !slices.Contains(modules, name) {
 			t.Errorf("it has no %s", name)
 		}

@@ -71,7 +71,7 @@ func newFixture(t *testing.T) *fixture {
 }
 
 func (f *fixture) start() *pipeline.Pipeline {
-	installed := func() bool { return true }
+	offer := func() (engines.Info, bool) { return f.data.Offer, true }
 	load := func(context.Context) (engines.Engine, error) { return f.data, nil }
 	connect := func(ctx context.Context) (engines.Engine, error) { return f.container, f.connect(ctx) }
 	f.args.Targets = targets.List{
@@ -81,7 +81,7 @@ func (f *fixture) start() *pipeline.Pipeline {
 		},
 		{
 			Target: policy.Target{Name: "data", Engine: "wasm", Info: f.data.Offer, Ported: true},
-			Source: targets.NewRuntime("data", f.data.Offer, installed, load),
+			Source: targets.NewRuntime("data", offer, load),
 		},
 		{
 			Target: policy.Target{Name: "gvisor", Engine: "gvisor", Info: f.container.Offer, Extensible: true},

@@ -29,7 +29,8 @@ func build() error {
 	}
 	step, stop := progress.Start(say)
 	defer stop()
-	return cpython.Base.Build(ctx, dir, step)
+	schedule := cpython.NewSchedule(dir, cpython.Base.WithParents(), step)
+	return cpython.Base.Build(ctx, dir, schedule.Report)
 }
 
 func say(format string, args ...any) { fmt.Fprintf(os.Stderr, "mayfly: "+format+"\n", args...) }

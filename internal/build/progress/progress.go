@@ -2,6 +2,7 @@
 package progress
 
 import (
+	"fmt"
 	"sync"
 	"time"
 )
@@ -41,4 +42,18 @@ func Start(say func(format string, args ...any)) (step func(title string), stop 
 		ticking.Wait()
 	}
 	return step, stop
+}
+
+// Roughly puts an estimate into words, no more exactly than it deserves.
+func Roughly(d time.Duration) string {
+	switch {
+	case d < 45*time.Second:
+		return "under a minute"
+	case d < 90*time.Second:
+		return "about a minute"
+	case d < 20*time.Minute:
+		return fmt.Sprintf("about %.0f minutes", d.Round(time.Minute).Minutes())
+	default:
+		return fmt.Sprintf("about %.0f minutes", d.Round(5*time.Minute).Minutes())
+	}
 }

@@ -16,7 +16,7 @@ func withoutComments(name string, content []byte) []byte {
 	switch path.Ext(name) {
 	case ".sh":
 		return scan(content, shellTokens, (*scanner).shellToken)
-	case ".c", ".h":
+	case ".c", ".cpp", ".h":
 		return scan(content, cTokens, (*scanner).cToken)
 	case ".py":
 		return scan(content, pythonTokens, (*scanner).pythonToken)

@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// compiler is the package that every other one needs.
-const compiler = "compiler"
+// Compiler is the package that every other one needs.
+const Compiler = "compiler"
 
 // A Package is a folder of assets/recipes/packages. Each is built and cached by itself.
 type Package struct {
@@ -65,8 +65,8 @@ func parsePackage(line string) (Package, error) {
 		return Package{}, err
 	}
 	p := Package{Name: fields[0], Time: time.Duration(seconds) * time.Second}
-	if p.Name != compiler {
-		p.Needs = append([]string{compiler}, fields[2:]...)
+	if p.Name != Compiler {
+		p.Needs = append([]string{Compiler}, fields[2:]...)
 	}
 	return p, nil
 }

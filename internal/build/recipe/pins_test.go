@@ -2,6 +2,7 @@ package recipe
 
 import (
 	"os"
+	"path"
 	"regexp"
 	"strings"
 	"testing"
@@ -9,37 +10,47 @@ import (
 
 var lockedPackage = regexp.MustCompile(`(?m) (?:pip|sdist):(\w+==\S+)$`)
 
+// normalized spells a requirement as pip's lists do.
+func normalized(requirement string) string {
+	return strings.ToLower(strings.ReplaceAll(requirement, "_", "-"))
+}
+
+// buildTools are in the locks only to compile other packages.
+var buildTools = regexp.MustCompile(`^(pybind11|cppy)==`)
+
 func TestBothEnginesHaveTheSameVersions(t *testing.T) {
 	files := recipeFiles(t)
-	image := string(files["image/requirements.txt"].Data)
+	image := "\n" + string(files["image/requirements.txt"].Data)
 	suites, err := os.ReadFile("../../../conformance/requirements.txt")
 	check(t, err)
 
-	dataPins := lockedPackage.FindAllStringSubmatch(string(files["data/sources.lock"].Data), -1)
-	if len(dataPins) != 2 {
-		t.Fatalf("the lock pins %q", dataPins)
-	}
-	for _, pin := range dataPins {
-		if !strings.Contains(image, "\n"+pin[1]+" ") || !strings.Contains(string(suites), "\n"+pin[1]+"\n") {
-			t.Errorf("the data runtime has %s, but the image or the test suites do not", pin[1])
+	count := 0
+	for name, file := range files {
+		if path.Base(name) != "sources.lock" {
+			continue
+		}
+		for _, match := range lockedPackage.FindAllStringSubmatch(string(file.Data), -1) {
+			count++
+			pin := normalized(match[1])
+			if !strings.Contains(image, "\n"+pin+" ") && !buildTools.MatchString(pin) {
+				t.Errorf("%s has %s, but the image does not", name, pin)
+			}
+			library, _, _ := strings.Cut(pin, "==")
+			hasSuite := strings.Contains(string(suites), "\n"+library+"==")
+			if hasSuite && !strings.Contains(string(suites), "\n"+pin+"\n") {
+				t.Errorf("%s has %s, but the test suites are of another version", name, pin)
+			}
 		}
 	}
-
-	basePins := lockedPackage.FindAllStringSubmatch(string(files["base/sources.lock"].Data), -1)
-	if len(basePins) == 0 {
-		t.Fatal("the base's lock pins no package")
-	}
-	for _, pin := range basePins {
-		if !strings.Contains(image, "\n"+strings.ReplaceAll(pin[1], "_", "-")+" ") {
-			t.Errorf("the runtimes have %s, but the image does not", pin[1])
-		}
+	if count == 0 {
+		t.Fatal("no lock pins a package")
 	}
 }
 
 func TestPandasIsGivenItsOwnVersion(t *testing.T) {
 	files := recipeFiles(t)
-	version := regexp.MustCompile(`sdist:pandas==(\S+)`).FindSubmatch(files["data/sources.lock"].Data)[1]
-	patch := string(files["data/patches/pandas/02-fixed-version.patch"].Data)
+	version := regexp.MustCompile(`sdist:pandas==(\S+)`).FindSubmatch(files["packages/pandas/sources.lock"].Data)[1]
+	patch := string(files["packages/pandas/patches/02-fixed-version.patch"].Data)
 	if !strings.Contains(patch, "version: '"+string(version)+"'") {
 		t.Errorf("the lock has pandas %s, and the patch says:\n%s", version, patch)
 	}

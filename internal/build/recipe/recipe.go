@@ -66,6 +66,17 @@ func (r *Recipe) ID() string { return r.embedded().id }
 // Packages returns a runtime's packages, each after those that it needs.
 func (r *Recipe) Packages() []Package { return r.embedded().packages }
 
+// Modules returns the top-level modules that the recipe adds to the base runtime's. It tells
+// what a runtime or an image would bring when there is none to ask.
+func (r *Recipe) Modules() []string {
+	list, _ := fs.ReadFile(assets.Recipes(), path.Join(r.Folder, "modules.txt"))
+	modules := strings.Fields(string(withoutCommentLines(list)))
+	if r.parent == nil {
+		return modules
+	}
+	return append(modules, r.parent.Modules()...)
+}
+
 // Plan returns the packages as runtime/build.sh reads them.
 func (r *Recipe) Plan() string { return plan(r.Packages()) }
 

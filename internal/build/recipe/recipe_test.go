@@ -37,29 +37,45 @@ func recipeFiles(t *testing.T) fstest.MapFS {
 	return files
 }
 
-func idAmong(t *testing.T, recipe *Recipe, files fs.FS) string {
+func contentsAmong(t *testing.T, recipe *Recipe, files fs.FS) contents {
 	t.Helper()
-	var parentID string
+	var parent contents
 	if recipe.parent != nil {
-		parentID = idAmong(t, recipe.parent, files)
+		parent = contentsAmong(t, recipe.parent, files)
 	}
-	id, err := recipe.hash(files, parentID)
+	read, err := recipe.read(files, parent)
 	check(t, err)
-	return id
+	return read
 }
 
-// changedRecipes names the recipes whose ID is another once the file has the content.
-func changedRecipes(t *testing.T, files fstest.MapFS, name, content string) string {
-	t.Helper()
+func withFile(files fstest.MapFS, name, content string) fstest.MapFS {
 	edited := maps.Clone(files)
 	edited[name] = &fstest.MapFile{Data: []byte(content)}
+	return edited
+}
+
+// changedRecipes names the recipes whose ID is another among the files.
+func changedRecipes(t *testing.T, files fs.FS) string {
+	t.Helper()
 	var changed []string
 	for _, recipe := range []*Recipe{Base, Data, Image} {
-		if idAmong(t, recipe, edited) != recipe.ID() {
+		if contentsAmong(t, recipe, files).id != recipe.ID() {
 			changed = append(changed, recipe.Folder)
 		}
 	}
 	return strings.Join(changed, " ")
+}
+
+// changedPackages names the packages whose ID is another among the files.
+func changedPackages(t *testing.T, files fs.FS) []string {
+	t.Helper()
+	var changed []string
+	for i, p := range contentsAmong(t, Data, files).packages {
+		if p.ID != Data.Packages()[i].ID {
+			changed = append(changed, p.Name)
+		}
+	}
+	return changed
 }
 
 func TestACommentChangesNoID(t *testing.T) {
@@ -67,34 +83,71 @@ func TestACommentChangesNoID(t *testing.T) {
 	for name, file := range files {
 		edited := "# Don't \"mind\" this.\n\n" + string(file.Data) + "\n# Nor this.\n"
 		switch path.Ext(name) {
-		case ".c", ".h":
+		case ".c", ".cpp", ".h":
 			edited = "// Don't \"mind\" this.\n\n" + string(file.Data) + "/* Nor\n   this. */\n"
 		case ".patch":
 			edited = "Another reason.\n\n" + string(file.Data)
 		}
-		if changed := changedRecipes(t, files, name, edited); changed != "" {
-			t.Errorf("a comment in %s changes the ID of %s", name, changed)
+		if !bytes.Equal(withoutComments(path.Base(name), []byte(edited)), withoutComments(path.Base(name), file.Data)) {
+			t.Errorf("a comment in %s counts as code", name)
 		}
+	}
+
+	const script = "common/common.sh"
+	if changed := changedRecipes(t, withFile(files, script, "# A remark.\n"+string(files[script].Data))); changed != "" {
+		t.Errorf("a comment changes the ID of %s", changed)
 	}
 }
 
 func TestAnEditChangesTheIDOfEachRecipeThatReadsTheFile(t *testing.T) {
-	sharedWithImage := []string{"base/common.sh", "base/sources.sh", "base/toolchain.sh"}
 	files := recipeFiles(t)
-	for name, file := range files {
-		want, _, _ := strings.Cut(name, "/")
-		if want == "base" {
-			want = "base data"
-		}
-		if slices.Contains(sharedWithImage, name) || strings.HasPrefix(name, "base/columns") {
-			want = "base data image"
-		}
-		if changed := changedRecipes(t, files, name, string(file.Data)+"x\n"); changed != want {
+	for name, want := range map[string]string{
+		"common/sources.sh":                   "base data image",
+		"common/package.sh":                   "base data",
+		"runtime/pack.py":                     "base data",
+		"base/embed.c":                        "base data",
+		"base/columns.c":                      "base data image",
+		"packages/cpython/sources.lock":       "base data",
+		"porting/cc.sh":                       "data",
+		"packages/numpy/patches/99-new.patch": "data",
+		"image/requirements.txt":              "image",
+	} {
+		if changed := changedRecipes(t, withFile(files, name, "x\n")); changed != want {
 			t.Errorf("an edit to %s changes the ID of %q, want %q", name, changed, want)
 		}
 	}
-	if changed := changedRecipes(t, files, "data/patches/numpy/99-new.patch", ""); changed != "data" {
-		t.Errorf("a new file changes the ID of %q", changed)
+}
+
+func TestAnEditToAPackageChangesOnlyItsOwnID(t *testing.T) {
+	files := recipeFiles(t)
+	for _, p := range Data.Packages() {
+		changed := changedPackages(t, withFile(files, "packages/"+p.Name+"/new.c", "x\n"))
+		if !slices.Equal(changed, []string{p.Name}) {
+			t.Errorf("an edit to %s changes the ID of %q", p.Name, changed)
+		}
+	}
+	if changed := changedPackages(t, withFile(files, "base/embed.c", "x\n")); changed != nil {
+		t.Errorf("an edit to what is linked last changes the ID of %q", changed)
+	}
+}
+
+func TestEveryPackageIsListedAfterWhatItNeeds(t *testing.T) {
+	var listed []string
+	for _, p := range Data.Packages() {
+		for _, need := range p.Needs {
+			if !slices.Contains(listed, need) {
+				t.Errorf("%s needs %s, which is not listed before it", p.Name, need)
+			}
+		}
+		listed = append(listed, p.Name)
+	}
+
+	folders, err := fs.ReadDir(assets.Recipes(), "packages")
+	check(t, err)
+	for _, folder := range folders {
+		if !slices.Contains(listed, folder.Name()) {
+			t.Errorf("no runtime has the package %s", folder.Name())
+		}
 	}
 }
 
@@ -116,7 +169,7 @@ func TestUnpackReplacesWhatWasThere(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(folder, "base/stale.c"), []byte("int stale;\n"), 0o600))
 
 	check(t, Unpack(folder))
-	if id := idAmong(t, Data, os.DirFS(folder)); id != Data.ID() {
+	if id := contentsAmong(t, Data, os.DirFS(folder)).id; id != Data.ID() {
 		t.Errorf("the unpacked recipe has the ID %q, want %q", id, Data.ID())
 	}
 }
@@ -124,7 +177,7 @@ func TestUnpackReplacesWhatWasThere(t *testing.T) {
 // Every start of mayfly pays for this.
 func BenchmarkID(b *testing.B) {
 	for b.Loop() {
-		if _, err := Base.hash(assets.Recipes(), ""); err != nil {
+		if _, err := Base.read(assets.Recipes(), contents{}); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -47,7 +47,11 @@ func (w *workshop) write(name, content string) {
 
 // run runs a script in the workshop's folder, after common.sh, and returns all that it printed.
 func (w *workshop) run(script string) (string, error) {
-	const start = `source recipes/base/common.sh "$PWD/work"; mkdir -p "$downloads" "$work/done"; mirror=$1` + "\n"
+	const start = `source recipes/common/common.sh "$PWD/work"
+		mkdir -p "$downloads" "$work/done"
+		lock_file=sources.lock
+		mirror=$1
+	`
 	command := exec.CommandContext(w.t.Context(), "bash", "-c", start+script, "test", w.mirror)
 	command.Dir = w.dir
 	command.Env = append(os.Environ(), "no_proxy=127.0.0.1")
@@ -73,7 +77,7 @@ func TestFetchTakesTheFirstLocationThatHasTheSource(t *testing.T) {
 	w := newWorkshop(t)
 	newest := sha256.Sum256([]byte("the newest"))
 	oldest := sha256.Sum256([]byte("the oldest"))
-	w.write("recipes/base/sources.lock", fmt.Sprintf(
+	w.write("sources.lock", fmt.Sprintf(
 		"thing %x pool/new+1~2\nthing %x %s/publisher/new\nthing %x pool/old\n", newest, newest, w.mirror, oldest))
 	const fetchAfresh = `rm -f "$downloads"/*; fetch thing; cat "$(download_path thing)"`
 

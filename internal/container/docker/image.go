@@ -3,12 +3,9 @@ package docker
 import (
 	"context"
 	"fmt"
-	"io/fs"
-	"strings"
 
 	cerrdefs "github.com/containerd/errdefs"
 
-	"github.com/mayfly-sandbox/mayfly/assets"
 	"github.com/mayfly-sandbox/mayfly/internal/build/recipe"
 )
 
@@ -23,7 +20,7 @@ func (d *Daemon) ImageID(ctx context.Context, name string) (string, error) {
 	image, err := d.ImageInspect(ctx, name)
 	switch {
 	case cerrdefs.IsNotFound(err):
-		return "", fmt.Errorf(`there is no image %s: run "mayfly image build"`, name)
+		return "", fmt.Errorf(`there is no image %s: run "mayfly image build", which takes about 2 minutes`, name)
 	case err != nil:
 		return "", err
 	case image.Config != nil && len(image.Config.Volumes) > 0:
@@ -47,11 +44,4 @@ func (d *Daemon) imageLabels(ctx context.Context, name string) map[string]string
 		return nil
 	}
 	return image.Config.Labels
-}
-
-// RecipeModules returns the modules that the recipe's image has and the standard library
-// does not. It tells what an image would bring when there is none to ask.
-func RecipeModules() []string {
-	text, _ := fs.ReadFile(assets.Recipes(), "image/modules.txt")
-	return strings.Fields(string(text))
 }

@@ -11,41 +11,46 @@ import (
 // A Runtime is the source of an optional runtime of the wasm engine. It is loaded once, by the first run that needs
 // it. If that fails, the sandbox does without it from then on.
 type Runtime struct {
-	name      string
-	info      engines.Info
-	installed func() bool
-	load      StartFunc
+	name  string
+	offer OfferFunc
+	load  StartFunc
 
 	open   context.Context
 	cancel context.CancelFunc
 
 	mutex   sync.Mutex
-	loading *startup // nil until a run needs the runtime
+	loading *startup     // nil until a run needs the runtime
+	loaded  engines.Info // what it offered then
 }
 
-// NewRuntime returns a source for a runtime that offers info. It calls installed each time that it is checked, so
+// An OfferFunc returns what a runtime would offer if it were loaded now, and whether it is installed.
+type OfferFunc func() (info engines.Info, installed bool)
+
+// NewRuntime returns a source for a runtime. Until that is loaded it calls offer each time that it is checked, so
 // that a server notices a runtime that was set up after it started.
-func NewRuntime(name string, info engines.Info, installed func() bool, load StartFunc) *Runtime {
+func NewRuntime(name string, offer OfferFunc, load StartFunc) *Runtime {
 	open, cancel := context.WithCancel(context.Background())
-	return &Runtime{name: name, info: info, installed: installed, load: load, open: open, cancel: cancel}
+	return &Runtime{name: name, offer: offer, load: load, open: open, cancel: cancel}
 }
 
 // Check does not load the runtime.
 func (r *Runtime) Check(context.Context, func()) (engines.Info, error) {
 	loading := r.current()
 	if loading != nil && loading.isDone() {
-		return r.info, loading.err
+		return r.loaded, loading.err
 	}
-	if !r.installed() {
-		return r.info, fmt.Errorf("%s %w: it has not been set up", r.name, engines.ErrUnavailable)
+	info, installed := r.offer()
+	if !installed {
+		return info, fmt.Errorf("%s %w: it has not been set up", r.name, engines.ErrUnavailable)
 	}
-	return r.info, nil
+	return info, nil
 }
 
 // Start loads the runtime, unless it has been loaded.
 func (r *Runtime) Start(ctx context.Context, beforeWaiting func()) (engines.Engine, error) {
 	r.mutex.Lock()
 	if r.loading == nil {
+		r.loaded, _ = r.offer()
 		r.loading = beginStartup(r.open, r.loadOrExplain)
 	}
 	loading := r.loading

@@ -15,8 +15,8 @@ type Target struct {
 	policy.Target
 	Source
 
-	// Hint is added to the error of code that wanted one of the target's modules and could not have it.
-	Hint string
+	// Hint, if set, says how to get the target. It is for code that wanted one of its modules and could not have it.
+	Hint func() string
 }
 
 // A Source gives a target's engine. It is safe for concurrent use.
@@ -57,9 +57,13 @@ func (t Target) expects(module string) bool {
 // Hint returns the hint of the first target that is expected to have a module.
 func (l List) Hint(module string) string {
 	for _, target := range l {
-		if target.expects(module) {
-			return target.Hint
+		if !target.expects(module) {
+			continue
 		}
+		if target.Hint == nil {
+			return ""
+		}
+		return target.Hint()
 	}
 	return ""
 }

@@ -18,7 +18,7 @@ var errBroken = errors.New("it is broken")
 
 func nothing() {}
 
-func yes() bool { return true }
+func yes() (engines.Info, bool) { return engines.Info{}, true }
 
 // A starter counts its calls, each of which takes a second.
 type starter struct {
@@ -40,7 +40,7 @@ func (s *starter) start(ctx context.Context) (engines.Engine, error) {
 func TestARuntimeLoadsOnceAndOnlyWhenStarted(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var s starter
-		runtime := targets.NewRuntime("r", engines.Info{}, yes, s.start)
+		runtime := targets.NewRuntime("r", yes, s.start)
 		if _, err := runtime.Check(t.Context(), nothing); err != nil || s.calls != 0 {
 			t.Fatalf("a check made %d calls: %v", s.calls, err)
 		}
@@ -64,7 +64,7 @@ func TestARuntimeLoadsOnceAndOnlyWhenStarted(t *testing.T) {
 
 func TestARuntimeThatIsSetUpLaterIsNoticed(t *testing.T) {
 	installed := false
-	runtime := targets.NewRuntime("r", engines.Info{}, func() bool { return installed }, nil)
+	runtime := targets.NewRuntime("r", func() (engines.Info, bool) { return engines.Info{}, installed }, nil)
 	if _, err := runtime.Check(t.Context(), nothing); !errors.Is(err, engines.ErrUnavailable) {
 		t.Error(err)
 	}
@@ -74,10 +74,25 @@ func TestARuntimeThatIsSetUpLaterIsNoticed(t *testing.T) {
 	}
 }
 
+func TestALoadedRuntimeOffersWhatItHadThen(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var s starter
+		onDisk := engines.Info{Modules: []string{"old"}}
+		runtime := targets.NewRuntime("r", func() (engines.Info, bool) { return onDisk, true }, s.start)
+		if _, err := runtime.Start(t.Context(), nothing); err != nil {
+			t.Fatal(err)
+		}
+		onDisk = engines.Info{Modules: []string{"new"}}
+		if info, err := runtime.Check(t.Context(), nothing); err != nil || info.Modules[0] != "old" {
+			t.Errorf("it offers %v: %v", info.Modules, err)
+		}
+	})
+}
+
 func TestARuntimeThatFailsToLoadIsUnavailable(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := starter{err: errBroken}
-		runtime := targets.NewRuntime("r", engines.Info{}, yes, s.start)
+		runtime := targets.NewRuntime("r", yes, s.start)
 		_, startErr := runtime.Start(t.Context(), nothing)
 		_, checkErr := runtime.Check(t.Context(), nothing)
 		if !errors.Is(startErr, engines.ErrUnavailable) || !errors.Is(checkErr, errBroken) {

@@ -10,7 +10,7 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
 
-// replaceRecipe has a shell script run in place of "bash build.sh WORK_DIR ARCHIVE RECIPE_ID", which
+// replaceRecipe has a shell script run in place of runtime/build.sh, which
 // takes minutes. In the script, $built is a sound archive. It returns a count of the runs so far.
 func replaceRecipe(t *testing.T, script string) (runs func() int) {
 	t.Helper()
@@ -18,8 +18,9 @@ func replaceRecipe(t *testing.T, script string) (runs func() int) {
 	start := `#!/bin/sh -e
 		echo >>"$0.runs"
 		test -f "$1"
-		work=$2 archive=$3
-		test "$4" = ` + cpython.Base.Recipe() + `
+		grep -q '^cpython ' "$3"
+		archive=$4
+		test "$6" = ` + cpython.Base.Recipe() + `
 		built='` + smallArchive(t, "runtime", cpython.Base.Recipe(), "built") + "'\n"
 	check(t, os.WriteFile(filepath.Join(bin, "bash"), []byte(start+script), 0o755))
 	check(t, os.WriteFile(filepath.Join(bin, "apt-get"), nil, 0o755))
@@ -71,19 +72,5 @@ func TestAFailedBuildLeavesTheReleasedRuntimeInUse(t *testing.T) {
 	}
 	if got := interpreterIn(t, cpython.Base, dir); got != "released" {
 		t.Errorf("got %q", got)
-	}
-}
-
-func TestABuildStartsAgainIfItCannotCarryOn(t *testing.T) {
-	runs := replaceRecipe(t, `test ! -e "$work/done"; cp "$built" "$archive"`)
-	dir := t.TempDir()
-	if strings.ContainsAny(dir, " #") {
-		t.Skip("a build cannot be resumed in", dir)
-	}
-	work := filepath.Join(dir, "build-"+cpython.Base.Recipe())
-	check(t, os.MkdirAll(filepath.Join(work, "done"), 0o755))
-	check(t, cpython.Base.Build(t.Context(), dir, ignoreProgress))
-	if _, err := os.Stat(work); err == nil || runs() != 2 {
-		t.Errorf("after %d runs, looking for the work folder gives %v", runs(), err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/mayfly-sandbox/mayfly/internal/build/recipe"
 )
@@ -24,10 +25,18 @@ type Kind struct {
 	title      string // names it in messages
 	embedded   []byte // its archive, in a release's binary
 	errMissing error
+	command    string // sets it up
+	parent     *Kind  // is set up before it
+
+	// These are the times that its last two steps take on two cores.
+	linkTime time.Duration
+	loadTime time.Duration
 
 	// earlierRecipes are the IDs of earlier releases whose archives this program can still
 	// run, newest first. Such an archive is used until the current one is built.
 	earlierRecipes []string
+	// earlierModules are what those archives add to the base runtime.
+	earlierModules []string
 }
 
 var (
@@ -38,16 +47,24 @@ var (
 		title:          "the runtime",
 		embedded:       embeddedBase,
 		errMissing:     ErrNotSetUp,
+		command:        "mayfly setup",
+		linkTime:       15 * time.Second,
+		loadTime:       5 * time.Second,
 		earlierRecipes: []string{"50019e9d23b3b5a3"},
 	}
 
-	// Data is Base with numpy and pandas linked in.
+	// Data is Base with the libraries for tables, charts and reports linked in.
 	Data = &Kind{
 		recipe:         recipe.Data,
 		name:           "data",
 		title:          "the data runtime",
 		embedded:       embeddedData,
 		errMissing:     ErrNoData,
+		command:        "mayfly setup --data",
+		parent:         Base,
+		linkTime:       25 * time.Second,
+		loadTime:       30 * time.Second,
+		earlierModules: []string{"numpy", "pandas"},
 		earlierRecipes: []string{"50019e9d23b3b5a3-75a6b7b1ea13e064"},
 	}
 )
@@ -66,6 +83,28 @@ func Dir(configured string) (string, error) {
 
 // Recipe returns the ID of the recipe that this program builds the runtime from.
 func (k *Kind) Recipe() string { return k.recipe.ID() }
+
+// Name is what wasm.Options calls the runtime.
+func (k *Kind) Name() string { return k.recipe.Folder }
+
+// WithParents returns the runtimes that are set up for this one, in order, with itself last.
+func (k *Kind) WithParents() []*Kind {
+	if k.parent == nil {
+		return []*Kind{k}
+	}
+	return append(k.parent.WithParents(), k)
+}
+
+// Modules returns the top-level modules that the runtime adds to the base runtime's, once it is up to date.
+func (k *Kind) Modules() []string { return k.recipe.Modules() }
+
+// ModulesIn is Modules for the archive that Open would use, which may be an earlier release's.
+func (k *Kind) ModulesIn(dir string) []string {
+	if k.Outdated(dir) {
+		return k.earlierModules
+	}
+	return k.Modules()
+}
 
 // Path returns the archive in dir that Open tries. That is the current recipe's, unless
 // dir has only an earlier one's.
