@@ -54,6 +54,9 @@ build_sql() {
 remove_unused_files() {
 	find "$site" -depth -type d -name tests -not -path '*/numpy/_core/tests' -exec rm -r {} +
 	rm -rf "${site:?}/bin" "$root"/usr/share/{doc,info,locale,man}
+
+	# These are plotly's extension for Jupyter, which its wheel has twice.
+	rm -rf "$site/plotly/labextension" "$site/share/jupyter"
 }
 
 make_caches() {
@@ -86,7 +89,7 @@ pack_root() {
 start_build
 require_space "$work"
 step system "1/5 Downloading Debian's Python (40 MB)" get_system
-step wheels "2/5 Downloading and checking the wheels (170 MB)" install_wheels
+step wheels "2/5 Downloading and checking the wheels (190 MB)" install_wheels
 step sql "3/5 Compiling the tables of mayfly.sql (130 MB)" build_sql
 step prepare "4/5 Making the bytecode and the font cache" prepare
 step archive "5/5 Packing" pack_root
