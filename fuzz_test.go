@@ -178,7 +178,7 @@ func FuzzAsk(f *testing.F) {
 			"restore", "", "keep", "x", "kept", "", "part", "00 0",
 			"save", `{"variables": {"f": {"kind": "definition", "source": "def f(: 1"}}}`,
 		},
-		{"network", "name.invalid", "module", "scipy", "threads", "", "screen", ""},
+		{"network", "name.invalid", "module", "scipy", "threads", "", "native", "", "screen", ""},
 	} {
 		f.Add(strings.Join(words, "\x01\x01"))
 	}

@@ -53,6 +53,7 @@ const (
 	Crashed                        // the interpreter trapped
 	OutOfMemory                    // the code ran out of memory
 	TargetFailed                   // the target could not take the run, and is now marked [Unavailable]
+	NativeWanted                   // the code used a part of a ported library that the port leaves out
 )
 
 // A Situation is all that a decision depends on.
@@ -110,6 +111,7 @@ type Rules struct {
 //
 // Code that has begun to run only ever moves to a later target. The guest can forge [MissingModule] and
 // [ThreadWanted], and gains just what writing the import would have gained: the same screen and the same pins.
+// By forging [NativeWanted] it gains what a crash would.
 func (r Rules) Decide(s Situation) Decision {
 	switch s.Event.Kind {
 	case Outlined:
@@ -122,6 +124,8 @@ func (r Rules) Decide(s Situation) Decision {
 		return r.escalateForThread(s)
 	case Crashed:
 		return r.escalatePort(s, s.current().Name+" trapped")
+	case NativeWanted:
+		return r.escalatePort(s, "the code uses a part of a library that "+s.current().Name+" lacks")
 	case OutOfMemory:
 		if s.MemoryLimit <= s.current().Info.MaxMemory {
 			return Decision{Action: Finish}

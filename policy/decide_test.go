@@ -223,6 +223,9 @@ func TestDecideWhileRunning(t *testing.T) {
 		{name: "a trap in a port", situation: on(data, policy.Crashed), want: "escalate to gvisor"},
 		{name: "a trap of pinned code", situation: asked("wasm", on(data, policy.Crashed)), want: "stay"},
 		{name: "a trap with no container", situation: on(data, policy.Crashed), targets: noContainer, want: "stay"},
+		{name: "what a port leaves out", situation: on(data, policy.NativeWanted), want: "escalate to gvisor"},
+		{name: "the same, in pinned code", situation: asked("wasm", on(data, policy.NativeWanted)), want: "stay"},
+		{name: "the same, forged where nothing is ported", situation: on(base, policy.NativeWanted), want: "stay"},
 		{name: "the run's memory limit", situation: on(data, policy.OutOfMemory), want: "stay"},
 		{name: "wasm's address space", situation: roomy, want: "escalate to gvisor"},
 		{

@@ -111,6 +111,10 @@ func (c *conversation) threadWanted(ctx context.Context, _ string) ([]byte, erro
 	return nil, c.report(ctx, policy.Event{Kind: policy.ThreadWanted})
 }
 
+func (c *conversation) nativeWanted(ctx context.Context, _ []byte) ([]byte, error) {
+	return nil, c.report(ctx, policy.Event{Kind: policy.NativeWanted})
+}
+
 func (c *conversation) networkWanted(_ context.Context, destination string) ([]byte, error) {
 	if len(c.egress) < maxLookups {
 		destination = c.pipeline.Sanitizer.Text(destination)

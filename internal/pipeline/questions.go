@@ -29,6 +29,7 @@ var questions = guest.Questions[*conversation]{
 	// _wasm/unsupported.py
 	"module":  guest.NewQuestion(short, guest.Text, (*conversation).missingModule),
 	"threads": guest.NewQuestion(short, guest.Text, (*conversation).threadWanted),
+	"native":  guest.NewQuestion(empty, guest.Bytes, (*conversation).nativeWanted),
 	"network": guest.NewQuestion(short, guest.Text, (*conversation).networkWanted),
 
 	// _run/wheels.py

@@ -32,6 +32,14 @@ def tell(question: str, detail: str) -> None:
         pass
 
 
+def want_native() -> None:
+    """Reports that the code uses a part of a library that its port leaves out.
+
+    The patches in assets/recipes call this by name, and raise their own error if it returns.
+    """
+    tell("native", "")
+
+
 def is_own(code: CodeType) -> bool:
     """Is true of the job's code and its inputs, and of what they pass to exec."""
     return code.co_filename.startswith((FILENAME, "<string>", "<definition", DATA + "/"))
