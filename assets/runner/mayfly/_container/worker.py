@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from mayfly import _host
 from mayfly._container import confine, writes
-from mayfly._run import job
+from mayfly._run import job, libraries
 
 # The pipes to the supervisor get high numbers, out of the way of the code's own descriptors.
 REPLIES = 700
@@ -133,6 +133,7 @@ def main(ends: list[int], cpus: int, preload: list[str]) -> NoReturn:
         set_up_processors(cpus)
         set_up_matplotlib()
         confine.confine_worker()
+        libraries.install()
         import_ahead(preload)
         sys.modules["__main__"] = types.ModuleType("__main__")
         job.prepare()

@@ -1,6 +1,8 @@
 """display(), and the choice of the form in which a value is shown."""
 
+import importlib
 import sys
+from typing import Any
 
 from mayfly import _host
 from mayfly._display import dataframes
@@ -24,6 +26,41 @@ def display(*values: object) -> None:
 
 
 def show_figure(value: object) -> bool:
+    """Shows the value if it is a chart or an image, and says if it was."""
+    if is_instance(value, "plotly.basedatatypes", "BaseFigure"):
+        show_plotly(value)
+        return True
+    if is_instance(value, "PIL.Image", "Image"):
+        _host.send(_host.DISPLAY, *richest_form(value))
+        return True
+    return show_matplotlib(value)
+
+
+def is_instance(value: object, module: str, class_name: str) -> bool:
+    """Is like isinstance, for a class whose module the code may not have imported."""
+    return isinstance(value, getattr(sys.modules.get(module), class_name, ()))
+
+
+def show_plotly(
+    fig: object, renderer: object = None, validate: bool = True, **options: Any
+) -> None:
+    """Takes the place of plotly.io.show, whose renderers all need a browser or IPython.
+
+    The HTML links to plotly's JavaScript, which would add 5 MB to every display.
+    """
+    html = importlib.import_module("plotly.io").to_html(
+        fig,
+        config=options.get("config"),
+        default_width=options.get("width", "100%"),
+        default_height=options.get("height", "100%"),
+        validate=validate,
+        full_html=False,
+        include_plotlyjs="cdn",
+    )
+    _host.send(_host.DISPLAY, "text/html", html)
+
+
+def show_matplotlib(value: object) -> bool:
     """Shows the value if it is a matplotlib figure, or is drawn on one, and says if it was."""
     module = sys.modules.get("matplotlib.figure")
     if module is None or dataframes.is_frame(value):  # A frame may have a column named "figure".

@@ -15,8 +15,8 @@ import _mayfly
 
 from mayfly import _host
 from mayfly._paths import DATA
-from mayfly._run import job
-from mayfly._wasm import outline, unsupported
+from mayfly._run import job, libraries
+from mayfly._wasm import outline, pictures, unsupported
 
 # A module in the snapshot costs a run only the pages that the run touches.
 PRELOADED = """
@@ -69,6 +69,8 @@ def boot() -> None:
         importlib.import_module(name)
     adapt_asyncio()
     unsupported.install()
+    libraries.install()
+    pictures.install()
     if WITH_DATA:
         _host.transport = lambda kind, payload: b""
         numeric.prepare()
