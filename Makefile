@@ -68,7 +68,7 @@ test-docs: gvisor-if-possible example-programs $(PYTHON_DIR)/docs/done ## Run on
 	go test -timeout 30m ./docs/doctest
 
 test-data: data gvisor-if-possible ## Run the tests that need the data runtime
-	go test $(SHARE_CODE) -tags data -count=1 -run '^TestData' . ./docs/doctest
+	go test $(SHARE_CODE) -tags data -count=1 -run '^TestData' . ./docs/doctest ./internal/wasm/meter
 	@$(MAKE) --no-print-directory compat-tests COMPAT_TAGS=compat,data COMPAT_FLAGS='-run ^TestData'
 
 test-arm64: build ## Run the wasm engine's tests for arm64, under qemu-user on another processor; ONLY=PATTERN picks some

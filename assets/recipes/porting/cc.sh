@@ -5,6 +5,8 @@
 # install_modules in port.sh. It leaves out other packages' libraries, which are linked last.
 set -euo pipefail
 
+readonly another_packages_library='/(needs|build/packages)/[^/]+/lib/'
+
 arguments=() # those that the compiler understands
 inputs=()    # the objects and libraries among them
 output=''
@@ -23,7 +25,7 @@ for argument in "$@"; do
 	if [[ $previous == -o ]]; then
 		output=$argument
 	fi
-	if [[ $argument == *.[oa] && $argument != */needs/*/lib/* ]]; then
+	if [[ $argument == *.[oa] && ! $argument =~ $another_packages_library ]]; then
 		inputs+=("$argument")
 	fi
 	previous=$argument

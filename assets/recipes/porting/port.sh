@@ -21,6 +21,17 @@ c_flags=(-Werror=incompatible-pointer-types)
 # Defining MAYFLY_SIZES_H leaves out cpython's sizes.h, which is not valid C++.
 cpp_flags=(-DMAYFLY_SIZES_H -nostdinc++ -isystem "$needs/libcxx/include/c++")
 
+# allow_unwinding lets what is configured after it throw and catch C++ exceptions, and use setjmp.
+# The package must need libcxx. Either can pass only through code in $out/lib/unwinding, and traps on
+# reaching any other. install_modules puts extension modules there, and a build.sh its own libraries.
+allow_unwinding() {
+	local folder=$needs/libcxx/include/unwinding flags
+	read -r -a flags <"$folder/flags"
+	c_flags+=("${flags[@]}" -isystem "$folder")
+	cpp_flags+=("${flags[@]}" -isystem "$folder")
+	mkdir -p "$out/lib/unwinding"
+}
+
 # get_tools installs what the package's tools.txt pins, such as Meson and Cython, for this machine.
 get_tools() {
 	rm -rf "$work/tools"
@@ -39,16 +50,28 @@ link_module() {
 	wasm-ld-19 --relocatable --fatal-warnings "$@" -o "$file"
 }
 
+# folder_for OBJECT prints where an object belongs, which depends on whether it catches, cleans up or jumps.
+folder_for() {
+	local wanted
+	wanted=$(llvm-nm --undefined-only --just-symbol-name "$1")
+	if grep -qE '^(invoke_[a-zA-Z]+|emscripten_longjmp)$' <<<"$wanted"; then
+		echo "$out/lib/unwinding"
+		return
+	fi
+	echo "$out/lib"
+}
+
 # install_modules makes a built-in module of each .so file in $site.
 install_modules() {
-	local file path module symbol
+	local file path module object symbol
 	echo '#include <Python.h>' >"$work/modules.c"
 	while IFS= read -r file; do
 		path=${file#"$site"/}
 		path=${path%%.*}
 		module=${path//\//.}
 		symbol=PyInit_${path//\//_in_}
-		python3.13 -I -B "$recipes/porting/localize.py" "$file" "$out/lib/$module.o" "PyInit_${path##*/}" "$symbol"
+		object=$(folder_for "$file")/$module.o
+		python3.13 -I -B "$recipes/porting/localize.py" "$file" "$object" "PyInit_${path##*/}" "$symbol"
 		registration "$module" "$symbol" >>"$work/modules.c"
 	done < <(find "$site" -name '*.so' | sort)
 	wasm-cc "${compile_flags[@]}" -O2 -c "$work/modules.c" -o "$out/lib/modules.o"

@@ -13,15 +13,16 @@ const (
 // function that the original module does not have, since the rewritten one has more.
 type decoder struct {
 	*reader
-	module   *rewriter
+	module   *layout
 	function *function
 	open     []instruction // what opened each block that is open, with the innermost last
 }
 
 // decode reads the body of the module's own function at a place. Any error is left in the reader.
-func (w *rewriter) decode(r *reader, place int) *function {
-	f := &function{parameters: w.signatureOf(place).parameters, code: make([]instruction, 0, len(r.data)/2)}
-	d := decoder{reader: r, module: w, function: f, open: []instruction{with(opBlock, functionLabel)}}
+func (l *layout) decode(r *reader, place int) *function {
+	parameters := len(l.types[l.typeOf[place]].parameters)
+	f := &function{parameters: parameters, code: make([]instruction, 0, len(r.data)/2)}
+	d := decoder{reader: r, module: l, function: f, open: []instruction{with(opBlock, functionLabel)}}
 	d.readLocals()
 	for r.err == nil {
 		in := d.readInstruction()
@@ -96,20 +97,19 @@ func (d *decoder) readLabel() int64 {
 
 // readArgument returns 0 for an instruction that has none.
 func (d *decoder) readArgument(op opcode) int64 {
-	w := d.module
 	switch {
 	case op == opBr, op == opBrIf:
 		return d.readLabel()
 	case op == opCall:
-		return w.readFunction(d.reader)
+		return d.module.readFunction(d.reader)
 	case op == opCallIndirect:
-		typeIndex := d.index(len(w.types), "type")
+		typeIndex := d.index(len(d.module.types), "type")
 		d.index(1, "table")
 		return typeIndex
 	case op.between(opLocalGet, opLocalTee):
 		return d.index(d.function.parameters+len(d.function.locals), "local")
 	case op == opGlobalGet, op == opGlobalSet:
-		return d.index(w.globals, "global")
+		return d.index(d.module.globals, "global")
 	case op.loads(), op.stores():
 		d.index(alignments, "alignment")
 		return int64(d.u32())

@@ -11,6 +11,8 @@
 // fills its function table as it goes. And its code is put in the shapes that wazero
 // compiles best, which pays for the fuel several times over. On arm64 one instruction that
 // wazero compiles wrongly, the remainder, is replaced.
+//
+// Before all that, a pass of its own lowers C++ exceptions and longjmp to plain code: see unwind.go.
 package meter
 
 import (
@@ -21,7 +23,7 @@ import (
 )
 
 // Version changes whenever [Rewrite]'s output does. It belongs in cache keys.
-const Version = 7
+const Version = 8
 
 // The functions that a rewritten module imports from [Module]. The host does big
 // copies and fills itself, so that it can stop halfway.
@@ -53,6 +55,11 @@ func rewriteFor(architecture string, module []byte) ([]byte, []Segment, error) {
 	if !bytes.HasPrefix(module, []byte(header)) {
 		return nil, nil, errors.New("meter: not a WebAssembly module")
 	}
+	module, err := lowerUnwinding(module)
+	if err != nil {
+		return nil, nil, fmt.Errorf("meter: lowering exceptions: %w", err)
+	}
+
 	w := rewriter{avoidRemainders: architecture == "arm64"}
 	// Each returns its section's new content, or nil to leave the section out.
 	pending := map[byte]func(*reader) []byte{
@@ -107,17 +114,14 @@ func rewriteFor(architecture string, module []byte) ([]byte, []Segment, error) {
 
 // meterCode rewrites each body, and adds the helper functions.
 func (w *rewriter) meterCode(r *reader) []byte {
-	count := int(r.u32())
-	if count != len(w.typeOf) {
-		r.fail("the number of bodies is not the number of functions")
+	bodies := w.readBodies(r)
+	if r.err != nil {
 		return nil
 	}
 
 	// Decoded code is too big to keep, so each body is read once for its calls and once to rewrite it.
-	bodies := make([][]byte, count)
-	callees := make([][]int, count)
-	for place := range count {
-		bodies[place] = r.vector()
+	callees := make([][]int, len(bodies))
+	for place := range bodies {
 		body := &reader{data: bodies[place]}
 		callees[place] = w.callees(w.decode(body, place))
 		if body.err != nil {
@@ -126,7 +130,7 @@ func (w *rewriter) meterCode(r *reader) []byte {
 		}
 	}
 
-	out := appendUnsigned(nil, count+len(helperTypes))
+	out := appendUnsigned(nil, len(bodies)+len(helperTypes))
 	for place, recursive := range breakCycles(callees) {
 		f := w.decode(&reader{data: bodies[place]}, place)
 		w.rewriteFunction(f, recursive)

@@ -54,12 +54,12 @@ func rewritten(t *testing.T, original []byte) api.Function {
 	return instantiate(t, metered)
 }
 
-func instantiate(t *testing.T, metered []byte) api.Function {
+// newRuntime offers the meter's imports. A big copy or fill ends the guest with errTicked.
+func newRuntime(t *testing.T, tick func(context.Context)) wazero.Runtime {
 	t.Helper()
 	runtime := wazero.NewRuntime(t.Context())
 	t.Cleanup(func() { _ = runtime.Close(context.WithoutCancel(t.Context())) })
 
-	tick := func() { panic(errTicked) }
 	bulk := func(context.Context, uint32, uint32, uint32) { panic(errTicked) }
 	_, err := runtime.NewHostModuleBuilder(Module).
 		NewFunctionBuilder().WithFunc(tick).Export(Tick).
@@ -69,6 +69,12 @@ func instantiate(t *testing.T, metered []byte) api.Function {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return runtime
+}
+
+func instantiate(t *testing.T, metered []byte) api.Function {
+	t.Helper()
+	runtime := newRuntime(t, func(context.Context) { panic(errTicked) })
 	instance, err := runtime.Instantiate(t.Context(), metered)
 	if err != nil {
 		t.Fatal(err)

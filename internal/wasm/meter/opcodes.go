@@ -39,6 +39,7 @@ const (
 	opF32Const     = 0x43
 	opF64Const     = 0x44
 	opI32Eqz       = 0x45
+	opI32Eq        = 0x46
 	opI32Ne        = 0x47
 	opI32LtS       = 0x48
 	opI32GtU       = 0x4b
@@ -81,6 +82,7 @@ const (
 	simd        = 0x200
 	opV128Load  = simd + 0x00
 	opV128Store = simd + 0x0b
+	opV128Const = simd + 0x0c
 )
 
 func (op opcode) between(first, last opcode) bool { return op >= first && op <= last }

@@ -1,6 +1,6 @@
 package meter
 
-import "slices"
+import "strings"
 
 // Section ids.
 const (
@@ -22,8 +22,12 @@ const (
 const (
 	typeI32    = 0x7f
 	typeI64    = 0x7e
+	typeF32    = 0x7d
+	typeF64    = 0x7c
+	typeV128   = 0x7b
 	typeFunc   = 0x60
 	externFunc = 0
+	mutable    = 1
 )
 
 // These imports are added after the module's own.
@@ -60,56 +64,28 @@ var (
 	initialGlobals = [...]int64{fuel: fuelPerTick, callsLeft: 0, tableIsFull: 0}
 )
 
-type signature struct{ parameters, results int }
-
-// A rewriter knows the original module, as far as it has read it. A function's index counts the
-// imports first, and its place counts only the module's own functions.
+// A rewriter knows the original module, as far as it has read it.
 type rewriter struct {
+	layout
 	avoidRemainders bool
 
-	types     []signature
-	imports   int     // how many there are; all are functions
-	typeOf    []int64 // for each place
 	pages     int64   // the memory's first size
-	globals   int     // how many there are
 	inTable   []int64 // the new indexes of the functions that call_indirect can reach
 	firstSlot int64   // where in the table they start
 	segments  []Segment
 }
 
-// renumber gives a function's new index, once our imports have been added.
-func (w *rewriter) renumber(index int64) int64 {
-	if index < int64(w.imports) {
-		return index
-	}
-	return index + int64(len(hostImports))
-}
-
-// readFunction reads the index of a function of the original module, and returns its new index.
-func (w *rewriter) readFunction(r *reader) int64 {
-	return w.renumber(r.index(w.imports+len(w.typeOf), "function"))
-}
-
-// defined gives the place of the function with a new index, or -1 if it is an import or a helper.
-func (w *rewriter) defined(index int64) int {
-	place := int(index) - w.imports - len(hostImports)
-	if place < 0 || place >= len(w.typeOf) {
-		return -1
-	}
-	return place
-}
-
-func (w *rewriter) signatureOf(place int) signature { return w.types[w.typeOf[place]] }
-
 // global returns the index of an added global.
 func (w *rewriter) global(added int) int64 { return int64(w.globals + added) }
 
 // callHost returns a call of an added import.
-func (w *rewriter) callHost(added int) instruction { return with(opCall, int64(w.imports+added)) }
+func (w *rewriter) callHost(added int) instruction {
+	return with(opCall, int64(len(w.importTypes)+added))
+}
 
 // call returns a call of a helper function.
 func (w *rewriter) call(helper int) instruction {
-	return with(opCall, int64(w.imports+len(hostImports)+len(w.typeOf)+helper))
+	return with(opCall, int64(len(w.importTypes)+len(hostImports)+len(w.typeOf)+helper))
 }
 
 // extend starts a section's new content: the new count of its entries, and then those that it had.
@@ -121,43 +97,20 @@ func extend(count int, r *reader) []byte {
 func (w *rewriter) addTypes(r *reader) []byte {
 	count := int(r.u32())
 	out := extend(count+maxParameters+1, r)
-	for r.more() {
-		if r.byte() != typeFunc {
-			r.fail("a type that is not a function's")
-		}
-		parameters := r.vector()
-		results := r.vector()
-		w.types = append(w.types, signature{parameters: len(parameters), results: len(results)})
-	}
-	if len(w.types) != count {
-		r.fail("the number of types is wrong")
-	}
-
+	w.readTypes(r, count)
 	for parameters := range maxParameters + 1 {
-		out = append(out, typeFunc)
-		out = appendVector(out, slices.Repeat([]byte{typeI32}, parameters))
-		out = appendVector(out, nil) // It has no results.
+		out = appendType(out, signature{parameters: strings.Repeat(string(rune(typeI32)), parameters)})
 	}
 	return out
 }
 
 func (w *rewriter) addImports(r *reader) []byte {
-	w.imports = int(r.u32())
-	out := extend(w.imports+len(hostImports), r)
-	for i := 0; i < w.imports && r.err == nil; i++ {
-		r.vector() // the module that it comes from
-		name := r.vector()
-		if r.byte() != externFunc {
-			r.fail("the import %q is not a function", name)
-		}
-		r.u32() // its type
-	}
-
+	count := int(r.u32())
+	out := extend(count+len(hostImports), r)
+	w.readImports(r, count)
+	w.addedImports = len(hostImports)
 	for i, name := range hostImports {
-		out = appendVector(out, []byte(Module))
-		out = appendVector(out, []byte(name))
-		out = append(out, externFunc)
-		out = appendUnsigned(out, len(w.types)+hostTypes[i])
+		out = appendImport(out, imported{module: Module, name: name}, int64(len(w.types)+hostTypes[i]))
 	}
 	return out
 }
@@ -165,9 +118,7 @@ func (w *rewriter) addImports(r *reader) []byte {
 func (w *rewriter) addFunctions(r *reader) []byte {
 	count := int(r.u32())
 	out := extend(count+len(helperTypes), r)
-	for r.more() {
-		w.typeOf = append(w.typeOf, r.index(len(w.types), "type"))
-	}
+	w.readFunctions(r, count)
 	for _, parameters := range helperTypes {
 		out = appendUnsigned(out, len(w.types)+parameters)
 	}
@@ -175,37 +126,18 @@ func (w *rewriter) addFunctions(r *reader) []byte {
 }
 
 func (w *rewriter) addGlobals(r *reader) []byte {
-	const mutable = 1
 	w.globals = int(r.u32())
 	out := extend(w.globals+len(initialGlobals), r)
 	for _, value := range initialGlobals {
-		out = append(out, typeI32, mutable, opI32Const)
-		out = appendSigned(out, value)
-		out = append(out, opEnd)
+		out = appendGlobal(out, value)
 	}
 	return out
 }
 
 // renumberExports also adds [Probe].
 func (w *rewriter) renumberExports(r *reader) []byte {
-	out := appendUnsigned(nil, r.u32()+1)
-	out = appendExport(out, []byte(Probe), externFunc, w.call(nothing).arg)
-	for r.more() {
-		name := r.vector()
-		kind := r.byte()
-		index := int64(r.u32())
-		if kind == externFunc {
-			index = w.renumber(index)
-		}
-		out = appendExport(out, name, kind, index)
-	}
-	return out
-}
-
-func appendExport(out, name []byte, kind byte, index int64) []byte {
-	out = appendVector(out, name)
-	out = append(out, kind)
-	return appendUnsigned(out, index)
+	probe := export{name: Probe, kind: externFunc, index: w.call(nothing).arg}
+	return encodeExports(append(w.readExports(r), probe))
 }
 
 // takeData keeps the segments for the caller, and leaves the section out.

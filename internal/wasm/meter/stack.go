@@ -1,5 +1,7 @@
 package meter
 
+import "iter"
+
 // An access is a load or a store. Its fields are positions in the function's code.
 type access struct {
 	at      int // the load or store itself
@@ -9,30 +11,42 @@ type access struct {
 // accesses finds the loads and stores whose address comes from the same straight run of code.
 func (w *rewriter) accesses(f *function) []access {
 	var found []access
-	var stack []int // for each value, the position of the instruction that left it
-	for i, in := range f.code {
-		takes, leaves := w.stackEffect(in)
-		if takes == mayBranch || takes > len(stack) {
-			stack = stack[:0]
-		} else {
-			first := len(stack) - takes
-			if in.op.loads() || in.op.stores() {
-				found = append(found, access{at: i, address: stack[first]})
-			}
-			stack = stack[:first]
-		}
-		for range leaves {
-			stack = append(stack, i)
+	for at, address := range w.firstOperands(f) {
+		if f.code[at].op.loads() || f.code[at].op.stores() {
+			found = append(found, access{at: at, address: address})
 		}
 	}
 	return found
+}
+
+// firstOperands yields the position of each instruction whose first operand comes from the same straight
+// run of code, and the position of the instruction that left that operand.
+func (l *layout) firstOperands(f *function) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		var stack []int // for each value, the position of the instruction that left it
+		for i, in := range f.code {
+			takes, leaves := l.stackEffect(in)
+			if takes == mayBranch || takes > len(stack) {
+				stack = stack[:0]
+				takes = 0
+			}
+			first := len(stack) - takes
+			if takes > 0 && !yield(i, stack[first]) {
+				return
+			}
+			stack = stack[:first]
+			for range leaves {
+				stack = append(stack, i)
+			}
+		}
+	}
 }
 
 // mayBranch stands for the count of values that an instruction takes, if the stack cannot be followed past it.
 const mayBranch = -1
 
 // stackEffect says how many values an instruction takes from the stack, and how many it leaves there.
-func (w *rewriter) stackEffect(in instruction) (takes, leaves int) {
+func (l *layout) stackEffect(in instruction) (takes, leaves int) {
 	op := in.op
 	switch {
 	case op >= simd:
@@ -49,12 +63,15 @@ func (w *rewriter) stackEffect(in instruction) (takes, leaves int) {
 		return 2, 0
 	case op == opSelect:
 		return 3, 1
-	case op == opCall && w.defined(in.arg) >= 0:
-		callee := w.signatureOf(w.defined(in.arg))
-		return callee.parameters, callee.results
+	case op == opCall:
+		callee, known := l.signatureOf(in.arg)
+		if !known {
+			return mayBranch, 0
+		}
+		return len(callee.parameters), len(callee.results)
 	case op == opCallIndirect:
-		callee := w.types[in.arg]
-		return callee.parameters + 1, callee.results
+		callee := l.types[in.arg]
+		return len(callee.parameters) + 1, len(callee.results)
 	default:
 		return mayBranch, 0
 	}

@@ -13,17 +13,8 @@ const callsPerSlot = 16
 // declareElements notes what belongs in the table, and only declares it.
 func (w *rewriter) declareElements(r *reader) []byte {
 	const segments, declarative, funcRef = 1, 3, 0
-	if r.u32() != segments {
-		r.fail("there is not exactly one element segment")
-	}
-	w.firstSlot = r.activeOffset()
-	out := appendUnsigned([]byte{segments, declarative, funcRef}, r.u32())
-	for r.more() {
-		index := w.readFunction(r)
-		w.inTable = append(w.inTable, index)
-		out = appendUnsigned(out, index)
-	}
-	return out
+	w.firstSlot, w.inTable = w.readElements(r)
+	return appendIndexes([]byte{segments, declarative, funcRef}, w.inTable)
 }
 
 func (w *rewriter) meterIndirectCalls(f *function) {
