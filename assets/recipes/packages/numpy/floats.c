@@ -2,6 +2,7 @@
 // division by zero, or raises under errstate, as it does on a processor with flags.
 
 #include "floats.h"
+#include "wrapped.h"
 
 #include <float.h>
 #include <stdbool.h>
@@ -34,6 +35,12 @@ static bool only_chooses(const char *name)
 static bool can_underflow(const char *name)
 {
     return listed(name, " multiply divide square reciprocal power float_power exp exp2 ");
+}
+
+void mayfly_choose_flags(struct wrapped *ufunc)
+{
+    ufunc->raises_flags = !only_chooses(ufunc->name);
+    ufunc->can_underflow = can_underflow(ufunc->name);
 }
 
 // implied returns the flag that name(a, b) = result would have raised, or 0.
@@ -69,10 +76,12 @@ static inline double load(const char *address, int size)
 }
 
 // examine raises the flags that a block of results implies. Their operands must be intact.
-static void examine(const char *name, int inputs, int size, char **args, int count, const int *strides)
+static void examine(const struct wrapped *ufunc, char **args, int count, const int *strides)
 {
+    const int inputs = ufunc->inputs;
+    const int size = ufunc->input_size;
     const double least = size == sizeof(double) ? DBL_MIN : FLT_MIN;
-    const bool underflows = can_underflow(name);
+    const bool underflows = ufunc->can_underflow;
     const double least_ordinary = underflows ? least : 0;
     const char *out = args[inputs];
     for (int i = 0; i < count; i++) {
@@ -81,21 +90,21 @@ static void examine(const char *name, int inputs, int size, char **args, int cou
         if (!is_ordinary) {
             double a = load(args[0] + i * strides[0], size);
             double b = inputs == 2 ? load(args[1] + i * strides[1], size) : a;
-            mayfly_float_flags |= implied(name, underflows, a, b, result, least);
+            mayfly_float_flags |= implied(ufunc->name, underflows, a, b, result, least);
         }
         out += strides[inputs];
     }
 }
 
-// reduce runs a loop that folds its second input into one number. It must see all of
-// the input at once, since the order of a pairwise sum depends on the count.
-static void reduce(const char *name, int size, mayfly_loop *loop, char **args, long long count,
-                   const long long *strides, void *data)
+// The loop must see all of the input at once, since the order of a pairwise sum depends on the count.
+void mayfly_reduce_with_flags(const struct wrapped *ufunc, char **args, long long count, const long long *strides)
 {
+    const char *name = ufunc->name;
+    const int size = ufunc->input_size;
     const char *total = args[0];
     const char *items = args[1];
     double before = load(total, size);
-    loop(args, &count, strides, data);
+    mayfly_reduce(ufunc, args, count, strides);
     double result = load(total, size);
     if (isfinite(result)) {
         return;
@@ -130,19 +139,11 @@ static inline void copy_operands(double *buffer, const char *operands, int strid
     }
 }
 
-void mayfly_run_loop(const char *name, int inputs, int size, mayfly_loop *loop, char **args,
-                     long long count, const long long *strides, void *data)
+void mayfly_run_with_flags(const struct wrapped *ufunc, char **args, long long count, const long long *strides)
 {
-    enum { BLOCK = 1024, MAX_ARGS = 3 };
-    if (only_chooses(name)) {
-        loop(args, &count, strides, data);
-        return;
-    }
-    bool is_reduction = inputs == 2 && args[0] == args[2] && strides[0] == 0 && strides[2] == 0;
-    if (is_reduction) {
-        reduce(name, size, loop, args, count, strides, data);
-        return;
-    }
+    enum { BLOCK = 1024 };
+    const int inputs = ufunc->inputs;
+    const int size = ufunc->input_size;
 
     // The loop runs block by block, so that an operand that the result replaces can be kept.
     for (int done = 0; done < count; done += BLOCK) {
@@ -164,7 +165,7 @@ void mayfly_run_loop(const char *name, int inputs, int size, mayfly_loop *loop, 
                 steps[k] = size;
             }
         }
-        loop(given, &block, strides, data);
-        examine(name, inputs, size, seen, (int)block, steps);
+        ufunc->loop(given, &block, strides, ufunc->data);
+        examine(ufunc, seen, (int)block, steps);
     }
 }

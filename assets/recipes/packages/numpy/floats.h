@@ -59,11 +59,4 @@ static inline float mayfly_to_float(double x)
 // least is the least normal number of the result's type.
 void mayfly_infer(const char *name, double a, double b, double result, double least);
 
-typedef void mayfly_loop(char **args, const long long *count, const long long *strides, void *data);
-
-// mayfly_run_loop runs the loop of a ufunc with one or two inputs and one output, all
-// floats of the given size, and raises the flags that its results imply.
-void mayfly_run_loop(const char *name, int inputs, int size, mayfly_loop *loop, char **args,
-                     long long count, const long long *strides, void *data);
-
 #endif
