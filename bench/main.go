@@ -51,6 +51,7 @@ var sections = []struct {
 	{name: "csv", run: benchTables},
 	{name: "notebook", run: benchNotebooks},
 	{name: "pandas", run: benchPandas},
+	{name: "arrays", run: benchArrays},
 	{name: "serve", run: benchServe},
 	{name: "cluster", run: benchCluster},
 	{name: "release", run: benchRelease},
