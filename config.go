@@ -76,7 +76,7 @@ type GVisorConfig struct {
 	StreamInputs bool          `toml:"stream_inputs"`
 }
 
-// TablesConfig is for the host's CSV reader.
+// TablesConfig is for the host's reader of tables.
 type TablesConfig struct {
 	Cache int64 `toml:"cache"`
 }

@@ -3,6 +3,7 @@ package mayfly
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"strings"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
@@ -16,32 +17,36 @@ const (
 	describedRows    = 5
 	describedFlags   = 10
 	describedNotes   = 20
+	describedSheets  = 50
 	describedBytes   = 24 << 10
 )
 
-// A DescribeRequest is a CSV file to describe.
+// A DescribeRequest is a file to describe: CSV, an Excel workbook, Parquet, JSON or JSON Lines.
 type DescribeRequest struct {
 	File File
 	User string // as in a [Request]; later runs of the same user find the file parsed
-	// Options override the reader's guesses. They are those of mayfly.read_csv.
+	// Options override the reader's guesses. They are those of mayfly.read_table.
 	Options map[string]any
 	Slot    Slot // as in a [Request]
+	// Sheet names the sheet of a workbook to describe. It is the option "sheet".
+	Sheet string
 
 	// Notebook, if set, describes the file as that notebook's next step would find it. For a file that the notebook
 	// has, such as one that a step wrote, give only [File.Name].
 	Notebook string
 }
 
-// Describe reads a CSV file within the limits of a run, and runs no code. A file that
+// Describe reads a table within the limits of a run, and runs no code. A file that
 // cannot be read is an [ErrInvalidRequest].
 func (s *Sandbox) Describe(ctx context.Context, request DescribeRequest) (*Description, error) {
-	options := []byte("{}")
-	if len(request.Options) > 0 {
-		var err error
-		options, err = json.Marshal(request.Options)
-		if err != nil {
-			return nil, s.pipeline.Sanitizer.Error(invalid("the options: %v", err))
-		}
+	given := map[string]any{}
+	maps.Copy(given, request.Options)
+	if request.Sheet != "" {
+		given["sheet"] = request.Sheet
+	}
+	options, err := json.Marshal(given)
+	if err != nil {
+		return nil, s.pipeline.Sanitizer.Error(invalid("the options: %v", err))
 	}
 
 	var description *Description
@@ -73,6 +78,8 @@ func (d *describer) describe(ctx context.Context, input engines.Input, t *table.
 	description := &Description{
 		Name:         table.Visible(input.Name),
 		Bytes:        input.Size,
+		Format:       string(t.Format),
+		Sheet:        d.visible(t.Sheet),
 		Dialect:      Dialect(t.Dialect),
 		Rows:         t.Rows,
 		TotalColumns: len(t.Columns),
@@ -86,6 +93,10 @@ func (d *describer) describe(ctx context.Context, input engines.Input, t *table.
 		description.Notes = append(description.Notes, d.sanitizer.Data(note))
 	}
 	d.size = len(description.Pandas) + len(strings.Join(description.Notes, ""))
+	for _, sheet := range t.Sheets[:min(len(t.Sheets), describedSheets)] {
+		description.Sheets = append(description.Sheets, d.visible(sheet))
+	}
+	d.size += len(strings.Join(description.Sheets, ""))
 
 	for _, column := range t.Columns {
 		if len(description.Columns) == describedColumns || d.size > describedBytes || ctx.Err() != nil {

@@ -11,7 +11,14 @@ import (
 func (d *Description) String() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s: %d rows, %d columns, %s\n", shown(d.Name), d.Rows, d.TotalColumns, settings.Size(d.Bytes))
-	fmt.Fprintf(&out, "dialect: %s\n", d.Dialect.summary())
+	switch {
+	case d.Format == "csv", d.Format == "": // An older server gives no format, and describes only CSV.
+		fmt.Fprintf(&out, "dialect: %s\n", d.Dialect.summary())
+	case d.Sheet != "":
+		fmt.Fprintf(&out, "format: %s, sheet %s\n", d.Format, shown(d.Sheet))
+	default:
+		fmt.Fprintf(&out, "format: %s\n", d.Format)
+	}
 
 	out.WriteString("\ncolumns:\n")
 	for _, column := range d.Columns {

@@ -1,12 +1,18 @@
 package mayfly
 
-// A Description says what is in a CSV file. Every text from the file is cut to length,
+// A Description says what is in a table. Every text from the file is cut to length,
 // and has its control and invisible characters spelt out.
 type Description struct {
 	Name    string  `json:"name"`
 	Bytes   int64   `json:"bytes"`
+	Format  string  `json:"format"` // "csv", "xlsx", "parquet", "json" or "jsonl"
 	Dialect Dialect `json:"dialect"`
 	Rows    int     `json:"rows"`
+
+	// Sheet is the sheet of a workbook that is described, and Sheets are the first of all that it has. For JSON they
+	// are the arrays of rows inside an object.
+	Sheet  string   `json:"sheet,omitempty"`
+	Sheets []string `json:"sheets,omitempty"`
 
 	TotalColumns int                 `json:"total_columns"`
 	Columns      []ColumnDescription `json:"columns"` // the first of them
@@ -22,7 +28,7 @@ type Description struct {
 	TotalFlagged int           `json:"total_flagged"`
 }
 
-// A Dialect is how a CSV file is written.
+// A Dialect is how a CSV file is written. What does not apply to a file of another format is empty.
 type Dialect struct {
 	Delimiter string `json:"delimiter"`
 	Quote     string `json:"quote"`

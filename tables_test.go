@@ -124,3 +124,54 @@ func TestAChangedFileIsReadAgain(t *testing.T) {
 		}
 	}
 }
+
+// writtenFiles are those that internal/table/testdata/write_files.py has written, each under a new name.
+func writtenFiles(names map[string]string) (files []mayfly.File) {
+	for name, written := range names {
+		files = append(files, mayfly.File{Name: name, Path: "internal/table/testdata/files/" + written})
+	}
+	return files
+}
+
+func TestWorkbooksAndParquetInWasm(t *testing.T) {
+	checkWorkbooksAndParquet(t, mayfly.EngineWasm, testenv.NoDocker)
+}
+
+func TestWorkbooksAndParquetInAContainer(t *testing.T) {
+	checkWorkbooksAndParquet(t, mayfly.EngineGVisor, testenv.Docker(t))
+}
+
+func checkWorkbooksAndParquet(t *testing.T, engine, dockerHost string) {
+	const code = `import io, mayfly
+book = mayfly.read_table("book.xlsx", sheet_name="two rows")
+assert book.sheets[:2] == ["empty", "lookup"] and book["2024 H2"] == [4, 8]
+assert mayfly.read_table(io.BytesIO(open("book.xlsx", "rb").read())) == mayfly.read_table("sales.parquet")
+assert mayfly.sql("SELECT sum(paid) AS paid FROM book", sheet="merged")["paid"] == [15]
+str(mayfly.read_table("types.parquet")["zoned"][0]), mayfly.sql(
+    "SELECT sum(book.units * sales.price) AS n FROM book JOIN sales USING (region)")["n"]`
+	sandbox := start(t, func(c *mayfly.Config) { c.GVisor.Host = dockerHost })
+	files := writtenFiles(map[string]string{
+		"book.xlsx":     "layouts.xlsx",
+		"sales.parquet": "sales.snappy.parquet",
+		"types.parquet": "types.parquet",
+	})
+	result := run(t, sandbox, mayfly.Request{Code: code, Files: files, Engine: engine}, mayfly.StatusSuccess)
+	contains(t, result.Value.Text, "('2024-02-29 12:30:00+00:00', [28.5])")
+	contains(t, result.Stderr, `book.xlsx: this is the sheet "title"`)
+}
+
+func TestDescribeASheet(t *testing.T) {
+	request := mayfly.DescribeRequest{
+		File:    writtenFiles(map[string]string{"book.xlsx": "layouts.xlsx"})[0],
+		Sheet:   "totals",
+		Options: map[string]any{"skip_footer": 1, "types": map[string]string{"units": "float"}},
+	}
+	d, err := shared.Describe(t.Context(), request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if d.Format != "xlsx" || d.Sheet != "totals" || d.Sheets[1] != "lookup" || d.Rows != 3 {
+		t.Errorf("%+v", d)
+	}
+	contains(t, d.Pandas, `mayfly.read_table("book.xlsx", sheet="totals", skip_footer=1, types={"units": "float"})`)
+}

@@ -14,17 +14,19 @@ import (
 func (a *app) describeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "describe FILE",
-		Short: "Say what is in a CSV file, and how to load it",
-		Long: `Reads a CSV file as mayfly.read_csv would, and runs no code. It gives the dialect, each
-column's type, range and commonest values, a few rows, the reader's notes and the
-pandas call that loads the file. It is short enough to hand to a model.`,
+		Short: "Say what is in a table, and how to load it",
+		Long: `Reads a CSV, .xlsx, Parquet or JSON file as mayfly.read_table would, and runs no code. It
+gives the format, each column's type, range and commonest values, a few rows, the reader's
+notes and the call that loads the file. It is short enough to hand to a model.`,
 		Example: `  mayfly describe sales.csv
+  mayfly describe budget.xlsx --sheet 2025
   mayfly describe export.csv --option dayfirst=true --option 'delimiter=;' --json`,
 		Args: cobra.ExactArgs(1),
 	}
 	asJSON := command.Flags().Bool("json", false, "print one line of JSON")
+	sheet := command.Flags().String("sheet", "", "describe the workbook's sheet of this `NAME`")
 	pairs := command.Flags().StringArray("option", nil,
-		"override a guess with `NAME=VALUE`, as for mayfly.read_csv; may be repeated")
+		"override a guess with `NAME=VALUE`, as for mayfly.read_table; may be repeated")
 
 	command.RunE = a.withConfig(func(ctx context.Context, config mayfly.Config, args []string) error {
 		options, err := parseOptions(*pairs)
@@ -37,7 +39,7 @@ pandas call that loads the file. It is short enough to hand to a model.`,
 		}
 		defer sandbox.Close()
 
-		request := mayfly.DescribeRequest{File: mayfly.File{Path: args[0]}, Options: options}
+		request := mayfly.DescribeRequest{File: mayfly.File{Path: args[0]}, Options: options, Sheet: *sheet}
 		description, err := sandbox.Describe(ctx, request)
 		if err != nil {
 			return err

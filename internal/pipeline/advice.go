@@ -16,7 +16,7 @@ const unavailableType = "Unavailable"
 // substitutes say what the first target has in place of a module, "threads" or "processes".
 var substitutes = map[string]string{
 	"numpy":       "math, statistics and lists",
-	"pandas":      "mayfly.read_csv(name) and mayfly.sql(query), in which each CSV file is a table",
+	"pandas":      "mayfly.read_table(name) and mayfly.sql(query), for CSV, .xlsx, Parquet and JSON files",
 	"scipy":       "math and statistics",
 	"sklearn":     "statistics.linear_regression",
 	"statsmodels": "statistics.linear_regression",

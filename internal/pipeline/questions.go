@@ -35,11 +35,12 @@ var questions = guest.Questions[*conversation]{
 	// _run/wheels.py
 	"wheel": guest.NewQuestion(short, guest.Text, (*conversation).wheels),
 
-	// _tables/reader.py, _tables/columns.py and _tables/pandas_read_csv.py
-	"upload": guest.NewQuestion(textPiece, guest.Bytes, (*conversation).upload),
-	"table":  guest.NewQuestion(textPiece, decodeTableRequest, (*conversation).openTable),
-	"frame":  guest.NewQuestion(piece, decodeFrameRequest, (*conversation).openFrame),
-	"column": guest.NewQuestion(short, decodeColumnRequest, (*conversation).readColumn),
+	// _tables/reader.py, _tables/columns.py, _tables/pandas_read_csv.py and _tables/pandas_read_parquet.py
+	"upload":  guest.NewQuestion(textPiece, guest.Bytes, (*conversation).upload),
+	"table":   guest.NewQuestion(textPiece, decodeTableRequest, (*conversation).openTable),
+	"frame":   guest.NewQuestion(piece, decodeFrameRequest, (*conversation).openFrame),
+	"parquet": guest.NewQuestion(textPiece, decodeTableRequest, (*conversation).openParquet),
+	"column":  guest.NewQuestion(short, decodeColumnRequest, (*conversation).readColumn),
 
 	// _notebook/step.py
 	"restore": guest.NewQuestion(empty, guest.Bytes, inNotebook((*step).restore)),

@@ -111,12 +111,13 @@ func findTable(in *inputs, file File) (engines.Input, error) {
 	return input, nil
 }
 
-// readInput reads an input as mayfly.read_csv does.
+// readInput reads an input as mayfly.read_table does.
 func (t *tables) readInput(ctx context.Context, input engines.Input, optionsJSON []byte) (*table.Table, error) {
 	options, err := table.ParseOptions(optionsJSON)
 	if err != nil {
 		return nil, err
 	}
+	options.Extension = table.ExtensionOf(input.Name)
 	canonical, err := json.Marshal(options)
 	if err != nil {
 		return nil, err
@@ -139,9 +140,30 @@ func (t *tables) readBytes(ctx context.Context, data, optionsJSON []byte) (*tabl
 	if err != nil {
 		return nil, err
 	}
+	options.Extension = table.ExtensionOf(options.Extension) // The guest gives the file's name there.
 	read, err := table.Read(ctx, bytes.NewReader(data), int64(len(data)), options, &t.budget)
 	t.logIfPanic(ctx, err)
 	return read, err
+}
+
+// readRawParquet reads the columns for pandas.read_parquet, from an input or else from what the guest has sent.
+func (t *tables) readRawParquet(ctx context.Context, request tableRequest) (*table.Table, error) {
+	var names []string
+	if len(request.options) > piece || json.Unmarshal(request.options, &names) != nil {
+		return nil, table.Error("the columns are not a list of names")
+	}
+	if request.input == "" {
+		read, err := table.ReadRawParquet(ctx, bytes.NewReader(t.uploaded), int64(len(t.uploaded)), names, &t.budget)
+		t.logIfPanic(ctx, err)
+		return read, err
+	}
+	input, found := t.run.inputs.find(request.input)
+	if !found {
+		return nil, errNoSuchInput
+	}
+	return t.readCached(ctx, input, "parquet "+string(request.options), func() (*table.Table, error) {
+		return table.ReadRawParquet(ctx, input.Content, input.Size, names, &t.budget)
+	})
 }
 
 // readCached calls read unless the user has had the same content read in the same way.

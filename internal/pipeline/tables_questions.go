@@ -12,7 +12,10 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/table"
 )
 
-var errTableMemory = &guest.Refusal{Code: guest.OutOfMemory, Reason: table.ErrMemory.Error()}
+var (
+	errTableMemory = &guest.Refusal{Code: guest.OutOfMemory, Reason: table.ErrMemory.Error()}
+	errNoSuchInput = errors.New("there is no such input")
+)
 
 // upload takes more of a file that the code has made or changed. An empty piece discards what has come so far.
 func (c *conversation) upload(_ context.Context, more []byte) ([]byte, error) {
@@ -28,7 +31,7 @@ func (c *conversation) upload(_ context.Context, more []byte) ([]byte, error) {
 	return nil, nil
 }
 
-// A tableRequest asks for a file to be read as mayfly.read_csv does.
+// A tableRequest asks for a file to be read as mayfly.read_table does, or for pandas.read_parquet.
 type tableRequest struct {
 	input   string // empty for what was uploaded
 	options []byte // JSON
@@ -44,18 +47,27 @@ func decodeTableRequest(request []byte) (tableRequest, error) {
 
 func (c *conversation) openTable(ctx context.Context, request tableRequest) ([]byte, error) {
 	t := c.tables
-	defer t.discardUpload()
-
-	handle, err := t.open(func() (*table.Table, error) {
+	return t.answerWith(func() (*table.Table, error) {
 		if request.input == "" {
 			return t.readBytes(ctx, t.uploaded, request.options)
 		}
 		input, found := c.run.inputs.find(request.input)
 		if !found {
-			return nil, errors.New("there is no such input")
+			return nil, errNoSuchInput
 		}
 		return t.readInput(ctx, input, request.options)
 	})
+}
+
+// openParquet takes a list of columns, or null for all, in place of the options.
+func (c *conversation) openParquet(ctx context.Context, request tableRequest) ([]byte, error) {
+	return c.tables.answerWith(func() (*table.Table, error) { return c.tables.readRawParquet(ctx, request) })
+}
+
+// answerWith reads a table, and tells the guest of that or of why the file cannot be read.
+func (t *tables) answerWith(read func() (*table.Table, error)) ([]byte, error) {
+	defer t.discardUpload()
+	handle, err := t.open(read)
 	if fileError, ok := errors.AsType[table.Error](err); ok {
 		return json.Marshal(tableFailure{Error: fileError})
 	}
@@ -89,7 +101,7 @@ func decodeFrameRequest(request []byte) (frameRequest, error) {
 func (c *conversation) openFrame(ctx context.Context, request frameRequest) ([]byte, error) {
 	input, found := c.run.inputs.find(request.input)
 	if !found {
-		return nil, errors.New("there is no such input")
+		return nil, errNoSuchInput
 	}
 	t := c.tables
 	handle, err := t.open(func() (*table.Table, error) { return t.readInputAsPandas(ctx, input, request.delimiter) })
@@ -111,6 +123,9 @@ type tableAnswer struct {
 	// Each column is its name, its type, the length of its dictionary, and the size of each of its parts.
 	Columns [][]any  `json:"columns"`
 	Notes   []string `json:"notes"`
+	Sheets  []string `json:"sheets,omitempty"`
+
+	Schema *table.ParquetSchema `json:"schema,omitempty"`
 }
 
 func (t *tables) describeToGuest(handle int) ([]byte, error) {
@@ -123,16 +138,16 @@ func (t *tables) describeToGuest(handle int) ([]byte, error) {
 		Rows:    opened.Rows,
 		Columns: make([][]any, len(opened.Columns)),
 		Notes:   append([]string{}, opened.Notes...),
+		Sheets:  opened.Sheets,
+		Schema:  opened.Schema,
 	}
-	var nameBytes int64
 	for i, column := range opened.Columns {
-		nameBytes += int64(len(column.Name))
 		answer.Columns[i] = []any{column.Name, column.Type, column.Len()}
 		for _, part := range partsOf(column) {
 			answer.Columns[i] = append(answer.Columns[i], len(part))
 		}
 	}
-	if !t.fits(nameBytes * jsonExpansion) {
+	if !t.fits(opened.DescriptionSize() * jsonExpansion) {
 		return nil, errTableMemory
 	}
 	return json.Marshal(answer)

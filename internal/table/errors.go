@@ -26,7 +26,7 @@ type PanicError struct {
 }
 
 func (e *PanicError) Error() string {
-	return fmt.Sprintf("the CSV reader has a bug: %v", e.Cause)
+	return fmt.Sprintf("the reader of tables has a bug: %v", e.Cause)
 }
 
 // asPanicError wraps a recovered value. One that comes from a worker of inParallel is

@@ -23,14 +23,7 @@ func (r *reader) findLayout(rows []row, end int) (layout, error) {
 	}
 
 	l, header := r.measure(rows, r.hasHeader(rows))
-	if names == nil {
-		return l, r.makeColumns(header, l.width)
-	}
-	if len(names) != l.width {
-		return l, errorf("names has %d names, and the file has %d columns", len(names), l.width)
-	}
-	r.table.renamed = true
-	return l, r.makeColumns(names, l.width)
+	return l, r.nameColumns(header, l.width)
 }
 
 // skipTitles returns the rows without those above the table, which it tells of in a note.

@@ -74,10 +74,10 @@ func (d *draft) convert(decimal string) {
 	if d.mayBe(Integer, Float) && d.convertToNumbers(decimal) {
 		return
 	}
-	if d.mayBe(Boolean) && d.convertToBooleans() {
+	if d.mayBe(Boolean) && d.trust() == inferAny && d.convertToBooleans() {
 		return
 	}
-	if d.mayBe(Date, Datetime) && d.convertToDates() {
+	if d.mayBe(Date, Datetime) && d.trust() != inferNothing && d.convertToDates() {
 		return
 	}
 	if d.mayBe(Text) {
@@ -88,6 +88,14 @@ func (d *draft) convert(decimal string) {
 }
 
 func (d *draft) mayBe(types ...Type) bool { return d.wanted == "" || slices.Contains(types, d.wanted) }
+
+// trust says which types may be inferred. One that the options ask for always may.
+func (d *draft) trust() textTrust {
+	if d.wanted != "" {
+		return inferAny
+	}
+	return d.spelling.trust
+}
 
 // readsAmounts is false unless the options ask, since a program may take the signs off a column of text itself.
 func (d *draft) readsAmounts() bool { return d.options.Amounts || d.wanted != "" }
@@ -184,7 +192,6 @@ func (d *draft) hasWantedType(text string) bool {
 
 // fillNumbers replaces the column's codes and dictionary with the bits that each entry stands for.
 func (d *draft) fillNumbers(kind Type, bitsOf func(code int32) uint64) {
-	const bytesPerCell = 8 + 1
 	if !d.reserve(len(d.Codes), bytesPerCell) {
 		return
 	}
@@ -204,8 +211,9 @@ func (d *draft) fillNumbers(kind Type, bitsOf func(code int32) uint64) {
 
 	d.Numbers = make([]uint64, len(d.Codes))
 	absent := make([]bool, len(d.Codes))
+	d.Missing = 0
 	for row, code := range d.Codes {
-		if isValue[code] {
+		if code != missingCode && isValue[code] {
 			d.Numbers[row] = bitsOf(code)
 		} else {
 			absent[row] = true
@@ -263,6 +271,9 @@ func (d *draft) rememberMissing(entry []byte) {
 // renumber gives each row the new code of its entry, and counts the rows that become missing.
 func (d *draft) renumber(newCodes []int32) {
 	for row, code := range d.Codes {
+		if code == missingCode { // The file itself had no value there.
+			continue
+		}
 		d.Codes[row] = newCodes[code]
 		if newCodes[code] == missingCode {
 			d.Missing++

@@ -32,7 +32,7 @@ func (d *draft) parseNumbers() {
 	if d.options.Decimal != "," {
 		d.withPoint = d.parseWith('.')
 	}
-	if d.options.Decimal != "." {
+	if d.options.Decimal == "," || d.options.Decimal == "" && !d.spelling.storedFloat {
 		d.withComma = d.parseWith(',')
 	}
 }
@@ -126,11 +126,18 @@ func (d *draft) convertToNumbers(agreedMark string) bool {
 	if mark == "," {
 		column = d.withComma
 	}
+	if d.trust() != inferAny && !column.hasAmounts() {
+		d.offerNumbers()
+		return false
+	}
 	if column.hasAmounts() && !d.readsAmounts() {
 		d.offerAmounts(column)
 		return false
 	}
 	d.noteAmounts(column)
+	if d.spelling.storedText && d.wanted == "" && len(d.notes) == 0 {
+		d.note(`has numbers that the file stores as text, read as numbers: types={name: "text"} keeps them as they are`)
+	}
 
 	d.spelling.declaredFloat = d.wanted == Float
 	d.spelling.thousands = column.groupMark
@@ -138,7 +145,7 @@ func (d *draft) convertToNumbers(agreedMark string) bool {
 	if column.hasFloat {
 		d.spelling.decimal = mark
 	}
-	if d.wanted == Float || column.hasFloat {
+	if d.wanted == Float || column.hasFloat || d.wanted == "" && d.spelling.storedFloat {
 		d.fillNumbers(Float, func(code int32) uint64 { return column.numbers[code].floatBits() })
 	} else {
 		d.fillNumbers(Integer, func(code int32) uint64 { return column.numbers[code].bits })
@@ -148,6 +155,14 @@ func (d *draft) convertToNumbers(agreedMark string) bool {
 
 // amountsOption is in the note of each column that the option would convert. _tables/database.py looks for it.
 const amountsOption = "amounts=True"
+
+// offerNumbers is for a column that the file stores as text on purpose, as it may do for codes.
+func (d *draft) offerNumbers() {
+	d.notes = nil // They were about the numbers.
+	if !d.spelling.explained {
+		d.note(`is text in the file, though it looks like numbers: types={name: "float"} or "integer" reads it as those`)
+	}
+}
 
 // offerAmounts says why a column of amounts stays text.
 func (d *draft) offerAmounts(column *numberColumn) {

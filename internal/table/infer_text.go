@@ -4,7 +4,7 @@ import "strings"
 
 // keepAsText takes out the missing values. If the column looks like more than text, it says why it is not.
 func (d *draft) keepAsText() {
-	if d.wanted == "" && len(d.notes) == 0 {
+	if d.wanted == "" && len(d.notes) == 0 && d.trust() == inferAny {
 		d.explainText()
 	}
 	if d.wanted == Text || len(d.notes) > 0 {
@@ -40,6 +40,8 @@ func (d *draft) meansMissingAsText(entry []byte, keepNA bool) bool {
 	switch {
 	case d.options.Missing != nil:
 		return d.missingWords[string(entry)]
+	case d.spelling.trust != inferAny: // The file has its own way to say that a value is missing.
+		return false
 	case len(entry) > longestWord, d.wanted == Text:
 		return len(entry) == 0
 	case string(entry) != "NA":

@@ -31,7 +31,7 @@ func (t *Table) Suspects(ctx context.Context, limit int) (found []Suspect, total
 		return len(found) < limit
 	}
 
-	for _, title := range t.titles {
+	for _, title := range slices.Concat(t.titles, t.Sheets) {
 		if isWanted([]byte(title)) {
 			found = append(found, Suspect{Text: title})
 		}

@@ -8,6 +8,19 @@ import (
 	"strings"
 )
 
+// nameColumns makes the columns with the names that the options give, or else with those of the header.
+func (r *reader) nameColumns(header []string, width int) error {
+	names := r.options.Names
+	if names == nil {
+		return r.makeColumns(header, width)
+	}
+	if len(names) != width {
+		return errorf("names has %d names, and the file has %d columns", len(names), width)
+	}
+	r.table.renamed = true
+	return r.makeColumns(names, width)
+}
+
 // makeColumns gives the table its columns. There may be more or fewer names than columns.
 func (r *reader) makeColumns(given []string, width int) error {
 	if width > maxColumns {

@@ -8,10 +8,22 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/mayfly-sandbox/mayfly/internal/table/jsongrid"
 )
 
 // Options override the reader's guesses. One that is nil or empty leaves its matter to be guessed.
 type Options struct {
+	Format Format `json:"format,omitempty"`
+	// Extension is what [ExtensionOf] gives for the file's name.
+	Extension string `json:"extension,omitempty"`
+
+	Sheet      any    `json:"sheet,omitempty"` // a name, or a position from 0
+	HeaderRows int    `json:"header_rows,omitempty"`
+	SkipFooter *int   `json:"skip_footer,omitempty"`
+	Merged     string `json:"merged,omitempty"` // "repeat" or "first"
+	Orient     string `json:"orient,omitempty"` // "columns" or "index"
+
 	Delimiter string   `json:"delimiter,omitempty"`
 	Quote     *string  `json:"quote,omitempty"`  // points to "" for none
 	Escape    *string  `json:"escape,omitempty"` // points to "" for none
@@ -40,11 +52,18 @@ const (
 	refuseBadRows = "error"
 )
 
+// The values of [Options.Merged].
+const (
+	repeatMerged    = "repeat"
+	keepFirstMerged = "first"
+)
+
 const (
 	otherColumns    = "*"
 	maxOptionsBytes = 1 << 20
 	optionNames     = "delimiter, quote, escape, encoding, skip_rows, header, names, trim, bad_rows, " +
-		"decimal, thousands, dayfirst, missing, amounts, types"
+		"decimal, thousands, dayfirst, missing, amounts, types, " +
+		"format, sheet, header_rows, skip_footer, merged, orient"
 )
 
 var allTypes = []Type{Integer, Float, Boolean, Date, Datetime, Text}
@@ -87,11 +106,64 @@ func (o *Options) check() error {
 	case valueOf(o.SkipRows) < 0:
 		return Error("skip_rows is negative")
 	}
+	if err := o.checkFormatOptions(); err != nil {
+		return err
+	}
 	for _, name := range slices.Sorted(maps.Keys(o.Types)) {
 		wanted := o.Types[name]
 		if !slices.Contains(allTypes, wanted) {
 			return errorf("%s is not a type: use integer, float, boolean, date, datetime or text",
 				Quote(string(wanted)))
+		}
+	}
+	return nil
+}
+
+func (o *Options) checkFormatOptions() error {
+	switch o.Sheet.(type) {
+	case nil, string, float64:
+	default:
+		return Error("sheet must be one name, or a position from 0")
+	}
+	switch {
+	case o.Format != "" && !slices.Contains(allFormats, o.Format):
+		return Error(`format must be "csv", "xlsx", "parquet", "json" or "jsonl"`)
+	case o.HeaderRows < 0 || o.HeaderRows > maxSheetTitles:
+		return errorf("header_rows must be from 1 to %d", maxSheetTitles)
+	case valueOf(o.SkipFooter) < 0:
+		return Error("skip_footer is negative")
+	case !slices.Contains([]string{"", repeatMerged, keepFirstMerged}, o.Merged):
+		return Error(`merged must be "repeat" or "first"`)
+	case !slices.Contains([]string{"", jsongrid.ByColumns, jsongrid.ByIndex}, o.Orient):
+		return Error(`orient must be "columns" or "index"`)
+	}
+	return nil
+}
+
+// checkFor refuses an option that would do nothing to a file of some format.
+func (o *Options) checkFor(format Format) error {
+	isJSON := format == JSON || format == JSONLines
+	uses := []struct {
+		name           string
+		given, applies bool
+	}{
+		{name: "delimiter", given: o.Delimiter != "", applies: format == CSV},
+		{name: "quote", given: o.Quote != nil, applies: format == CSV},
+		{name: "escape", given: o.Escape != nil, applies: format == CSV},
+		{name: "trim", given: o.Trim != nil, applies: format == CSV},
+		{name: "bad_rows", given: o.BadRows != "", applies: format == CSV},
+		{name: "encoding", given: o.Encoding != "", applies: format == CSV || isJSON},
+		{name: "skip_rows", given: o.SkipRows != nil, applies: format == CSV || format == Workbook},
+		{name: "header", given: o.Header != nil, applies: format != Parquet},
+		{name: "sheet", given: o.Sheet != nil, applies: format == Workbook || isJSON},
+		{name: "header_rows", given: o.HeaderRows != 0, applies: format == Workbook},
+		{name: "skip_footer", given: o.SkipFooter != nil, applies: format == Workbook},
+		{name: "merged", given: o.Merged != "", applies: format == Workbook},
+		{name: "orient", given: o.Orient != "", applies: isJSON},
+	}
+	for _, use := range uses {
+		if use.given && !use.applies {
+			return errorf("it is %s, to which the option %s does not apply", format, use.name)
 		}
 	}
 	return nil

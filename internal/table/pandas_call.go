@@ -2,7 +2,9 @@ package table
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,6 +19,9 @@ var compressedName = regexp.MustCompile(`(?i)\.(gz|bz2|zip|xz|zst|tar)$`)
 // PandasCall returns Python that loads the file as it was read here, with the options that are given as JSON. That is
 // a call of pandas.read_csv if a short one can do it, and otherwise goes by way of this reader.
 func (t *Table) PandasCall(name, options string) string {
+	if t.Format != CSV {
+		return readTableCall(name, options)
+	}
 	if call, ok := t.readCSVCall(name); ok && len(call) <= maxCallLength {
 		return call
 	}
@@ -24,6 +29,42 @@ func (t *Table) PandasCall(name, options string) string {
 		return fmt.Sprintf("mayfly.read_csv(%s).to_pandas()", pythonString(name))
 	}
 	return fmt.Sprintf("mayfly.read_csv(%s, **json.loads(%s)).to_pandas()", pythonString(name), pythonString(options))
+}
+
+// readTableCall is for the other formats. pandas' own readers know nothing of titles, merged cells or nested objects.
+func readTableCall(name, options string) string {
+	var parsed map[string]any
+	_ = json.Unmarshal([]byte(options), &parsed) // The table was read with them.
+	all := []string{pythonString(name)}
+	for _, option := range slices.Sorted(maps.Keys(parsed)) {
+		all = append(all, option+"="+pythonValue(parsed[option]))
+	}
+	return "mayfly.read_table(" + strings.Join(all, ", ") + ").to_pandas()"
+}
+
+// pythonValue returns a Python literal for a value that was JSON.
+func pythonValue(value any) string {
+	var items []string
+	switch value := value.(type) {
+	case string:
+		return pythonString(value)
+	case bool:
+		return pythonBool(value)
+	case float64:
+		return formatFloat(value)
+	case []any:
+		for _, item := range value {
+			items = append(items, pythonValue(item))
+		}
+		return "[" + strings.Join(items, ", ") + "]"
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			items = append(items, pythonString(key)+": "+pythonValue(value[key]))
+		}
+		return pythonDict(items)
+	default:
+		return "None"
+	}
 }
 
 // readCSVCall returns false if pandas cannot be told to read the file in the same way.

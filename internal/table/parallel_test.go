@@ -23,7 +23,7 @@ func TestAPanicInTheReaderEndsOnlyThatRead(t *testing.T) {
 	_, strict := ReadAsPandas(t.Context(), content, content.Size(), ',', &Budget{Limit: 1 << 30})
 
 	for _, err := range []error{guessing, strict} {
-		if err == nil || err.Error() != "the CSV reader has a bug: planted" {
+		if err == nil || err.Error() != "the reader of tables has a bug: planted" {
 			t.Errorf("got %v", err)
 		}
 		panicked, ok := errors.AsType[*PanicError](err)

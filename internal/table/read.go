@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // defaultChunkSize is how much text a worker scans at a time. Tests use less, to put boundaries everywhere.
@@ -20,6 +21,9 @@ type reader struct {
 	options   *Options
 	budget    *Budget
 	chunkSize int64
+	fileSize  int64 // before anything is unpacked
+	// stop is why spend first failed. A format's package may report that as something else.
+	stop atomic.Pointer[error]
 
 	table  *Table
 	text   source // the file as UTF-8
@@ -42,14 +46,41 @@ func read(ctx context.Context, raw source, options Options, budget *Budget, chun
 	options.implyDecimal()
 
 	r := &reader{ctx: ctx, options: &options, budget: budget.remainder(), chunkSize: chunkSize, table: new(Table)}
+	r.fileSize = raw.size
 	unpacked, err := r.unpack(raw)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.readEncoded(unpacked); err != nil {
+	if err := r.readAnyFormat(unpacked); err != nil {
 		return nil, err
 	}
 	return r.table, budget.Take(r.table.Size())
+}
+
+func (r *reader) readAnyFormat(raw source) error {
+	format, err := r.formatOf(raw)
+	if err != nil {
+		return err
+	}
+	if err := r.options.checkFor(format); err != nil {
+		return err
+	}
+	r.table.Format = format
+
+	switch format {
+	case Workbook:
+		if err := r.readStored(func() error { return r.readWorkbook(raw) }); err != nil {
+			return err
+		}
+		r.table.reportTotalRow(leaveOutLastRow)
+	case Parquet:
+		err = r.readStored(func() error { return r.readParquet(raw) })
+	case JSON, JSONLines:
+		err = r.readStored(func() error { return r.readJSON(raw) })
+	default:
+		err = r.readEncoded(raw)
+	}
+	return err
 }
 
 // readEncoded finds out that a file is not UTF-8 by reading it as if it were, which spares the usual file a pass.
@@ -72,7 +103,7 @@ func (r *reader) readEncoded(raw source) error {
 		return err
 	}
 	r.budget.Refund(r.budget.Used() - usedBefore)
-	r.table = &Table{Dialect: Dialect{Gzip: r.table.Dialect.Gzip}}
+	r.table = &Table{Format: CSV, Dialect: Dialect{Gzip: r.table.Dialect.Gzip}}
 	r.table.note("it is not UTF-8, and was read as %s, which is a guess: if its text looks wrong, "+
 		`name another, as in encoding="cp1251" (Cyrillic), "cp1250" (Central European) or "cp949" (Korean)`, encoding)
 	return r.readAs(raw, encoding)
@@ -100,7 +131,7 @@ func (r *reader) readAs(raw source, encoding string) error {
 	if err := r.inferTypes(); err != nil {
 		return err
 	}
-	r.table.reportTotalRow()
+	r.table.reportTotalRow("leave it out of sums")
 	return nil
 }
 
@@ -127,12 +158,12 @@ func (r *reader) readBody() error {
 var totalLabels = []string{"total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "合計"}
 
 // reportTotalRow warns of a spreadsheet's last row of totals, which would double every sum.
-func (t *Table) reportTotalRow() {
+func (t *Table) reportTotalRow(remedy string) {
 	const (
 		fewestRows   = 3
 		labelColumns = 2 // a label stands in one of the first columns
 	)
-	if t.Rows < fewestRows {
+	if t.Rows < fewestRows || t.hasTotalsNote {
 		return
 	}
 	last := t.Rows - 1
@@ -142,7 +173,7 @@ func (t *Table) reportTotalRow() {
 		}
 		label, _ := c.Cell(last)
 		if slices.Contains(totalLabels, strings.ToLower(strings.Trim(label, ": "))) {
-			t.alarm("the last row is labelled %s, and was kept: leave it out of sums", Quote(label))
+			t.alarm("the last row is labelled %s, and was kept: %s", Quote(label), remedy)
 		}
 	}
 }

@@ -171,7 +171,7 @@ func TestNothingIsMisreadInSilence(t *testing.T) {
 			want: "q:text[“Good”|it’s|€5]",
 			note: "windows-1252",
 		},
-		{text: "PK\x03\x04", want: "error: it is not CSV but a zip"},
+		{text: "PK\x03\x04", want: "error: it is a zip archive"},
 		{text: zipped(late)[:100], want: "error: the file is damaged"},
 	})
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/mayfly-sandbox/mayfly/internal/table/grid"
 )
 
 const (
@@ -93,7 +95,7 @@ func (r *reader) readHead() error {
 
 var (
 	errNoRowEnds      = errorf("no row ends within its first %d MiB", maxRecord>>20)
-	errTooManyColumns = errorf("it has more than %d columns", maxColumns)
+	errTooManyColumns = Error(grid.ErrTooManyColumns.Error())
 )
 
 // loadHead reads the start of the text, and refuses what is plainly not a table.
@@ -106,7 +108,7 @@ func (r *reader) loadHead(size int64) (head, error) {
 	case err != nil:
 		return head{}, err
 	case looksBinary(text):
-		return head{}, Error("it is not CSV but binary data")
+		return head{}, notATable("binary data")
 	case isFarTooWide(text):
 		return head{}, errTooManyColumns
 	case len(text) > maxRecord && !bytes.ContainsAny(text[:maxRecord], lineEnds):
@@ -115,10 +117,19 @@ func (r *reader) loadHead(size int64) (head, error) {
 	return head{text: text, final: int64(len(text)) == r.text.size}, nil
 }
 
-// looksBinary is true if more than one in twenty of the first bytes is zero.
+// looksBinary is true if more than one in twenty of the first bytes is zero, or if they have as many different control
+// characters as compressed or encrypted data does. A table may use one or two of those as separators.
 func looksBinary(text []byte) bool {
+	const mostControls = 12
 	start := firstN(text, 4096)
-	return bytes.Count(start, []byte{0}) > len(start)/20+1
+	controls := map[byte]bool{}
+	for _, character := range start {
+		if character < ' ' {
+			controls[character] = true
+		}
+	}
+	isDense := bytes.Count(start, []byte{0}) > len(start)/20+1
+	return isDense || len(controls) > mostControls
 }
 
 // isFarTooWide is true if the first line has too many delimiters under any reading.

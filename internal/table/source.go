@@ -14,6 +14,10 @@ const (
 	alwaysUnpacked = 8 << 20
 )
 
+var errUnpacksTooFar = errorf("the file unpacks to more than %d times its size, which no real table does", maxInflation)
+
+func maxUnpacked(fileSize int64) int64 { return max(alwaysUnpacked, fileSize*maxInflation) }
+
 // A source is bytes that can be read at any offset.
 type source struct {
 	io.ReaderAt
@@ -69,8 +73,7 @@ func (r *reader) readAll(stream io.Reader, maxSize int64) ([]byte, error) {
 		all = all[:len(all)+n]
 		switch {
 		case int64(len(all)) > maxSize:
-			return nil, errorf("the file unpacks to more than %d times its size, which no real table does",
-				maxInflation)
+			return nil, errUnpacksTooFar
 		case err == io.EOF:
 			return all, nil
 		case err != nil:
@@ -81,51 +84,29 @@ func (r *reader) readAll(stream io.Reader, maxSize int64) ([]byte, error) {
 
 // spend charges the budget. It also fails if the context is done, since both mean that reading must stop.
 func (r *reader) spend(bytes int64) error {
-	if err := r.ctx.Err(); err != nil {
-		return err
+	err := r.ctx.Err()
+	if err == nil {
+		err = r.budget.Take(bytes)
 	}
-	return r.budget.Take(bytes)
+	if err != nil {
+		reason := err // Only this copy need be on the heap.
+		r.stop.CompareAndSwap(nil, &reason)
+	}
+	return err
 }
 
 func damaged(cause error) error { return errorf("the file is damaged: %v", cause) }
 
 const gzipMagic = "\x1f\x8b"
 
-// otherFormats are what people mistake for CSV.
-var otherFormats = []struct{ magic, description string }{
-	{magic: "PK\x03\x04", description: "a zip archive or an Excel workbook: use zipfile or openpyxl"},
-	{magic: "\xd0\xcf\x11\xe0", description: "an old Excel workbook: save it as .xlsx or CSV"},
-	{magic: "PAR1\x15", description: "Parquet: use pandas.read_parquet"},
-	{magic: "SQLite format 3\x00", description: "a SQLite database: use sqlite3"},
-	{magic: "%PDF-", description: "a PDF"},
-	{magic: "\x89PNG", description: "an image"},
-	{magic: "\xff\xd8\xff", description: "an image"},
-	{magic: "\xfd7zXZ\x00", description: "compressed with xz: pass lzma.open(name)"},
-	{magic: "BZh91AY", description: "compressed with bzip2: pass bz2.open(name)"},
-	{magic: "\x28\xb5\x2f\xfd", description: "compressed with zstd"},
-}
-
-// unpack undoes one layer of gzip, and refuses what is no text at all.
+// unpack undoes one layer of gzip.
 func (r *reader) unpack(raw source) (source, error) {
-	const longestMagic = 32
-	head, err := raw.read(nil, 0, longestMagic)
-	if err != nil {
-		return source{}, err
+	head, err := raw.read(nil, 0, int64(len(gzipMagic)))
+	if err != nil || string(head) != gzipMagic {
+		return raw, err
 	}
-	if bytes.HasPrefix(head, []byte(gzipMagic)) && !r.table.Dialect.Gzip {
-		r.table.Dialect.Gzip = true
-		unzipped, err := r.gunzip(raw)
-		if err != nil {
-			return source{}, err
-		}
-		return r.unpack(unzipped)
-	}
-	for _, format := range otherFormats {
-		if bytes.HasPrefix(head, []byte(format.magic)) {
-			return source{}, Error("it is not CSV but " + format.description)
-		}
-	}
-	return raw, nil
+	r.table.Dialect.Gzip = true
+	return r.gunzip(raw)
 }
 
 func (r *reader) gunzip(raw source) (source, error) {
@@ -133,6 +114,6 @@ func (r *reader) gunzip(raw source) (source, error) {
 	if err != nil {
 		return source{}, damaged(err)
 	}
-	unzipped, err := r.readAll(stream, max(alwaysUnpacked, raw.size*maxInflation))
+	unzipped, err := r.readAll(stream, maxUnpacked(raw.size))
 	return inMemory(unzipped), err
 }

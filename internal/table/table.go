@@ -1,9 +1,9 @@
-// Package table reads CSV files, as people really save them, into typed columns.
+// Package table reads CSV files, workbooks, Parquet and JSON, as people really save them, into typed columns.
 //
 // It serves hostile code on hostile files, so it stops when its context is done or its budget is spent. Where it
 // cannot be sure of a value it keeps the text, and says so in a note.
 //
-// [Read] works in these steps, each of which has a file of its own:
+// [Read] tells a file's format by its content (formats.go). It reads CSV in these steps, each in a file of its own:
 //
 //  1. Undo compression (source.go) and turn the bytes into UTF-8 (encoding.go).
 //  2. From a sample of the first rows (sample.go), guess the delimiter and the quote (dialect.go), and find the
@@ -12,6 +12,9 @@
 //     parsed on the way (segment.go). Any other column becomes a dictionary of its distinct texts.
 //  4. Join the chunks (gather.go).
 //  5. Infer the type of each remaining column from its dictionary (infer.go).
+//
+// The other formats store their values' types (stored.go). Each has a package that decodes it, and a file here that
+// finds the table in it: read_xlsx.go, read_parquet.go and read_json.go. Columns of text then go through step 5.
 //
 // [ReadAsPandas] is a second, strict reader (strict.go). It guesses nothing, and gives exactly what pandas would.
 package table
@@ -22,10 +25,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/mayfly-sandbox/mayfly/internal/table/grid"
 )
 
 const (
-	maxColumns = 16384   // as many as a spreadsheet has
+	maxColumns = grid.MaxColumns
 	maxRecord  = 8 << 20 // bytes
 	maxRows    = math.MaxInt32
 	maxNotes   = 50
@@ -46,7 +51,14 @@ const (
 
 // A Table is a file that has been read. It never changes afterwards, so runs can share it.
 type Table struct {
+	Format  Format
 	Dialect Dialect
+	// Sheet is the one of the Sheets that was read. In JSON they are the arrays of rows inside an object.
+	Sheet  string
+	Sheets []string
+	// Schema is set only by [ReadRawParquet].
+	Schema *ParquetSchema
+
 	Rows    int
 	Columns []*Column
 	// Notes say what was guessed or left as text, and which option overrides that.
@@ -58,6 +70,8 @@ type Table struct {
 	renamed bool     // a column's name is not as the header has it
 	uneven  bool     // a row or the header is wider than the table
 	quirks  quirks
+
+	hasTotalsNote bool
 }
 
 // A Dialect is how a file is written.
@@ -108,6 +122,12 @@ type spelling struct {
 	declaredFloat bool // its numbers may all look like integers
 	numberLike    bool // it is text that pandas might take for numbers
 	decimalPoint  bool // it has a point that cannot be a thousands separator
+
+	// These are for the formats that store their values' types.
+	trust       textTrust
+	storedFloat bool // some of its texts stand for floats, whose decimal mark is known
+	storedText  bool // some of them were text in the file
+	explained   bool // a note already says why it is text
 }
 
 // Roughly how many bytes a table and a column take besides their values.
@@ -118,13 +138,31 @@ const (
 
 // Size returns the bytes of memory that the table takes.
 func (t *Table) Size() int64 {
-	size := tableOverhead + sizeOfTexts(t.titles) + sizeOfTexts(t.Notes)
+	size := tableOverhead + sizeOfTexts(t.titles) + sizeOfTexts(t.Notes) + sizeOfTexts(t.Sheets)
+	if t.Schema != nil {
+		size += len(t.Schema.Pandas) + len(t.Schema.Attrs) + columnOverhead*len(t.Schema.Fields)
+	}
 	for _, c := range t.Columns {
 		size += columnOverhead + len(c.Name) + sizeOfTexts(c.spelling.missingWords)
 		size += 8*cap(c.Numbers) + cap(c.Absent)
 		size += 4*cap(c.Codes) + 4*cap(c.Offsets) + cap(c.Bytes)
 	}
 	return int64(size)
+}
+
+// DescriptionSize returns the bytes of text that a guest is told before it asks for any value.
+func (t *Table) DescriptionSize() int64 {
+	size := sizeOfTexts(t.Sheets)
+	for _, c := range t.Columns {
+		size += len(c.Name)
+	}
+	if t.Schema == nil {
+		return int64(size)
+	}
+	for _, field := range t.Schema.Fields {
+		size += len(field.Name) + len(field.Zone) + len(field.Extension)
+	}
+	return int64(size + len(t.Schema.Pandas) + len(t.Schema.Attrs))
 }
 
 func sizeOfTexts(texts []string) int {

@@ -80,9 +80,9 @@ import mayfly
 
 mayfly.sql('select sum("unit prize") from sales')
 
-# case: a file that is not CSV
+# case: a file that is not a table
 # input: a.csv = "PK\x03\x04"
-# error: ValueError: a.csv: it is not CSV but a zip archive
+# error: ValueError: a.csv: it is a zip archive or a workbook that cannot be opened
 import mayfly
 
 mayfly.read_csv("a.csv")

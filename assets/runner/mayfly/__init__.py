@@ -6,9 +6,9 @@ from mayfly._display.rich import display
 
 if TYPE_CHECKING:
     from mayfly._tables.sql import sql
-    from mayfly._tables.table import Table, read_csv
+    from mayfly._tables.table import Table, read_csv, read_table
 
-__all__ = ["Table", "display", "read_csv", "sql"]
+__all__ = ["Table", "display", "read_csv", "read_table", "sql"]
 
 
 def __getattr__(name: str) -> object:
@@ -18,5 +18,7 @@ def __getattr__(name: str) -> object:
     from mayfly._tables import sql as _sql
     from mayfly._tables import table as _table
 
-    globals().update(Table=_table.Table, read_csv=_table.read_csv, sql=_sql.sql)
+    globals().update(
+        Table=_table.Table, read_csv=_table.read_csv, read_table=_table.read_table, sql=_sql.sql
+    )
     return globals()[name]

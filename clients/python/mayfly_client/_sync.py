@@ -108,7 +108,10 @@ class Client:
         return parse_upload(response.json())
 
     def describe(self, file: Upload | str, *, user: str | None = None, **options: Any) -> JSON:
-        """Say what is in an uploaded CSV file. The options are those of `mayfly.read_csv`."""
+        """Say what is in an uploaded CSV, .xlsx, Parquet or JSON file.
+
+        The options are those of `mayfly.read_table`, such as `sheet="2025"`.
+        """
         response = self._send(protocol.file_call("GET", file, user, "/describe", options))
         return dict(response.json())
 

@@ -63,7 +63,8 @@ def _describe(server: Engines, files: Sequence[File | Upload], has_notebook: boo
         "Runs Python in a new sandbox, and returns what it printed and the value of its last "
         f"expression. {carrying} There is no network, and nothing can be installed.",
         f"Modules: {', '.join(['the standard library', *packages])}.",
-        'After "import mayfly", mayfly.sql("SELECT count(*) FROM \'a.csv\'") queries a CSV file.',
+        'After "import mayfly", mayfly.sql("SELECT count(*) FROM \'a.csv\'") queries a CSV, '
+        ".xlsx, Parquet or JSON file.",
         f"Limits: {seconds:g} s, {mebibytes} MiB.",
     ]
     if files:

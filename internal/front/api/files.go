@@ -81,6 +81,7 @@ func downloadFile(x *web.Exchange, user string) error {
 
 func describeFile(x *web.Exchange, user string) error {
 	request := mayfly.DescribeRequest{File: mayfly.File{ID: x.Request.PathValue("id")}, User: user}
+	request.Sheet = x.Request.URL.Query().Get("sheet")
 	if options := x.Request.URL.Query().Get("options"); options != "" {
 		if err := json.Unmarshal([]byte(options), &request.Options); err != nil {
 			return web.Refusal(http.StatusBadRequest, `"options" must be a JSON object, such as {"delimiter": ";"}`)

@@ -43,9 +43,14 @@ var (
 		kind:        "integer",
 		required:    true,
 	}
+	sheetParameter = parameter{
+		name:        "sheet",
+		description: "The sheet of a workbook to describe, if not the first",
+		kind:        "string",
+	}
 	optionsParameter = parameter{
 		name:        "options",
-		description: "A JSON object of the keywords of mayfly.read_csv, to override its guesses",
+		description: "A JSON object of the keywords of mayfly.read_table, to override its guesses",
 		kind:        "string",
 	}
 )

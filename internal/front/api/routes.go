@@ -136,11 +136,11 @@ var fileOperations = []operation{
 	},
 	{
 		id:      "describeFile",
-		summary: "Say what is in a CSV file",
+		summary: "Say what is in a CSV, .xlsx, Parquet or JSON file",
 		method:  "GET",
 		path:    "/v1/files/{id}/describe",
 		handle:  forUser(describeFile),
-		query:   []parameter{userParameter, optionsParameter},
+		query:   []parameter{userParameter, sheetParameter, optionsParameter},
 		gives:   mayfly.Description{},
 	},
 	{

@@ -11,9 +11,12 @@ import (
 )
 
 func (s *Session) describeFile(ctx context.Context, given arguments) (*sdk.CallToolResult, error) {
-	var name text
+	var name, sheet text
 	var options keywords
-	err := given.decode(field{name: "file", into: &name, required: true}, field{name: "options", into: &options})
+	err := given.decode(
+		field{name: "file", into: &name, required: true},
+		field{name: "sheet", into: &sheet},
+		field{name: "options", into: &options})
 	if err != nil {
 		return nil, err
 	}
@@ -29,6 +32,7 @@ func (s *Session) describeFile(ctx context.Context, given arguments) (*sdk.CallT
 			User:     s.User,
 			Notebook: s.Notebook,
 			Options:  options,
+			Sheet:    string(sheet),
 			Slot:     slot,
 		})
 	})

@@ -22,7 +22,8 @@ const (
 	maxListed = 30
 )
 
-const aboutTables = `For CSV files, "import mayfly" is the quickest way: mayfly.read_csv("a.csv") gives a table, and ` +
+const aboutTables = `For CSV, .xlsx, Parquet and JSON files, "import mayfly" is the quickest way: ` +
+	`mayfly.read_table("a.csv") gives a table, and ` +
 	`mayfly.sql("SELECT region, sum(amount) FROM 'a.csv' GROUP BY region") runs SQLite's SQL on it. ` +
 	`Call describe_file first to learn the columns.`
 

@@ -105,7 +105,7 @@ register_fields("Column", Column, lambda v: [list(v)], list)
 register_fields(
     "Table",
     Table,
-    lambda v: [{name: list(v[name]) for name in v.columns}, v.types, v.notes],
-    lambda data, kinds, notes: Table(dict(data), dict(kinds), notes),
+    lambda v: [{name: list(v[name]) for name in v.columns}, v.types, v.notes, *v.sheets],
+    lambda data, kinds, notes, *sheets: Table(dict(data), dict(kinds), notes, sheets),
     mutable=True,
 )

@@ -16,6 +16,7 @@ from mayfly._tables.written_form import columns_wanted_as_written
 # The type that SQLite is told for each of ours. For the rest it is TEXT.
 SQL_TYPES = {"integer": "INTEGER", "boolean": "INTEGER", "float": "REAL", "blob": "", "any": ""}
 MAX_COLUMNS = 2000  # SQLite's own limit
+WITH_SHEETS = (".xlsx", ".xlsm")
 NO_SUCH_TABLE = "no such table: "
 AMOUNTS_OPTION = "amounts=True"  # in the note of each column that the option would convert
 
@@ -34,7 +35,9 @@ def estimate_distinct(column: Column) -> int:
 class Database:
     """One query's connection. It learns which tables the query needs from SQLite's errors."""
 
-    def __init__(self, query: str, parameters: Parameters, given: dict[str, Any]) -> None:
+    def __init__(
+        self, query: str, parameters: Parameters, given: dict[str, Any], sheet: str | int | None
+    ) -> None:
         import _mayfly_sql
 
         self.connection = sqlite3.connect(":memory:")
@@ -44,6 +47,8 @@ class Database:
         self.given = {name.lower(): table for name, table in given.items()}
         self.tables: dict[str, Table] = {}  # those that the query has named
         self.notes: list[str] = []  # of those tables, as far as they matter to the query
+        self.sheet = sheet
+        self.sheet_is_used = False
         self.query = query
         self.parameters = parameters
         self.tokens = Tokens(query, parameters)
@@ -55,6 +60,8 @@ class Database:
             rows = cursor.fetchall()
         finally:
             self.checks.raise_problem()
+        if self.sheet is not None and not self.sheet_is_used:
+            raise sqlite3.OperationalError("sheet was given, and the query names no workbook")
         names = [without_checks(description[0]) for description in cursor.description or ()]
         result = table_of(names, [[row[i] for row in rows] for i in range(len(names))])
         result.notes = self.notes
@@ -101,8 +108,11 @@ class Database:
         return table
 
     def read_file(self, path: str) -> Table:
-        # Most files need only the first reading, which read_csv and describe share.
+        # Most files need only the first reading, which read_table and describe share.
         options: dict[str, object] = {}
+        if self.sheet is not None and path.lower().endswith(WITH_SHEETS):
+            options["sheet"] = self.sheet
+            self.sheet_is_used = True
         table = load(path, options)
         if any(AMOUNTS_OPTION in note for note in notes.for_query(table.notes, self.query)):
             options["amounts"] = True

@@ -9,7 +9,9 @@ from collections.abc import Iterable
 from mayfly._paths import DATA, walk
 from mayfly._tables.table import LISTED_NAMES
 
-EXTENSION = re.compile(r"(\.(csv|tsv|tab|psv|txt|dat))?(\.gz)?$", re.IGNORECASE)
+OTHER_FORMATS = "xlsx|xlsm|parquet|pq|json|jsonl|ndjson"
+EXTENSION = re.compile(rf"(\.(csv|tsv|tab|psv|txt|dat|{OTHER_FORMATS}))?(\.gz)?$", re.IGNORECASE)
+NOT_CSV = re.compile(rf"\.({OTHER_FORMATS})(\.gz)?$", re.IGNORECASE)
 NOT_IN_A_NAME = re.compile(r"\W")
 
 
@@ -52,6 +54,8 @@ def path_of_table(name: str, other_tables: Iterable[str]) -> str:
         return name
     files = paths_by_stem()
     paths = matching_paths(name, files)
+    # So sales is still sales.csv once the code has written sales.xlsx beside it.
+    paths = [path for path in paths if not NOT_CSV.search(path)] or paths
     if len(paths) == 1:
         return paths[0]
 

@@ -1,4 +1,4 @@
-"""Puts the options of read_csv in the host's terms. Models often write them as for pandas."""
+"""Puts the options of read_table in the host's terms. Models often write them as for pandas."""
 
 import datetime
 from collections.abc import Iterable
@@ -11,6 +11,8 @@ SYNONYMS = {
     "escapechar": "escape",
     "dtype": "types",
     "skiprows": "skip_rows",
+    "skipfooter": "skip_footer",
+    "sheet_name": "sheet",
     "na_values": "missing",
     "on_bad_lines": "bad_rows",
 }

@@ -29,6 +29,8 @@ class TableInfo:
         self.handle: int = answer["handle"]
         self.rows: int = answer["rows"]
         self.notes: list[str] = answer["notes"]
+        self.sheets: list[str] = answer.get("sheets", [])
+        self.schema: dict[str, Any] = answer.get("schema", {})  # of raw Parquet columns
         self.columns = [
             ColumnInfo(name, kind, entries, part_sizes)
             for name, kind, entries, *part_sizes in answer["columns"]
@@ -86,11 +88,11 @@ def label_of(source: Source) -> str:
     return "the file"
 
 
-def read(source: Source, options: dict[str, object]) -> TableInfo:
+def read(source: Source, options: object, question: str = "table") -> TableInfo:
     """Has the host parse a file. Raises ValueError if the file or the options are at fault."""
     encoded_options = json.dumps(options)  # If this fails, nothing must have been uploaded.
     name = send(source)
-    answer = json.loads(ask("table", _host.pack(name, encoded_options)))
+    answer = json.loads(ask(question, _host.pack(name, encoded_options)))
     if "error" in answer:
         raise ValueError(f"{label_of(source)}: {answer['error']}")
     return TableInfo(answer)

@@ -1,4 +1,4 @@
-"""mayfly.sql, which is SQLite over CSV files."""
+"""mayfly.sql, which is SQLite over the files that are tables."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,12 +11,14 @@ from mayfly._tables.values import sql_value
 
 
 def sql(query: str, params: Parameters = (), **tables: Any) -> Table:
-    """Runs a SQLite query, in which each CSV file is a table: sales, or 'sales 2024.csv'.
+    """Runs a SQLite query, in which each file is a table: sales, or 'sales 2024.xlsx'.
 
-    Keyword arguments are more tables, each a Table or a DataFrame. Dates are ISO text, and
+    The files may be CSV, .xlsx, Parquet or JSON, and sheet="name" picks a sheet of each workbook.
+    Other keyword arguments are more tables, each a Table or a DataFrame. Dates are ISO text, and
     booleans 0 and 1. Besides SQLite's own there are median, quantile(x, share), stddev, variance
     and corr. Computing with text that is not plainly a number is an error.
     """
+    sheet = tables.pop("sheet") if isinstance(tables.get("sheet"), (str, int)) else None
     for name, table in tables.items():
         if not isinstance(table, Table) and not is_pandas(table):
             raise TypeError(
@@ -24,7 +26,7 @@ def sql(query: str, params: Parameters = (), **tables: Any) -> Table:
                 "parameters go in params"
             )
 
-    database = Database(query, sql_parameters(params), tables)
+    database = Database(query, sql_parameters(params), tables, sheet)
     try:
         return database.answer()
     finally:

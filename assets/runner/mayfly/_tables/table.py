@@ -1,4 +1,4 @@
-"""Table and read_csv."""
+"""Table, read_table and read_csv."""
 
 import csv
 import io
@@ -30,11 +30,16 @@ class Table:
     """
 
     def __init__(
-        self, data: dict[str, Sequence[Any]], types: dict[str, str], notes: Sequence[str] = ()
+        self,
+        data: dict[str, Sequence[Any]],
+        types: dict[str, str],
+        notes: Sequence[str] = (),
+        sheets: Sequence[str] = (),
     ) -> None:
         self._data = data
         self.types = types
         self.notes = list(notes)
+        self.sheets = list(sheets)  # all that the file has
 
     @property
     def columns(self) -> list[str]:
@@ -63,7 +68,7 @@ class Table:
     def __getitem__(self, key: str | int | slice) -> object:
         if isinstance(key, slice):
             data = {name: column[key] for name, column in self._data.items()}
-            return Table(data, self.types, self.notes)
+            return Table(data, self.types, self.notes, self.sheets)
         if isinstance(key, int):
             row = range(len(self))[key]  # This checks the index, and counts from the end too.
             return {name: column[row] for name, column in self._data.items()}
@@ -155,6 +160,19 @@ def shown(value: object) -> str:
     return text
 
 
+def read_table(name: reader.Source, **options: Any) -> Table:
+    """Reads a CSV, .xlsx, Parquet, JSON or JSON Lines file, which it tells by its content.
+
+    What it had to guess or leave out is in .notes, and is written to stderr.
+
+    sheet picks one of .sheets, by name or by position from 0. A workbook also takes skip_rows,
+    header_rows, skip_footer and merged, and JSON takes orient. For the rest, see read_csv.
+    """
+    table = load(name, options)
+    _notes.tell(reader.label_of(name), table.notes)
+    return table
+
+
 def read_csv(name: reader.Source, **options: Any) -> Table:
     """Reads a CSV file, working out its dialect and its columns' types.
 
@@ -164,15 +182,14 @@ def read_csv(name: reader.Source, **options: Any) -> Table:
     names, trim, bad_rows, decimal, thousands, dayfirst, missing and types. With amounts=True,
     cells such as $3.50, 12% and (300) are numbers, as they are in sql.
     """
-    table = load(name, options)
-    _notes.tell(reader.label_of(name), table.notes)
-    return table
+    return read_table(name, **options)
 
 
 def load(source: reader.Source, options: dict[str, Any]) -> Table:
-    """Is read_csv, but writes no notes."""
-    info = reader.read(source, normalized(options))
+    """Is read_table, but writes no notes."""
+    # The host does not know the name of a file that the code has written, and takes its extension.
+    info = reader.read(source, {**normalized(options), "extension": reader.label_of(source)})
     columns = [Column(info, number) for number in range(len(info.columns))]
     data: dict[str, Sequence[Any]] = {column.name: column for column in columns}
     types = {column.name: column.type for column in columns}
-    return Table(data, types, info.notes)
+    return Table(data, types, info.notes, info.sheets)
