@@ -44,7 +44,7 @@ DOUBLE_REWRITES = [(r"\bREAL *\(", "DBLE("), (r"\bAIMAG *\(", "DIMAG(")]
 NEW_INTEGERS = r"\b(?:CEILING|EXPONENT|MAXLOC|SECTION\d)\b"
 
 # The arrays that LAPACK assigns to by the section. Any other name with a colon is a string.
-SECTION_ASSIGNMENT = r"(IF\( \w+ \) )?((?:[IR]?WORK|[AHSZ])\([^=]*:[^=]*\)) = (.*)"
+SECTION_ASSIGNMENT = r"(IF\( \w+ \) )?(?P<target>([IR]?WORK|[AHSZ])\([^=]*:[^=]*\)) = .*"
 SECTION = r"([\w+*-]+):([\w+*-]+)"
 
 
@@ -151,15 +151,14 @@ def replace_sections(statement: str) -> list[str]:
     if not found:
         return [statement]
 
-    def one_element(expression: str) -> str:
+    def one_element(subscripts: re.Match[str]) -> str:
         numbers = itertools.count()
-        return re.sub(SECTION, lambda part: f"{part[1]}+SECTION{next(numbers)}", expression)
+        return re.sub(SECTION, lambda part: f"{part[1]}+SECTION{next(numbers)}", subscripts[0])
 
     # The loops run backwards, since the right side may use the section's first element throughout.
-    condition, target, value = found.groups(default="")
-    bounds = enumerate(re.findall(SECTION, target))
+    bounds = enumerate(re.findall(SECTION, found["target"]))
     loops = [f"DO SECTION{n} = {last}-({first}), 0, -1" for n, (first, last) in bounds]
-    assignment = f"{condition}{one_element(target)} = {one_element(value)}"
+    assignment = re.sub(r"\([^()]*\)", one_element, statement)
     return [*loops, assignment, *["END DO"] * len(loops)]
 
 
@@ -174,7 +173,7 @@ def hide_recursion(statements: list[str]) -> list[str]:
     if not found:
         return statements
     name = found[2]
-    body = [re.sub(rf"\b{name}\b", name + RECURSION_SUFFIX, line) for line in statements[1:]]
+    body = [re.sub(rf"(?<!')\b{name}\b", name + RECURSION_SUFFIX, line) for line in statements[1:]]
     return [found[1], *body]
 
 
