@@ -68,6 +68,23 @@ func (l *layout) readFunctions(r *reader, count int) {
 	}
 }
 
+// readGlobals reads the entries of the global section.
+func (l *layout) readGlobals(r *reader, count int) {
+	for r.more() {
+		r.take(2) // its type, and whether it is mutable
+		op := r.byte()
+		r.signed()
+		end := r.byte()
+		if op != opI32Const && op != opI64Const || end != opEnd {
+			r.fail("a global does not start as a constant integer")
+		}
+		l.globals++
+	}
+	if l.globals != count {
+		r.fail("the number of globals is wrong")
+	}
+}
+
 // readExports reads the export section. It gives functions their new indexes.
 func (l *layout) readExports(r *reader) []export {
 	var exports []export

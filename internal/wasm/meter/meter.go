@@ -9,8 +9,8 @@
 //
 // The rewritten module is also quick to instantiate: it has no data to copy, and
 // fills its function table as it goes. And its code is put in the shapes that wazero
-// compiles best, which pays for the fuel several times over. On arm64 one instruction that
-// wazero compiles wrongly, the remainder, is replaced.
+// compiles best, which pays for the fuel several times over. What wazero compiles
+// wrongly is replaced: see remainder.go for arm64, and eviction.go for amd64.
 //
 // Before all that, a pass of its own lowers C++ exceptions and longjmp to plain code: see unwind.go.
 package meter
@@ -23,7 +23,7 @@ import (
 )
 
 // Version changes whenever [Rewrite]'s output does. It belongs in cache keys.
-const Version = 8
+const Version = 9
 
 // The functions that a rewritten module imports from [Module]. The host does big
 // copies and fills itself, so that it can stop halfway.
@@ -60,7 +60,7 @@ func rewriteFor(architecture string, module []byte) ([]byte, []Segment, error) {
 		return nil, nil, fmt.Errorf("meter: lowering exceptions: %w", err)
 	}
 
-	w := rewriter{avoidRemainders: architecture == "arm64"}
+	w := rewriter{architecture: architecture}
 	// Each returns its section's new content, or nil to leave the section out.
 	pending := map[byte]func(*reader) []byte{
 		typeSection:     w.addTypes,
@@ -133,7 +133,7 @@ func (w *rewriter) meterCode(r *reader) []byte {
 	out := appendUnsigned(nil, len(bodies)+len(helperTypes))
 	for place, recursive := range breakCycles(callees) {
 		f := w.decode(&reader{data: bodies[place]}, place)
-		w.rewriteFunction(f, recursive)
+		w.rewriteFunction(f, place, recursive)
 		out = appendVector(out, f.encode())
 	}
 	for _, helper := range w.defineHelpers() {
@@ -143,11 +143,14 @@ func (w *rewriter) meterCode(r *reader) []byte {
 }
 
 // rewriteFunction makes each pass over one of the module's own functions.
-func (w *rewriter) rewriteFunction(f *function, recursive bool) {
+func (w *rewriter) rewriteFunction(f *function, place int, recursive bool) {
+	if w.architecture == "amd64" {
+		w.avoidEvictions(f, w.types[w.typeOf[place]].parameters)
+	}
 	hideSparePage(f)
 	w.meterIndirectCalls(f)
 	w.shareChecks(f)
-	if w.avoidRemainders {
+	if w.architecture == "arm64" {
 		replaceRemainders(f)
 	}
 	fuseBranches(f)

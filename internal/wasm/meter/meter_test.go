@@ -19,7 +19,6 @@ func module(bodies ...[]byte) []byte {
 
 // moduleOfType is module for functions, and locals, of other types.
 func moduleOfType(functionType []byte, localType byte, bodies ...[]byte) []byte {
-	const funcRef = 0x70
 	count := byte(len(bodies))
 	code := []byte{count}
 	elements := []byte{1, 0, opI32Const, 1, opEnd, count}
@@ -32,7 +31,7 @@ func moduleOfType(functionType []byte, localType byte, bodies ...[]byte) []byte 
 	out = appendSection(out, typeSection, append([]byte{1}, functionType...))
 	out = appendSection(out, importSection, []byte{0})
 	out = appendSection(out, functionSection, appendVector(nil, make([]byte, count)))
-	out = appendSection(out, tableSection, []byte{1, funcRef, 0, count + 1})
+	out = appendSection(out, tableSection, []byte{1, funcRefType, 0, count + 1})
 	out = appendSection(out, memorySection, []byte{1, 0, 1})
 	out = appendSection(out, globalSection, []byte{1, typeI32, 1, opI32Const, 0, opEnd})
 	out = appendSection(out, exportSection, []byte{1, 1, 'f', externFunc, 0})
@@ -40,7 +39,10 @@ func moduleOfType(functionType []byte, localType byte, bodies ...[]byte) []byte 
 	return appendSection(out, codeSection, code)
 }
 
-const blockEmpty = 0x40
+const (
+	blockEmpty  = 0x40
+	funcRefType = 0x70
+)
 
 var errTicked = errors.New("ticked")
 

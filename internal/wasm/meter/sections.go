@@ -67,7 +67,7 @@ var (
 // A rewriter knows the original module, as far as it has read it.
 type rewriter struct {
 	layout
-	avoidRemainders bool
+	architecture string // as Go names it
 
 	pages     int64   // the memory's first size
 	inTable   []int64 // the new indexes of the functions that call_indirect can reach
@@ -126,8 +126,9 @@ func (w *rewriter) addFunctions(r *reader) []byte {
 }
 
 func (w *rewriter) addGlobals(r *reader) []byte {
-	w.globals = int(r.u32())
-	out := extend(w.globals+len(initialGlobals), r)
+	count := int(r.u32())
+	out := extend(count+len(initialGlobals), r)
+	w.readGlobals(r, count)
 	for _, value := range initialGlobals {
 		out = appendGlobal(out, value)
 	}

@@ -11,6 +11,7 @@ const (
 	simdUnary       simdForm = '1'
 	simdBinary      simdForm = '2'
 	simdTernary     simdForm = '3'
+	simdTest        simdForm = 't' // It makes an i32 of a vector.
 	simdConstant    simdForm = 'c' // Sixteen bytes follow.
 	simdShuffle     simdForm = 'x' // Sixteen bytes follow.
 	simdExtractLane simdForm = 'e' // A lane follows.
@@ -28,14 +29,14 @@ const simdForms = "" +
 	"rer2222222222222" + // 0x20
 	"2222222222222222" + // 0x30
 	"2222222222222122" + // 0x40
-	"2231llllssssLL11" + // 0x50
-	"1111122111122222" + // 0x60
+	"223tllllssssLL11" + // 0x50
+	"111tt22111122222" + // 0x60
 	"2222112222121111" + // 0x70
-	"1121122111122222" + // 0x80
+	"112tt22111122222" + // 0x80
 	"2222122222.22222" + // 0x90
-	"11.11..11112222." + // 0xa0
+	"11.tt..11112222." + // 0xa0
 	".2...222222.2222" + // 0xb0
-	"11.11..11112222." + // 0xc0
+	"11.tt..11112222." + // 0xc0
 	".2...22222222222" + // 0xd0
 	"11.12222222211.1" + // 0xe0
 	"2222222211111111" //   0xf0
@@ -63,7 +64,7 @@ func (form simdForm) stackEffect() (takes, leaves int) {
 	switch form {
 	case simdConstant:
 		return 0, 1
-	case simdUnary, simdExtractLane, simdLoad:
+	case simdUnary, simdTest, simdExtractLane, simdLoad:
 		return 1, 1
 	case simdBinary, simdShuffle, simdReplaceLane, simdLoadLane:
 		return 2, 1

@@ -91,7 +91,7 @@ func (l *lowering) readRest() error {
 		return err
 	}
 	return errors.Join(
-		l.read(globalSection, l.readGlobals),
+		l.read(globalSection, l.readStackPointer),
 		l.read(exportSection, func(r *reader) { l.exports = l.readExports(r) }),
 		l.read(elementSection, l.readTable),
 		l.read(codeSection, func(r *reader) { l.bodies = l.readBodies(r) }),
@@ -112,11 +112,12 @@ func (l *lowering) read(id byte, read func(*reader)) error {
 	return nil
 }
 
-func (l *lowering) readGlobals(r *reader) {
-	l.globals = int(r.u32())
-	if l.globals == 0 || !bytes.HasPrefix(r.data, []byte{typeI32, mutable}) {
+func (l *lowering) readStackPointer(r *reader) {
+	count := int(r.u32())
+	if !bytes.HasPrefix(r.data, []byte{typeI32, mutable}) {
 		r.fail("the first global is not a stack pointer")
 	}
+	l.readGlobals(r, count)
 }
 
 func (l *lowering) readTable(r *reader) {
