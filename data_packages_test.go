@@ -67,7 +67,8 @@ func TestDataPackagesLackNoFile(t *testing.T) {
 	const code = `import importlib.util, pathlib
 
 packages = """dateutil et_xmlfile jinja2 markupsafe mpmath numpy openpyxl
-    pandas pytz sortedcontainers sympy tabulate yaml"""
+    pandas pytz sortedcontainers sympy tabulate yaml
+    PIL charset_normalizer docx narwhals pptx pypdf xlrd xlsxwriter"""
 tools = {"tests", "benchmarks", "f2py", "include", "_pyinstaller", "_examples", "npy-pkg-config", "pkgconfig"}
 code = {".py", ".pyc", ".pyi", ".so", ".a", ".c", ".h", ".pxd", ".pyx", ".pxi", ".in"}
 for package in packages.split():

@@ -57,10 +57,7 @@ np.lib.stride_tricks.as_strided(np.ones(1), (2,), (2**30,)).sum()
 
 # case: pandas' advice to use pip says what works instead
 # status: failed
-# message: Without lxml, pass parser="etree" for XML, and use html.parser for HTML. Nothing can be installed.
-import io
+# message: Without pytables, use CSV, pickle or sqlite3. Nothing can be installed.
 import pandas as pd
 
-xml = "<rows><row><n>1</n></row></rows>"
-assert pd.read_xml(io.StringIO(xml), parser="etree").n[0] == 1
-pd.read_html(io.StringIO("<table></table>"))
+pd.DataFrame({"n": [1]}).to_hdf("a.h5", key="a")

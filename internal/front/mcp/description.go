@@ -32,7 +32,8 @@ var (
 	assumedPackages = []string{"numpy", "pandas", "matplotlib"}
 
 	// popularPackages come first, so that they are named even if the list is cut.
-	popularPackages = slices.Concat(assumedPackages, []string{"scipy", "seaborn", "sklearn", "statsmodels"})
+	popularPackages = slices.Concat(assumedPackages, strings.Fields(`
+		scipy seaborn sklearn statsmodels openpyxl xlsxwriter docx pptx reportlab pypdf plotly PIL`))
 )
 
 // A setting is all that the description of run_python depends on.
