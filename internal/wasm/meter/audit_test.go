@@ -173,7 +173,7 @@ type audit struct {
 
 // unchecked counts those ways by kind.
 func unchecked(module []byte) map[string]int {
-	const addedGlobals, addedFunctions = 3, 6
+	const addedGlobals = 3
 	sections := map[byte]cursor{}
 	for c := cursor(module[8:]); len(c) > 0; {
 		id := c.take(1)[0]
@@ -184,10 +184,11 @@ func unchecked(module []byte) map[string]int {
 	bodies := sections[10]
 
 	functions := bodies.number()
+	importCount := imports.number()
 	a := audit{
-		imports:     imports.number(),
+		imports:     importCount,
 		fuel:        globals.number() - addedGlobals,
-		firstHelper: functions - addedFunctions,
+		firstHelper: firstHelper(sections[7], importCount, functions),
 		found:       map[string]int{},
 		callees:     make([][]int, functions),
 	}
@@ -198,6 +199,19 @@ func unchecked(module []byte) map[string]int {
 		a.found["a cycle of calls"] = count
 	}
 	return a.found
+}
+
+// firstHelper finds the helpers by the seventh, which is exported. A module that has none is all its own.
+func firstHelper(exports cursor, imports, functions int) int {
+	for range exports.number() {
+		name := exports.take(exports.number())
+		exports.take(1)
+		index := exports.number()
+		if string(name) == "meter_probe" {
+			return index - imports - 6
+		}
+	}
+	return functions
 }
 
 func (a *audit) callOfHelper(n int) word {
@@ -225,7 +239,8 @@ func (a *audit) checkFunction(place int, code []word) {
 		case specCallIndirect:
 			a.countIf(!a.callIsCounted(code, i), "a call through the table")
 		case specGlobalSet:
-			a.countIf(isOriginal && w.arg >= a.fuel && !hasAt(code, i-3, decrement(w.arg)), "a write to the fuel")
+			isFuel := w.arg == a.fuel || w.arg == a.fuel+1
+			a.countIf(isOriginal && isFuel && !hasAt(code, i-3, decrement(w.arg)), "a write to the fuel")
 		case specI32RemS, specI32RemU, specI64RemS, specI64RemU:
 			a.found["a remainder"]++
 		case specPrefix:
@@ -247,10 +262,10 @@ func (a *audit) loopBurns(code []word, start, end int) bool {
 	return hasAt(code, start+1, head) && hasAt(code, end-len(tail), tail)
 }
 
-// callIsCounted expects the count, and then an arm of three instructions whose second calls the fourth helper.
+// callIsCounted expects the count, and then an arm that calls the fourth helper, and the slot.
 func (a *audit) callIsCounted(code []word, at int) bool {
 	count := decrement(a.fuel+1, orElse...)
-	return hasAt(code, at-3-len(count), count) && code[at-2] == a.callOfHelper(3)
+	return hasAt(code, at-3-len(count), count) && code[at-3] == a.callOfHelper(3)
 }
 
 // countInCycles takes away functions that nothing calls. Any that are left are in a cycle, or behind one.

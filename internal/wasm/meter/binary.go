@@ -40,6 +40,16 @@ func (r *reader) take(n int) []byte {
 	return taken
 }
 
+// entries reads a count, and then has a function read that many entries, which must be all that is left.
+func (r *reader) entries(readEntry func(*reader)) {
+	for count := r.u32(); count > 0 && r.err == nil; count-- {
+		readEntry(r)
+	}
+	if r.more() {
+		r.fail("bytes after the last entry")
+	}
+}
+
 // rest reads all that is left.
 func (r *reader) rest() []byte { return r.take(len(r.data)) }
 
@@ -123,9 +133,4 @@ func appendSigned(out []byte, value int64) []byte {
 func appendVector(out, content []byte) []byte {
 	out = appendUnsigned(out, len(content))
 	return append(out, content...)
-}
-
-func appendSection(out []byte, id byte, content []byte) []byte {
-	out = append(out, id)
-	return appendVector(out, content)
 }

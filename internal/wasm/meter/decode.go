@@ -1,6 +1,9 @@
 package meter
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 const (
 	maxLocals  = 50_000
@@ -18,8 +21,9 @@ type decoder struct {
 	open     []instruction // what opened each block that is open, with the innermost last
 }
 
-// decode reads the body of the module's own function at a place. Any error is left in the reader.
-func (l *layout) decode(r *reader, place int) *function {
+// decode reads the body of the module's own function at a place.
+func (l *layout) decode(place int) (*function, error) {
+	r := &reader{data: l.bodies[place]}
 	parameters := len(l.types[l.typeOf[place]].parameters)
 	f := &function{parameters: parameters, code: make([]instruction, 0, len(r.data)/2)}
 	d := decoder{reader: r, module: l, function: f, open: []instruction{with(opBlock, functionLabel)}}
@@ -34,7 +38,10 @@ func (l *layout) decode(r *reader, place int) *function {
 	if r.more() {
 		r.fail("code after the end")
 	}
-	return f
+	if r.err != nil {
+		return nil, fmt.Errorf("function %d: %w", place, r.err)
+	}
+	return f, nil
 }
 
 func (d *decoder) readLocals() {

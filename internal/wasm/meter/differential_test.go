@@ -311,7 +311,7 @@ func awkwardBytes(random *rand.Rand, size int) []byte {
 	return out
 }
 
-// randomModule exports its memory, and as f a random function that uses the operations.
+// randomModule exports as f a random function that uses the operations.
 func randomModule(random *rand.Rand, operations []operation) []byte {
 	g := generator{
 		Rand:       random,
@@ -323,16 +323,11 @@ func randomModule(random *rand.Rand, operations []operation) []byte {
 	code := appendVector([]byte{2}, []byte{0, opEnd})
 	code = appendVector(code, g.body())
 
-	const externMemory = 2
-	out := []byte(header)
-	out = appendSection(out, typeSection, []byte{1, typeFunc, 0, 0})
-	out = appendSection(out, importSection, []byte{0})
-	out = appendSection(out, functionSection, []byte{2, 0, 0})
-	out = appendSection(out, tableSection, []byte{1, funcRefType, 0, 1})
-	out = appendSection(out, memorySection, []byte{1, 0, 1})
-	out = appendSection(out, globalSection, appendGlobal([]byte{1}, 8))
-	out = appendSection(out, exportSection, []byte{2, 1, 'f', externFunc, 1, 1, 'm', externMemory, 0})
-	return appendSection(out, codeSection, code)
+	s, _ := splitSections(module(nil, nil))
+	s[globalSection] = []byte{1, typeI32, mutable, opI32Const, 8, opEnd}
+	s[exportSection] = []byte{1, 1, 'f', externFunc, 1}
+	s[codeSection] = code
+	return s.join()
 }
 
 // A comparison has the two runtimes.
@@ -387,11 +382,27 @@ func memoryAfter(t *testing.T, instance api.Module, input []byte) []byte {
 	return memory
 }
 
+// hardSeeds make code that wazero 1.12 gets wrong on amd64 without eviction.go. Such code is rare, so
+// a change to the generator calls for a new search.
+var hardSeeds = map[opcode][]uint64{
+	opF32Copysign:      {1, 2, 20},
+	opF64Copysign:      {236, 240},
+	opF64ConvertI64U:   {926},
+	opF64x2ReplaceLane: {22, 90, 103},
+	opV128Xor:          {77}, // Its operands are selected.
+	opV128Bitselect:    {0, 61, 92},
+	opI8x16Popcnt:      {1029},
+	opI64x2Mul:         {441, 917},
+	opF32x4Min:         {119, 235},
+	opF64x2Min:         {184, 249},
+	opF64x2Max:         {386},
+}
+
 func TestEachComputationIsRight(t *testing.T) {
 	c := newComparison(t)
 	for _, o := range allOperations() {
 		t.Run(fmt.Sprintf("%#x", o.op), func(t *testing.T) {
-			for seed := range uint64(3) {
+			for _, seed := range append([]uint64{3, 4}, hardSeeds[o.op]...) {
 				c.check(t, seed+uint64(o.op)<<16, []operation{o})
 			}
 		})

@@ -16,14 +16,12 @@
 package meter
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"runtime"
 )
 
 // Version changes whenever [Rewrite]'s output does. It belongs in cache keys.
-const Version = 9
+const Version = 10
 
 // The functions that a rewritten module imports from [Module]. The host does big
 // copies and fills itself, so that it can stop halfway.
@@ -40,106 +38,90 @@ type Segment struct {
 	Data   []byte
 }
 
-const header = "\x00asm\x01\x00\x00\x00"
-
-// requiredSections are those to which something is added.
-var requiredSections = []byte{
-	typeSection, importSection, functionSection, memorySection, globalSection, exportSection, codeSection,
-}
-
 // Rewrite returns the metered module, and the data that was taken out of it:
 // instantiating the module must not write over a restored snapshot.
-func Rewrite(module []byte) ([]byte, []Segment, error) { return rewriteFor(runtime.GOARCH, module) }
-
-func rewriteFor(architecture string, module []byte) ([]byte, []Segment, error) {
-	if !bytes.HasPrefix(module, []byte(header)) {
-		return nil, nil, errors.New("meter: not a WebAssembly module")
-	}
-	module, err := lowerUnwinding(module)
+func Rewrite(module []byte) ([]byte, []Segment, error) {
+	metered, data, err := rewriteFor(runtime.GOARCH, module)
 	if err != nil {
-		return nil, nil, fmt.Errorf("meter: lowering exceptions: %w", err)
+		return nil, nil, fmt.Errorf("meter: %w", err)
 	}
-
-	w := rewriter{architecture: architecture}
-	// Each returns its section's new content, or nil to leave the section out.
-	pending := map[byte]func(*reader) []byte{
-		typeSection:     w.addTypes,
-		importSection:   w.addImports,
-		functionSection: w.addFunctions,
-		tableSection:    (*reader).rest,
-		memorySection:   w.addSparePage,
-		globalSection:   w.addGlobals,
-		exportSection:   w.renumberExports,
-		elementSection:  w.declareElements,
-		codeSection:     w.meterCode,
-		dataSection:     w.takeData,
-	}
-
-	out := make([]byte, 0, len(module)*5/4)
-	out = append(out, header...)
-	var previous byte
-	r := &reader{data: module[len(header):]}
-	for r.more() {
-		id := r.byte()
-		section := &reader{data: r.vector()}
-		if r.err != nil {
-			return nil, nil, fmt.Errorf("meter: %w", r.err)
-		}
-		if id == customSection || id == dataCountSection {
-			continue
-		}
-		rewrite, ok := pending[id]
-		if !ok || id < previous {
-			return nil, nil, fmt.Errorf("meter: section %d is repeated, out of order or not supported", id)
-		}
-		delete(pending, id)
-		previous = id
-
-		content := rewrite(section)
-		if section.err != nil {
-			return nil, nil, fmt.Errorf("meter: section %d: %w", id, section.err)
-		}
-		if content != nil {
-			out = appendSection(out, id, content)
-		}
-	}
-
-	for _, id := range requiredSections {
-		if _, missing := pending[id]; missing {
-			return nil, nil, fmt.Errorf("meter: the module has no section %d", id)
-		}
-	}
-	return out, w.segments, nil
+	return metered, data, nil
 }
 
-// meterCode rewrites each body, and adds the helper functions.
-func (w *rewriter) meterCode(r *reader) []byte {
-	bodies := w.readBodies(r)
-	if r.err != nil {
-		return nil
+// A rewriter meters one module.
+type rewriter struct {
+	layout
+	architecture string // as Go names it
+	pages        int64  // the memory's first size
+}
+
+func rewriteFor(architecture string, module []byte) ([]byte, []Segment, error) {
+	s, err := splitSections(module)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := lowerUnwinding(s); err != nil {
+		return nil, nil, fmt.Errorf("lowering exceptions: %w", err)
 	}
 
+	w := rewriter{layout: layout{addedImports: len(hostImports)}, architecture: architecture}
+	if err := w.read(s); err != nil {
+		return nil, nil, err
+	}
+	if err := s.read(memorySection, func(r *reader) { s[memorySection] = w.addSparePage(r) }); err != nil {
+		return nil, nil, err
+	}
+	data, err := takeData(s)
+	if err != nil {
+		return nil, nil, err
+	}
+	s[codeSection], err = w.meterCode(len(s[codeSection]))
+	if err != nil {
+		return nil, nil, err
+	}
+	w.declareAdditions(s)
+	return s.join(), data, nil
+}
+
+// takeData returns the segments, and leaves their section out.
+func takeData(s sections) ([]Segment, error) {
+	if _, ok := s[dataSection]; !ok {
+		return nil, nil
+	}
+	defer delete(s, dataSection)
+
+	var data []Segment
+	readSegment := func(r *reader) {
+		offset := r.activeOffset()
+		data = append(data, Segment{Offset: uint32(offset), Data: r.vector()})
+	}
+	err := s.read(dataSection, func(r *reader) { r.entries(readSegment) })
+	return data, err
+}
+
+// meterCode takes the size of the code section, and returns its new content.
+func (w *rewriter) meterCode(size int) ([]byte, error) {
 	// Decoded code is too big to keep, so each body is read once for its calls and once to rewrite it.
-	callees := make([][]int, len(bodies))
-	for place := range bodies {
-		body := &reader{data: bodies[place]}
-		callees[place] = w.callees(w.decode(body, place))
-		if body.err != nil {
-			r.fail("function %d: %w", place, body.err)
-			return nil
+	callees := make([][]int, len(w.bodies))
+	for place := range w.bodies {
+		f, err := w.decode(place)
+		if err != nil {
+			return nil, err
 		}
+		callees[place] = w.callees(f)
 	}
 
-	out := appendUnsigned(nil, len(bodies)+len(helperTypes))
+	helpers := w.defineHelpers()
+	out := appendUnsigned(make([]byte, 0, size*3/2), len(w.bodies)+len(helpers))
 	for place, recursive := range breakCycles(callees) {
-		f := w.decode(&reader{data: bodies[place]}, place)
+		f, _ := w.decode(place)
 		w.rewriteFunction(f, place, recursive)
 		out = appendVector(out, f.encode())
 	}
-	for _, helper := range w.defineHelpers() {
+	for _, helper := range helpers {
 		out = appendVector(out, helper.encode())
 	}
-	return out
+	return out, nil
 }
 
 // rewriteFunction makes each pass over one of the module's own functions.
@@ -158,16 +140,5 @@ func (w *rewriter) rewriteFunction(f *function, place int, recursive bool) {
 	w.meterLoops(f)
 	if recursive {
 		f.code = append(w.burnOne(f), f.code...)
-	}
-}
-
-func (w *rewriter) defineHelpers() []*function {
-	return []*function{
-		refuel:      w.defineRefuel(),
-		copyBulk:    w.defineBulk(opMemoryCopy, copyImport),
-		fillBulk:    w.defineBulk(opMemoryFill, fillImport),
-		prepareCall: w.definePrepareCall(),
-		fillSlot:    w.defineFillSlot(),
-		nothing:     {},
 	}
 }

@@ -27,22 +27,20 @@ func moduleOfType(functionType []byte, localType byte, bodies ...[]byte) []byte 
 		elements = append(elements, byte(i))
 	}
 
-	out := []byte(header)
-	out = appendSection(out, typeSection, append([]byte{1}, functionType...))
-	out = appendSection(out, importSection, []byte{0})
-	out = appendSection(out, functionSection, appendVector(nil, make([]byte, count)))
-	out = appendSection(out, tableSection, []byte{1, funcRefType, 0, count + 1})
-	out = appendSection(out, memorySection, []byte{1, 0, 1})
-	out = appendSection(out, globalSection, []byte{1, typeI32, 1, opI32Const, 0, opEnd})
-	out = appendSection(out, exportSection, []byte{1, 1, 'f', externFunc, 0})
-	out = appendSection(out, elementSection, elements)
-	return appendSection(out, codeSection, code)
+	return sections{
+		typeSection:     append([]byte{1}, functionType...),
+		importSection:   {0},
+		functionSection: appendVector(nil, make([]byte, count)),
+		tableSection:    {1, typeFuncRef, 0, count + 1},
+		memorySection:   {1, 0, 1},
+		globalSection:   {1, typeI32, mutable, opI32Const, 0, opEnd},
+		exportSection:   {1, 1, 'f', externFunc, 0},
+		elementSection:  elements,
+		codeSection:     code,
+	}.join()
 }
 
-const (
-	blockEmpty  = 0x40
-	funcRefType = 0x70
-)
+const blockEmpty = 0x40
 
 var errTicked = errors.New("ticked")
 
@@ -105,10 +103,18 @@ func fill(size int64) []byte {
 	return append(code, opMisc, opMemoryFill-misc, 0)
 }
 
+// vectorLoop returns a loop for ever, which has a vector as its result.
+func vectorLoop() []byte {
+	const load, add = 0x00, 0x6e
+	loadVector := []byte{opI32Const, 0, opSIMD, load, 0, 0}
+	return slices.Concat([]byte{opLoop, typeV128}, loadVector, loadVector, []byte{opSIMD, add, opBr, 0, opEnd, opDrop})
+}
+
 func TestEveryWayToGoOnCallsTheHost(t *testing.T) {
 	for name, bodies := range map[string][][]byte{
 		"a loop":                {{opLoop, blockEmpty, opBr, 0, opEnd}},
 		"a loop by a table":     {{opLoop, blockEmpty, opI32Const, 0, opBrTable, 0, 0, opEnd}},
+		"a loop of vectors":     {vectorLoop()},
 		"recursion":             {{opCall, 0}},
 		"mutual recursion":      {{opCall, 1}, {opCall, 2}, {opCall, 1}},
 		"recursion by pointers": {indirect(2), indirect(3), indirect(2)},
@@ -141,6 +147,7 @@ func TestWhatMightEvadeTheMeterIsRefused(t *testing.T) {
 		"a tail call":     {0x12, 0},
 		"an exception":    {0x08, 0},
 		"an atomic wait":  {0xfe, 1, 2, 0},
+		"relaxed SIMD":    {opSIMD, 0x80, 2},
 		"table.fill":      {opMisc, 17, 0},
 		"table.set":       {opTableSet, 0},
 		"the fuel global": {opI32Const, 0, opGlobalSet, 1},
@@ -163,6 +170,13 @@ func loads(address int64, offsets ...int) []byte {
 	return code
 }
 
+// vectorStore returns code that puts the address in a local, loads from it, and stores a vector at the offset.
+func vectorStore(address int64, offset int) []byte {
+	const splat, store = 0x11, 0x0b
+	code := append(loads(address, 0), opLocalGet, 0, opI32Const, 0, opSIMD, splat, opSIMD, store, 0)
+	return appendUnsigned(code, offset)
+}
+
 // The module has one page, and the rewritten one a spare.
 func TestSharedChecksKeepTheBounds(t *testing.T) {
 	const outside = "out of bounds memory access"
@@ -170,13 +184,16 @@ func TestSharedChecksKeepTheBounds(t *testing.T) {
 		body []byte
 		trap string
 	}{
-		"the last bytes":                   {body: loads(pageSize-8, 0)},
-		"the last bytes, then a far field": {body: append(loads(pageSize-8, 0), loads(0, maxFieldOffset)...)},
-		"past the spare page":              {body: loads(2*pageSize-7, 0), trap: outside},
-		"a field past it":                  {body: loads(2*pageSize-16, 0, 9), trap: outside},
-		"a huge offset":                    {body: loads(0, 0, 1<<30), trap: outside},
-		"a pointer that has changed":       {body: append(loads(0, 8), loads(1<<30, 0)...), trap: outside},
-		"the top of the address space":     {body: loads(-8, 0, 16), trap: outside},
+		"the last bytes":                    {body: loads(pageSize-8, 0)},
+		"the last bytes, then a far field":  {body: append(loads(pageSize-8, 0), loads(0, maxFieldOffset)...)},
+		"the last vector":                   {body: vectorStore(pageSize-16, 0)},
+		"the last bytes, then a far vector": {body: append(loads(pageSize-8, 0), vectorStore(0, maxFieldOffset)...)},
+		"a vector past the spare page":      {body: vectorStore(2*pageSize-24, 9), trap: outside},
+		"past the spare page":               {body: loads(2*pageSize-7, 0), trap: outside},
+		"a field past it":                   {body: loads(2*pageSize-16, 0, 9), trap: outside},
+		"a huge offset":                     {body: loads(0, 0, 1<<30), trap: outside},
+		"a pointer that has changed":        {body: append(loads(0, 8), loads(1<<30, 0)...), trap: outside},
+		"the top of the address space":      {body: loads(-8, 0, 16), trap: outside},
 	} {
 		if err := call(t, module(c.body)); !trapsWith(err, c.trap) {
 			t.Errorf("%s: %v", name, err)

@@ -46,6 +46,7 @@ const (
 	opI32LtS            = 0x48
 	opI32GtU            = 0x4b
 	opI32GeS            = 0x4e
+	opI32GeU            = 0x4f
 	opI64Eqz            = 0x50
 	opI64Ne             = 0x52
 	opLastCompare       = 0x66

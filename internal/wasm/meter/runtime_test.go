@@ -55,7 +55,7 @@ func TestOnlyListedInstructionsAreKnown(t *testing.T) {
 	var known []string
 	try := func(op ...byte) {
 		// Zeros do as any immediate, and as instructions.
-		body := slices.Concat(op, make([]byte, 9))
+		body := slices.Concat(op, make([]byte, 17))
 		_, _, err := Rewrite(module(body))
 		if err == nil || !strings.Contains(err.Error(), "unknown instruction") {
 			known = append(known, fmt.Sprintf("%x", op))
@@ -69,12 +69,21 @@ func TestOnlyListedInstructionsAreKnown(t *testing.T) {
 	for op := range 128 {
 		try(specPrefix, byte(op))
 	}
-	// WebAssembly 1.0, sign extension, saturating conversions, memory.copy and memory.fill.
+	for op := range 1024 {
+		try(appendUnsigned([]byte{specSIMDPrefix}, op)...)
+	}
+	// WebAssembly 1.0, sign extension, saturating conversions, memory.copy, memory.fill and fixed-width SIMD.
 	want := strings.Fields("00 01 02 03 04 05 0b 0c 0d 0e 0f 10 11 1a 1b 20 21 22 23 24")
 	for op := 0x28; op <= 0xc4; op++ {
 		want = append(want, fmt.Sprintf("%x", op))
 	}
 	want = append(want, strings.Fields("fc00 fc01 fc02 fc03 fc04 fc05 fc06 fc07 fc0a fc0b")...)
+	reserved := []byte("\x9a\xa2\xa5\xa6\xaf\xb0\xb2\xb3\xb4\xbb\xc2\xc5\xc6\xcf\xd0\xd2\xd3\xd4\xe2\xee")
+	for op := range 256 {
+		if !slices.Contains(reserved, byte(op)) {
+			want = append(want, fmt.Sprintf("%x", appendUnsigned([]byte{specSIMDPrefix}, op)))
+		}
+	}
 	if !slices.Equal(known, want) {
 		t.Errorf("want %v, got %v", want, known)
 	}

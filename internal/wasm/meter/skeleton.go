@@ -8,17 +8,9 @@ const Probe = "meter_probe"
 // Skeleton takes what [Rewrite] returned, and gives a module that is the same but for
 // its code: every function traps at once.
 func Skeleton(module []byte) []byte {
-	out := []byte(header)
-	r := &reader{data: module[len(header):]}
-	for r.more() {
-		id := r.byte()
-		content := r.vector()
-		if id == codeSection {
-			content = trapsInPlaceOf(content)
-		}
-		out = appendSection(out, id, content)
-	}
-	return out
+	s, _ := splitSections(module)
+	s[codeSection] = trapsInPlaceOf(s[codeSection])
+	return s.join()
 }
 
 // trapsInPlaceOf returns a code section with as many bodies as the given one, all of which trap.

@@ -1,12 +1,6 @@
 package meter
 
-import (
-	"bytes"
-	"errors"
-	"fmt"
-	"maps"
-	"slices"
-)
+import "slices"
 
 // C++ exceptions and longjmp both unwind the stack. WebAssembly's own instructions for that are not safe
 // in wazero, and going through the host would cost microseconds for each call inside a try. So the
@@ -28,125 +22,42 @@ import (
 // module is written.
 type lowering struct {
 	layout
-	sections  map[byte][]byte // the content of each
-	imports   []imported
-	exports   []export
-	inTable   []int64
-	firstSlot int64
-	bodies    [][]byte
-
 	stubs     map[int64]*function // for each import that the module is to define for itself
 	newImport []int64             // the new index of each import
 }
 
-// lowerUnwinding returns the lowered module, or the same one if it has nothing to lower.
-func lowerUnwinding(module []byte) ([]byte, error) {
-	l := &lowering{sections: map[byte][]byte{}, stubs: map[int64]*function{}}
-	if err := l.readHead(module); err != nil {
-		return nil, err
+// lowerUnwinding leaves a module that does not unwind as it is. In any other, the imports that have to do
+// with unwinding become its first functions, so no index changes but those of imports.
+func lowerUnwinding(s sections) error {
+	l := &lowering{stubs: map[int64]*function{}}
+	if err := l.read(s); err != nil {
+		return err
 	}
 	if !slices.ContainsFunc(l.imports, imported.unwinds) {
-		return module, nil
+		return nil
 	}
-	if err := l.readRest(); err != nil {
-		return nil, err
+	if err := s.read(globalSection, requireStackPointer); err != nil {
+		return err
 	}
 	if err := l.defineStubs(); err != nil {
-		return nil, err
+		return err
 	}
 	graph, err := l.traceUnwinding()
 	if err != nil {
-		return nil, err
-	}
-	return l.write(graph), nil
-}
-
-// readHead splits the module into its sections, and reads as far as its imports.
-func (l *lowering) readHead(module []byte) error {
-	var previous byte
-	r := &reader{data: module[len(header):]}
-	for r.more() {
-		id := r.byte()
-		content := r.vector()
-		if id == customSection || id == dataCountSection {
-			continue
-		}
-		if id <= previous {
-			r.fail("section %d is repeated or out of order", id)
-		}
-		previous = id
-		l.sections[id] = content
-	}
-	if r.err != nil {
-		return r.err
-	}
-	if err := l.read(typeSection, func(r *reader) { l.readTypes(r, int(r.u32())) }); err != nil {
 		return err
 	}
-	return l.read(importSection, func(r *reader) { l.imports = l.readImports(r, int(r.u32())) })
-}
 
-func (l *lowering) readRest() error {
-	if err := l.read(functionSection, func(r *reader) { l.readFunctions(r, int(r.u32())) }); err != nil {
-		return err
-	}
-	return errors.Join(
-		l.read(globalSection, l.readStackPointer),
-		l.read(exportSection, func(r *reader) { l.exports = l.readExports(r) }),
-		l.read(elementSection, l.readTable),
-		l.read(codeSection, func(r *reader) { l.bodies = l.readBodies(r) }),
-	)
-}
-
-// read gives a section to a function, and returns the error that it leaves in the reader.
-func (l *lowering) read(id byte, read func(*reader)) error {
-	content, ok := l.sections[id]
-	if !ok {
-		return fmt.Errorf("the module has no section %d", id)
-	}
-	r := &reader{data: content}
-	read(r)
-	if r.err != nil {
-		return fmt.Errorf("section %d: %w", id, r.err)
-	}
+	stubs := l.moveStubs()
+	s[codeSection] = l.lowerCode(graph, stubs, len(s[codeSection]))
+	l.writeDeclarations(s)
 	return nil
 }
 
-func (l *lowering) readStackPointer(r *reader) {
-	count := int(r.u32())
-	if !bytes.HasPrefix(r.data, []byte{typeI32, mutable}) {
+func requireStackPointer(r *reader) {
+	if r.u32() == 0 || r.byte() != typeI32 || r.byte() != mutable {
 		r.fail("the first global is not a stack pointer")
 	}
-	l.readGlobals(r, count)
 }
-
-func (l *lowering) readTable(r *reader) {
-	l.firstSlot, l.inTable = l.readElements(r)
-	if l.firstSlot <= noFunction {
-		r.fail("the null pointer is a function's")
-	}
-}
-
-// write returns the lowered module. The imports that it now defines become its first functions, so
-// no index changes but those of imports.
-func (l *lowering) write(graph *unwindGraph) []byte {
-	stubs := l.moveStubs()
-	l.sections[codeSection] = l.lowerCode(graph, stubs)
-	l.writeDeclarations(stubs)
-
-	size := len(header)
-	for _, content := range l.sections {
-		size += len(content) + maxSectionHead
-	}
-	out := append(make([]byte, 0, size), header...)
-	for _, id := range slices.Sorted(maps.Keys(l.sections)) {
-		out = appendSection(out, id, l.sections[id])
-	}
-	return out
-}
-
-// maxSectionHead is the most bytes that a section's id and size take.
-const maxSectionHead = 6
 
 // moveStubs gives each import its new index. It returns the old indexes of the stubs, in order.
 func (l *lowering) moveStubs() []int64 {
@@ -172,8 +83,8 @@ func (l *lowering) newIndex(index int64) int64 {
 	return index
 }
 
-// lowerCode returns the content of the code section.
-func (l *lowering) lowerCode(graph *unwindGraph, stubs []int64) []byte {
+// lowerCode takes the size of the code section, and returns its new content.
+func (l *lowering) lowerCode(graph *unwindGraph, stubs []int64, size int) []byte {
 	lower := func(index int64, f *function) []byte {
 		l.addChecks(graph, index, f)
 		for i, in := range f.code {
@@ -184,7 +95,7 @@ func (l *lowering) lowerCode(graph *unwindGraph, stubs []int64) []byte {
 		return f.encode()
 	}
 
-	out := make([]byte, 0, len(l.sections[codeSection])*9/8)
+	out := make([]byte, 0, size*9/8)
 	out = appendUnsigned(out, len(stubs)+len(l.bodies))
 	for _, index := range stubs {
 		out = appendVector(out, lower(index, l.stubs[index]))
@@ -192,7 +103,8 @@ func (l *lowering) lowerCode(graph *unwindGraph, stubs []int64) []byte {
 	for place, body := range l.bodies {
 		index := int64(len(l.imports) + place)
 		if graph.mayUnwind[index] || graph.callsImport[index] {
-			body = lower(index, l.decode(&reader{data: body}, place))
+			f, _ := l.decode(place)
+			body = lower(index, f)
 		}
 		out = appendVector(out, body)
 	}
@@ -200,15 +112,15 @@ func (l *lowering) lowerCode(graph *unwindGraph, stubs []int64) []byte {
 }
 
 // writeDeclarations replaces each section but the code that has something added, or names a function.
-func (l *lowering) writeDeclarations(stubs []int64) {
+func (l *lowering) writeDeclarations(s sections) {
 	types := appendUnsigned(nil, len(l.types))
-	for _, s := range l.types {
-		types = appendType(types, s)
+	for _, t := range l.types {
+		types = appendType(types, t)
 	}
-	l.sections[typeSection] = types
+	s[typeSection] = types
 
 	var stubTypes []int64
-	imports := appendUnsigned(nil, len(l.imports)-len(stubs))
+	imports := appendUnsigned(nil, len(l.imports)-len(l.stubs))
 	for index, function := range l.imports {
 		if function.unwinds() {
 			stubTypes = append(stubTypes, l.importTypes[index])
@@ -216,27 +128,22 @@ func (l *lowering) writeDeclarations(stubs []int64) {
 			imports = appendImport(imports, function, l.importTypes[index])
 		}
 	}
-	l.sections[importSection] = imports
-	l.sections[functionSection] = appendIndexes(nil, slices.Concat(stubTypes, l.typeOf))
+	s[importSection] = imports
+	s[functionSection] = appendIndexes(nil, slices.Concat(stubTypes, l.typeOf))
 
-	old := &reader{data: l.sections[globalSection]}
-	globals := extend(int(old.u32())+unwindGlobals, old)
-	for range unwindGlobals {
-		globals = appendGlobal(globals, 0)
-	}
-	l.sections[globalSection] = globals
+	s.addGlobals(make([]int64, unwindGlobals)...)
 
 	for i, e := range l.exports {
 		if e.kind == externFunc {
 			l.exports[i].index = l.newIndex(e.index)
 		}
 	}
-	l.sections[exportSection] = encodeExports(l.exports)
+	s[exportSection] = encodeExports(l.exports)
 
 	for i, index := range l.inTable {
 		l.inTable[i] = l.newIndex(index)
 	}
 	const segments, active = 1, 0
 	elements := appendSigned([]byte{segments, active, opI32Const}, l.firstSlot)
-	l.sections[elementSection] = appendIndexes(append(elements, opEnd), l.inTable)
+	s[elementSection] = appendIndexes(append(elements, opEnd), l.inTable)
 }

@@ -22,9 +22,6 @@ const stackPointer = 0
 const numericTypes = string(rune(typeI32)) + string(rune(typeI64)) + string(rune(typeF32)) + string(rune(typeF64)) +
 	string(rune(typeV128))
 
-// global returns the index of an added global.
-func (l *lowering) global(added int) int64 { return int64(l.globals + added) }
-
 // A checker adds the checks to one function.
 type checker struct {
 	module     *lowering

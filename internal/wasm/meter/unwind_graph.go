@@ -14,9 +14,6 @@ const (
 	setjmpTest  = "unwind_setjmp_test" // Only the functions that use setjmp call it.
 )
 
-// noFunction is the null pointer. No function has it as its ID.
-const noFunction = 0
-
 // An unwindGraph says how unwinding can travel through a module. Its slices are by function index.
 type unwindGraph struct {
 	mayUnwind   []bool             // The function may return with the flag set.
@@ -107,11 +104,10 @@ func (l *lowering) noteCalls(g *unwindGraph) error {
 
 	first := l.exported(firstMarker)
 	last := l.exported(lastMarker)
-	for place, body := range l.bodies {
-		r := &reader{data: body}
-		f := l.decode(r, place)
-		if r.err != nil {
-			return fmt.Errorf("function %d: %w", place, r.err)
+	for place := range l.bodies {
+		f, err := l.decode(place)
+		if err != nil {
+			return err
 		}
 		index := int64(len(l.imports) + place)
 		isEnclosed := first >= 0 && index > first && index < last
