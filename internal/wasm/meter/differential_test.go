@@ -385,6 +385,8 @@ func memoryAfter(t *testing.T, instance api.Module, input []byte) []byte {
 // hardSeeds make code that wazero 1.12 gets wrong on amd64 without eviction.go. Such code is rare, so
 // a change to the generator calls for a new search.
 var hardSeeds = map[opcode][]uint64{
+	opF32Add:           {23, 214}, // Its NaNs are replaced with a select.
+	opF64Add:           {92, 96},
 	opF32Copysign:      {1, 2, 20},
 	opF64Copysign:      {236, 240},
 	opF64ConvertI64U:   {926},
