@@ -59,10 +59,12 @@ func writeSales(rows int) salesData {
 		return fmt.Sprintf("%d,%d", product, 1+product%9)
 	})
 
-	// mayfly hashes a file on every run for the first two seconds after it has changed.
-	time.Sleep(2100 * time.Millisecond)
+	waitUntilHashesAreKept()
 	return data
 }
+
+// waitUntilHashesAreKept is needed because mayfly hashes a file on every run for two seconds after it has changed.
+func waitUntilHashesAreKept() { time.Sleep(2100 * time.Millisecond) }
 
 // writeOrders returns the path of a new table, whose products are text.
 func writeOrders(rows int) string {

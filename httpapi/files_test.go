@@ -32,6 +32,7 @@ func testUploadLimits(t *testing.T, s *server) {
 	s.expect(200, `"stdout":"123456\n"`, "POST /v1/run", runThatReads(id, ""))
 	s.expect(200, "123456", "GET /v1/files/"+id+"/content", "")
 	s.expect(200, `"header":true`, "GET /v1/files/"+id+"/describe?options="+url.QueryEscape(`{"header": true}`), "")
+	s.expect(400, "the option sheet does not apply", "GET /v1/files/"+id+"/describe?sheet=a", "")
 	s.expect(400, "JSON object", "GET /v1/files/"+id+"/describe?options=1", "")
 	s.expect(409, "uploads.quota_bytes", "POST /v1/files?name=b&user=local/ana", "12345")
 	s.expect(413, "limits.input_bytes", "POST /v1/files?name=b", strings.Repeat("x", 21))

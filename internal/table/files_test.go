@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 )
@@ -75,6 +76,8 @@ type forgedParquet struct {
 	page     string
 	// dictionary is the plain values of a dictionary page with one entry, if there is to be one.
 	dictionary string
+	// annotation is the type as older writers give it, if there is to be one.
+	annotation thrift.Null[deprecated.ConvertedType]
 }
 
 func encodeThrift(value any) string {
@@ -102,7 +105,7 @@ func (f forgedParquet) file() string {
 	return parquetOf(pages, encodeThrift(&format.FileMetaData{
 		Schema: []format.SchemaElement{
 			{NumChildren: thrift.New[int32](1)},
-			{Name: "a", Type: thrift.New(f.physical)},
+			{Name: "a", Type: thrift.New(f.physical), ConvertedType: f.annotation},
 		},
 		RowGroups: []format.RowGroup{{NumRows: int64(f.rows), Columns: []format.ColumnChunk{{MetaData: chunk}}}},
 	}))

@@ -3,6 +3,10 @@ package table
 import (
 	"strings"
 	"testing"
+
+	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 )
 
 func TestParquetsTypes(t *testing.T) {
@@ -26,6 +30,21 @@ func TestParquetsTypes(t *testing.T) {
 		{text: file, want: "nothing:text[∅|∅] last:integer[7|8]", note: `were left out: "list", "point"`},
 		{text: written("nested.parquet"), want: "error: its columns all hold lists"},
 		{text: written("int96.parquet"), want: "when:datetime[2024-02-29 12:30:00|9999-12-31 00:00:00]"},
+	})
+}
+
+func TestTheTypesOfOlderParquetWriters(t *testing.T) {
+	minusOne := func(physical format.Type, annotation deprecated.ConvertedType) string {
+		page := strings.Repeat("\xff", 8)
+		return forgedParquet{physical: physical, annotation: thrift.New(annotation), rows: 1, page: page}.file()
+	}
+	checkReadings(t, []reading{
+		{text: minusOne(format.Int64, deprecated.TimestampMillis), want: "[1969-12-31 23:59:59.999000+00:00]"},
+		{text: minusOne(format.Int64, deprecated.TimestampMicros), want: "[1969-12-31 23:59:59.999999+00:00]"},
+		{text: minusOne(format.Int32, deprecated.Date), want: "a:date[1969-12-31]"},
+		{text: minusOne(format.Int32, deprecated.Uint32), want: "a:integer[4294967295]"},
+		{text: minusOne(format.Int32, deprecated.Int8), want: "a:integer[-1]"},
+		{text: minusOne(format.Double, deprecated.Date), want: "error: its columns all hold"},
 	})
 }
 

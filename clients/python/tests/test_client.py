@@ -58,6 +58,8 @@ def test_describe(client: Client) -> None:
     upload = client.upload(b"city,people\nOslo,7\n", "a.csv")
     assert [column["name"] for column in client.describe(upload)["columns"]] == ["city", "people"]
     assert client.describe(upload, header=False)["rows"] == 2
+    reply = client.upload(b'{"a": [{"n": 1}, {"n": 2}], "b": [{"n": 3}]}', "reply.json")
+    assert client.describe(reply, sheet="b")["rows"] == 1
 
 
 def test_stream(client: Client) -> None:

@@ -39,6 +39,7 @@ func testWrittenFiles(t *testing.T, sandbox *mayfly.Sandbox) {
 	h.run("made.csv", write)
 	h.expect("Oslo", "describe_file", `{"file": "/mnt/data/made.csv"}`)
 	h.expect("10", "run_python", `{"code": "len(open('made.csv').read())", "files": ["made.csv"]}`)
+	h.expect("the option sheet does not apply", "describe_file", `{"file": "made.csv", "sheet": "a"}`)
 	h.expect(`There are: "made.csv"`, "describe_file", `{"file": "other.csv"}`)
 
 	h = connect(t, sandbox, "test")

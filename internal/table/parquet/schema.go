@@ -197,9 +197,9 @@ func logicalTypeOf(element *format.SchemaElement) format.LogicalTypeValue {
 	case deprecated.TimeMicros:
 		return &format.TimeType{Unit: microseconds}
 	case deprecated.TimestampMillis:
-		return &format.TimestampType{Unit: milliseconds}
+		return &format.TimestampType{Unit: milliseconds, IsAdjustedToUTC: true}
 	case deprecated.TimestampMicros:
-		return &format.TimestampType{Unit: microseconds}
+		return &format.TimestampType{Unit: microseconds, IsAdjustedToUTC: true}
 	case deprecated.Uint8, deprecated.Uint16, deprecated.Uint32, deprecated.Uint64:
 		return &format.IntType{BitWidth: 8 << (converted - deprecated.Uint8)}
 	case deprecated.Int8, deprecated.Int16, deprecated.Int32, deprecated.Int64:

@@ -80,7 +80,10 @@ class Frame:
     def column(self, name: str) -> Any:
         if name not in self.described:
             return self.plain_array(name)
-        dtype = pandas.api.types.pandas_dtype(self.described[name]["numpy_type"])
+        type_name = self.described[name]["numpy_type"]
+        if "pyarrow" in type_name:
+            raise NeedsArrowError
+        dtype = pandas.api.types.pandas_dtype(type_name)
         if hasattr(dtype, "__from_arrow__"):
             return self.raw[name].extension_array(dtype)
         return self.plain_array(name)
