@@ -173,6 +173,7 @@ func FuzzAsk(f *testing.F) {
 			"table", pack("a.csv", `{"header": false}`), "column", "0 1 3 0",
 			"frame", pack("a.csv", ","), "column", "1 0 0 8",
 		},
+		{"parquet", pack("a.csv", `["n"]`), "upload", "PAR1", "parquet", pack("", "null")},
 		{"upload", "a,b\n1,2\n", "table", pack("", "{}"), "column", "0 0 0 99", "wheel", "0"},
 		{
 			"restore", "", "keep", "x", "kept", "", "part", "00 0",

@@ -148,8 +148,9 @@ func (t *tables) readBytes(ctx context.Context, data, optionsJSON []byte) (*tabl
 
 // readRawParquet reads the columns for pandas.read_parquet, from an input or else from what the guest has sent.
 func (t *tables) readRawParquet(ctx context.Context, request tableRequest) (*table.Table, error) {
+	const maxNamesBytes = 256 << 10
 	var names []string
-	if len(request.options) > piece || json.Unmarshal(request.options, &names) != nil {
+	if len(request.options) > maxNamesBytes || json.Unmarshal(request.options, &names) != nil {
 		return nil, table.Error("the columns are not a list of names")
 	}
 	if request.input == "" {

@@ -96,8 +96,13 @@ func TestOneTableMessageKeepsToTheMemoryLimit(t *testing.T) {
 		"a long header": strings.Repeat("\x01", 7<<20) + "\n1\n2\n3\n",
 		"compressed":    gzipped(t, strings.Repeat("1\n", 3*size/2)),
 		"not UTF-8":     "a\n" + strings.Repeat("\x80\x80\x80\x80\x80\x80\x80\n", size/8),
+		"JSON":          "[" + strings.Repeat("1,", size/4) + "1]",
 	}
-	requests := map[string]string{"table": packed("a.csv", "{}"), "frame": packed("a.csv", ",")}
+	requests := map[string]string{
+		"table":   packed("a.csv", "{}"),
+		"frame":   packed("a.csv", ","),
+		"parquet": packed("a.csv", "["+strings.Repeat(`"",`, 1<<20)+`""]`),
+	}
 
 	for name, text := range files {
 		for question, request := range requests {

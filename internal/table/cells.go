@@ -134,6 +134,8 @@ func (r *reader) cellTexts(c *cellColumn) func(text []byte, row int) ([]byte, bo
 			return appendISO(text, time.UnixMilli(int64(cell.Bits)).UTC(), c.dateType(), false), true
 		case cell.Kind == grid.Float:
 			return append(text, r.withDecimalMark(cellText(c.Grid, cell))...), true
+		case cell.Kind == grid.Text && r.syntax.trim:
+			return append(text, bytes.Trim(c.Text(cell.Bits), " \t")...), true
 		case cell.Kind == grid.Text:
 			return append(text, c.Text(cell.Bits)...), true
 		default:

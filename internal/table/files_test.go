@@ -39,7 +39,8 @@ const sheetPart = "xl/sheet.xml"
 // workbookParts are those of a workbook with one sheet, one shared string and three styles: none, a date and a time.
 func workbookParts(sheet string) map[string]string {
 	return map[string]string{
-		"_rels/.rels": `<Relationships><Relationship Id="1" Type="a/officeDocument" Target="xl/book.xml"/></Relationships>`,
+		"_rels/.rels": `<Relationships><Relationship Id="1" Type="a/officeDocument" Target="xl/book.xml"/>` +
+			`</Relationships>`,
 		"xl/_rels/book.xml.rels": `<Relationships><Relationship Id="1" Type="a/worksheet" Target="sheet.xml"/>` +
 			`<Relationship Id="2" Type="a/sharedStrings" Target="/xl/Strings.xml"/>` +
 			`<Relationship Id="3" Type="a/styles" Target="styles.xml"/></Relationships>`,

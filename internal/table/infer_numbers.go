@@ -160,7 +160,7 @@ const amountsOption = "amounts=True"
 func (d *draft) offerNumbers() {
 	d.notes = nil // They were about the numbers.
 	if !d.spelling.explained {
-		d.note(`is text in the file, though it looks like numbers: types={name: "float"} or "integer" reads it as those`)
+		d.note(`is text in the file, though it looks like numbers: types={name: "float"} reads it as numbers`)
 	}
 }
 

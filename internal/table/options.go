@@ -150,7 +150,7 @@ func (o *Options) checkFor(format Format) error {
 		{name: "delimiter", given: o.Delimiter != "", applies: format == CSV},
 		{name: "quote", given: o.Quote != nil, applies: format == CSV},
 		{name: "escape", given: o.Escape != nil, applies: format == CSV},
-		{name: "trim", given: o.Trim != nil, applies: format == CSV},
+		{name: "trim", given: o.Trim != nil, applies: format == CSV || format == Workbook},
 		{name: "bad_rows", given: o.BadRows != "", applies: format == CSV},
 		{name: "encoding", given: o.Encoding != "", applies: format == CSV || isJSON},
 		{name: "skip_rows", given: o.SkipRows != nil, applies: format == CSV || format == Workbook},

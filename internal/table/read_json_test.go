@@ -15,6 +15,7 @@ func TestTheShapesOfJSON(t *testing.T) {
 	checkReadings(t, []reading{
 		{text: records, want: want},
 		{text: byteOrderMark + "\n " + records, want: want},
+		{text: records, options: `"extension":".jsonl"`, want: want},
 		{text: zipped(records), want: want},
 		{text: encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), records), want: want},
 		{text: "{\"a\": 1, \"b\": \"x\"}\r\n\r\n{\"a\": 2, \"b\": \"y\"}\r\n", want: want},
@@ -31,8 +32,14 @@ func TestTheShapesOfJSON(t *testing.T) {
 		{text: `{"0": {"a": 1, "b": "x"}, "1": {"a": 2, "b": "y"}}`, want: want, note: "each was taken for a row"},
 		{text: `{"p": {"a": 1, "b": "x"}, "q": {"a": 2, "b": "y"}}`, want: want + " index:text[p|q]"},
 		{text: `{"p": {"a": 1}, "q": {"a": 2}}`, options: `"orient":"columns"`, want: "q:integer[2] index:text[a]"},
-		{text: `{"columns": ["a", "b"], "index": [5, 6], "data": [[1, "x"], [2, "y"]]}`, want: want + " index:integer[5|6]"},
-		{text: `{"schema": {"fields": [{"name": "` + strings.Repeat("a", 99) + `"}]}, "data": ` + records + `}`, want: want},
+		{
+			text: `{"columns": ["a", "b"], "index": [5, 6], "data": [[1, "x"], [2, "y"]]}`,
+			want: want + " index:integer[5|6]",
+		},
+		{
+			text: `{"schema": {"fields": [{"name": "` + strings.Repeat("a", 99) + `"}]}, "data": ` + records + `}`,
+			want: want,
+		},
 	})
 }
 

@@ -214,7 +214,8 @@ func (c *parquetColumn) convertDecimals(raw *Column) error {
 		c.setIntegers(raw)
 		return nil
 	case !fitsFloats:
-		c.note(`has decimals with more digits than a float keeps, which are rounded: types={name: "text"} keeps them all`)
+		c.note(`has decimals with more digits than a float keeps, which are rounded: ` +
+			`types={name: "text"} keeps them all`)
 	}
 
 	floats := make([]float64, exact.Len())

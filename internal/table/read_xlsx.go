@@ -46,7 +46,7 @@ func (r *reader) readWorkbook(raw source) error {
 	return body.fill()
 }
 
-// openSheet returns the sheet that the options ask for, or else the first that is shown and has cells.
+// openSheet returns the sheet that the options ask for, or else the first that is shown and has a table.
 func (r *reader) openSheet(raw source) (*xlsx.Sheet, error) {
 	book, err := xlsx.Open(raw, raw.size, xlsx.Limits{Spend: r.spend, Unpacked: maxUnpacked(r.fileSize)})
 	if err != nil {
@@ -65,6 +65,7 @@ func (r *reader) openSheet(raw source) (*xlsx.Sheet, error) {
 		return book.Sheet(chosen)
 	}
 
+	firstWithCells := -1
 	for i, listed := range book.Sheets {
 		if listed.Hidden {
 			continue
@@ -73,13 +74,28 @@ func (r *reader) openSheet(raw source) (*xlsx.Sheet, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(sheet.Columns) > 0 {
+		if !isCover(sheet) {
 			t.takeSheet(book.Sheets, i)
 			return sheet, nil
 		}
+		if firstWithCells < 0 && len(sheet.Columns) > 0 {
+			firstWithCells = i
+		}
 	}
-	t.takeSheet(book.Sheets, 0)
-	return book.Sheet(0)
+	chosen := max(firstWithCells, 0)
+	t.takeSheet(book.Sheets, chosen)
+	return book.Sheet(chosen)
+}
+
+// isCover is true of a sheet that has at most a few lines of text, in one column.
+func isCover(sheet *xlsx.Sheet) bool {
+	const mostLines = 10
+	columns := usedColumns(sheet, 0, afterAllRows)
+	if len(columns) != 1 {
+		return len(columns) == 0
+	}
+	lines := gridRow{cells: sheet.Columns[columns[0]]}
+	return len(lines.cells) <= mostLines && lines.isAllText()
 }
 
 // takeSheet records a choice that the options did not make, and names the other sheets.

@@ -16,7 +16,7 @@ func TestTheTableIsFoundInASheet(t *testing.T) {
 	book := written("layouts.xlsx")
 	checkReadings(t, []reading{
 		{text: written("inline.xlsx"), want: sales},
-		{text: book, want: sales, note: `the sheet "title": sheet=... picks another of "empty", "lookup" (hidden), "offset"`},
+		{text: book, want: sales, note: `"title": sheet=... picks another of "empty", "lookup" (hidden), "cover"`},
 		{text: book, want: sales, note: `starts in row 4, and what is above it was skipped, such as "Sales report"`},
 		{text: book, options: `"skip_rows":1,"sheet":"title"`, want: "Date::text[region|North"},
 		{text: book, options: `"sheet":"offset"`, want: sales, note: "starts in row 3"},
@@ -29,7 +29,7 @@ func TestTheTableIsFoundInASheet(t *testing.T) {
 		{text: book, options: `"sheet":"beside"`, want: "region_2:text", note: "column D is empty"},
 		{text: book, options: `"sheet":"months"`, want: "column_1:text[North|South] 2024-01-01:integer[1|3]"},
 		{text: book, options: `"sheet":"hiding"`, want: sales, note: "hides or filters out 1 of these 3 rows"},
-		{text: book, options: `"sheet":"hiding"`, want: sales, note: `hides these columns, and they were kept: "price"`},
+		{text: book, options: `"sheet":"hiding"`, want: sales, note: `columns, and they were kept: "price"`},
 		{text: book, options: `"sheet":"empty"`, note: "there are no rows in it"},
 	})
 }
@@ -78,7 +78,8 @@ func TestCellsAreReadAsTheyAreSeen(t *testing.T) {
 		{text: book, want: "share:float[0.125|1|-0.5]", note: "read as fractions: 12.5% is 0.125"},
 		{text: book, want: "zip:text[01067|80331|00501] cost:float[1234.567|-2|0] paid:boolean[true|false|∅]"},
 		{text: book, want: "typed:integer[12|13|14]", note: `"typed" has numbers that the file stores as text`},
-		{text: book, want: "text:text[ a & <b> |line\r\nbreak|_x000D_ 日本 😀]"},
+		{text: book, want: "text:text[a & <b>|line\r\nbreak|_x000D_ 日本 😀]"},
+		{text: book, options: `"trim":false`, want: "text:text[ a & <b> |"},
 		{text: written("1904.xlsx"), want: "day:date[2024-02-29|1904-01-01]"},
 		{text: columnOf(`<c s="1"><v>60</v></c>`, `<c s="1"><v>1e9</v></c>`), want: "a:text[day 60|day 1e+09]"},
 		{text: columnOf(`<c s="2"><v>45351.5</v></c>`), want: "a:datetime[2024-02-29 12:00:00]"},

@@ -67,8 +67,8 @@ func (b *sheetBody) countFootnotes() int {
 	}
 	start := int(b.rows[max(len(b.rows)-mostFootnotes-1, 0)])
 	last := sampleGrid(b.sheet.Grid, usedColumns(b.sheet, start, afterAllRows), start)
-	if last[len(last)-1].number != int(b.rows[len(b.rows)-1]) { // The sheet is too wide for the sample to reach its end.
-		return 0
+	if last[len(last)-1].number != int(b.rows[len(b.rows)-1]) {
+		return 0 // The sheet is too wide for the sample to reach its end.
 	}
 	first := len(last)
 	for first > 0 && last[first-1].filled() == 1 && last[first-1].has(0) && last[first-1].isAllText() {
@@ -102,7 +102,7 @@ func (b *sheetBody) fill() error {
 	b.noteWhatIsHidden()
 	b.noteGap()
 	if b.sheet.Stale {
-		b.table.note("the values that are stored for its formulas were read, though it says that they may be out of date")
+		b.table.note("its formulas' stored values were read, though it says that they may be out of date")
 	}
 	b.totals = map[int32]bool{}
 	for i, c := range b.table.Columns {

@@ -25,7 +25,7 @@ const (
 
 // readStored runs the reader of such a format, and gives types to the columns that it has left as text.
 func (r *reader) readStored(read func() error) error {
-	r.syntax = &syntax{trim: r.table.Format == Workbook}
+	r.syntax = &syntax{trim: r.table.Format == Workbook && (r.options.Trim == nil || *r.options.Trim)}
 	if err := r.blameFile(read()); err != nil {
 		return err
 	}

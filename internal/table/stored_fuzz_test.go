@@ -48,8 +48,9 @@ func FuzzSheet(f *testing.F) {
 	f.Fuzz(func(t *testing.T, sheet, numberFormat string, options uint8) {
 		parts := workbookParts(sheet)
 		parts["xl/strings.xml"] = "<sst>" + repeated("<si><t>text %d</t></si>", 99) + "</sst>"
-		parts["xl/styles.xml"] = `<styleSheet><numFmts><numFmt numFmtId="1" formatCode='` + numberFormat + `'/></numFmts>` +
-			`<cellXfs><xf/><xf numFmtId="1"/><xf numFmtId="14"/><xf numFmtId="46"/></cellXfs></styleSheet>`
+		parts["xl/styles.xml"] = `<styleSheet><numFmts><numFmt numFmtId="1" formatCode='` + numberFormat +
+			`'/></numFmts><cellXfs><xf/><xf numFmtId="1"/><xf numFmtId="14"/><xf numFmtId="46"/></cellXfs>` +
+			`</styleSheet>`
 		checkFuzzed(t, archiveOf(parts), options)
 	})
 }
@@ -60,7 +61,8 @@ func FuzzParquet(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, file string, options uint8) {
 		checkFuzzed(t, file, options)
-		_, err := ReadRawParquet(t.Context(), strings.NewReader(file), int64(len(file)), nil, &Budget{Limit: smallBudget})
+		content := strings.NewReader(file)
+		_, err := ReadRawParquet(t.Context(), content, content.Size(), nil, &Budget{Limit: smallBudget})
 		if panicked, ok := errors.AsType[*PanicError](err); ok {
 			t.Fatalf("%v\n%s", err, panicked.Stack)
 		}

@@ -14,7 +14,6 @@ import (
 	"testing"
 
 	"github.com/andybalholm/brotli"
-	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/format"
 )
@@ -166,7 +165,7 @@ func TestAParquetPageIsNotUnpackedPastItsClaim(t *testing.T) {
 	mustSucceed(err)
 
 	for codec, bomb := range map[format.CompressionCodec]string{
-		format.Snappy: string(s2.Encode(nil, zeros)),
+		format.Snappy: varints(uint64(len(zeros))) + "\x00\x00",
 		format.Gzip:   strings.Repeat(zipped(string(zeros[:1<<20])), len(zeros)>>20),
 		format.Brotli: brotliBomb.String(),
 		format.Zstd:   string(encoder.EncodeAll(zeros, nil)),

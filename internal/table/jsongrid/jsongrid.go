@@ -16,7 +16,7 @@ import (
 
 // Options say how to take a file that can be taken in several ways.
 type Options struct {
-	// Lines makes a row even of a file's only value.
+	// Lines makes a row even of a file's only value, unless that is an array of objects.
 	Lines bool
 	// Orient is for an object of objects: "columns" or "index", as in pandas. If it is empty, it is guessed.
 	Orient string
@@ -56,7 +56,7 @@ func Looks(head []byte) bool {
 	decoder := newDecoder(replaceNonNumbers(head, nil))
 	for {
 		if _, err := decoder.ReadToken(); err != nil {
-			return err == io.EOF || errors.Is(err, io.ErrUnexpectedEOF)
+			return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 		}
 	}
 }
@@ -65,7 +65,8 @@ const whitespace = " \t\r\n"
 
 // newDecoder reads the text where it is. A half of a surrogate pair, as in a text that was cut short, becomes U+FFFD.
 func newDecoder(text []byte) *jsontext.Decoder {
-	return jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	return jsontext.NewDecoder(bytes.NewBuffer(text),
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 
 // Read takes UTF-8 with no byte order mark.
@@ -87,11 +88,12 @@ func Read(text []byte, options Options, spend grid.Spend) (*Table, error) {
 
 	b := &builder{Table: &Table{Nested: map[int]bool{}}, options: options, root: newField("")}
 	b.Spend = spend
-	b.Lines = values > 1 || options.Lines
+	text = bytes.TrimLeft(text, whitespace)
+	b.Lines = values > 1 || options.Lines && !holds(text, "{")
 	if b.Lines {
 		err = b.addRows(newDecoder(text))
 	} else {
-		err = b.addDocument(bytes.TrimLeft(text, whitespace))
+		err = b.addDocument(text)
 	}
 	b.finish()
 	return b.Table, err
@@ -109,7 +111,7 @@ func countValues(text []byte, spend grid.Spend) (int, error) {
 			}
 		}
 		_, err := decoder.ReadToken()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return values, nil
 		}
 		if err != nil {

@@ -3,6 +3,7 @@ package jsongrid
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 
@@ -136,8 +137,8 @@ func (b *builder) addRow(decoder *jsontext.Decoder) error {
 		kind = '0'
 	}
 	if b.rowKind != 0 && kind != b.rowKind {
-		return errors.New("it is not a table: row " + strconv.Itoa(b.Rows) + " is not the same kind of value as those " +
-			"before it; use the json module")
+		return fmt.Errorf("it is not a table: row %d is not of the same kind as those before it; use the json module",
+			b.Rows)
 	}
 	b.rowKind = kind
 

@@ -15,6 +15,9 @@ import (
 
 var errBadValues = damaged("the values of a page cannot be decoded")
 
+// oldDictionary is what older writers call format.RLEDictionary. The library has deprecated its own name for it.
+const oldDictionary format.Encoding = 2
+
 func errOtherEncoding(name format.Encoding) error {
 	return fmt.Errorf("it has the encoding %v, which mayfly does not read: use pandas.read_parquet", name)
 }
@@ -47,7 +50,7 @@ func (c *chunkReader) decodeValues(name format.Encoding, data []byte, count int)
 	if err := c.reserve(bytesPerValue*count + dataCopies*len(data)); err != nil {
 		return Values{}, err
 	}
-	if name == format.PlainDictionary || name == format.RLEDictionary {
+	if name == oldDictionary || name == format.RLEDictionary {
 		return c.decodeIndices(data, count)
 	}
 	decoder, err := c.decoderFor(name, data, count)

@@ -35,6 +35,7 @@ def write_layouts() -> None:
     book = openpyxl.Workbook()
     book.active.title = "empty"
     add_sheet(book, "lookup", [["code"], ["x"]]).sheet_state = "hidden"
+    add_sheet(book, "cover", [["Exported on Monday"], ["See the next sheet"]])
     add_sheet(book, "title", [["Sales report"], ["Date:", "1 May"], [], *SALES], "A1:C1")
     add_sheet(book, "offset", [["Sales"], [], *[[None, None, *row] for row in SALES]])
     add_sheet(book, "footnotes", [*SALES, [], ["Source: made up"], ["Prices in euros"]])

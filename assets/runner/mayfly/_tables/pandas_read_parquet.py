@@ -111,7 +111,7 @@ class Frame:
 
     def labels(self, fields: list[str]) -> Any:
         """Returns the index of the columns. Parquet has each label as a text."""
-        texts = [self.described[name]["name"] if name in self.described else name for name in fields]
+        texts = [self.described.get(name, {"name": name})["name"] for name in fields]
         levels = self.metadata.get("column_indexes", [])
         if not texts or not all(isinstance(text, str) for text in texts):
             raise NeedsArrowError

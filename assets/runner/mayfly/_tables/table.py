@@ -29,6 +29,8 @@ class Table:
     rows, as dicts. A missing value is None.
     """
 
+    sheets: Sequence[str] = ()  # A table that an earlier release has pickled lacks its own.
+
     def __init__(
         self,
         data: dict[str, Sequence[Any]],
