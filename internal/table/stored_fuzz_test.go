@@ -82,3 +82,14 @@ func FuzzJSON(f *testing.F) {
 	}
 	f.Fuzz(checkFuzzed)
 }
+
+func TestNoOneByteOfParquetMakesItPanic(t *testing.T) {
+	for _, name := range []string{"encodings.parquet", "int96.parquet"} {
+		file := written(name)
+		for i := range len(file) {
+			for _, change := range []byte{0x01, 0x02, 0x80} {
+				checkFuzzed(t, file[:i]+string([]byte{file[i] ^ change})+file[i+1:], 0)
+			}
+		}
+	}
+}
