@@ -94,7 +94,14 @@ func isSuiteInput(name, library string) bool {
 	return top == library && isTest
 }
 
+// runSuites runs the tests that a library's wheel has.
 func runSuites(t *testing.T, library string, suites []suite) {
+	runSuitesFrom(t, os.DirFS(filepath.Join(*pythonDir, "suites")), library, library, suites)
+}
+
+// runSuitesFrom runs tests whose patterns start from a folder of the tree. If the library's wheel lacks that
+// folder, its files are passed as more inputs.
+func runSuitesFrom(t *testing.T, tree fs.FS, folder, library string, suites []suite, more ...engines.Input) {
 	engine := must(wasm.New(t.Context(), wasm.Options{Data: true}))
 	total := &scores{expected: readExpectedFailures(library + "_failures.txt")}
 	t.Cleanup(func() {
@@ -104,21 +111,21 @@ func runSuites(t *testing.T, library string, suites []suite) {
 	wheels := os.DirFS(filepath.Join(*pythonDir, "suites"))
 	job := engines.Job{
 		Code:   readFile("testdata/suite.py"),
-		Inputs: readInputs(wheels, func(name string) bool { return isSuiteInput(name, library) }),
+		Inputs: append(readInputs(wheels, func(name string) bool { return isSuiteInput(name, library) }), more...),
 		Limits: suiteLimits,
 	}
 
 	for _, patterns := range suites {
 		var files []string
 		for _, pattern := range patterns {
-			found := must(fs.Glob(wheels, library+"/"+pattern))
+			found := must(fs.Glob(tree, folder+"/"+pattern))
 			if len(found) == 0 {
 				t.Fatalf("%s has no %s", library, pattern)
 			}
 			files = append(files, found...)
 		}
 
-		name := strings.ReplaceAll(strings.TrimPrefix(files[0], library+"/"), "/", ".")
+		name := strings.ReplaceAll(strings.TrimPrefix(files[0], folder+"/"), "/", ".")
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			total.add(t, runFiles(t, engine, job, files))

@@ -1,4 +1,4 @@
-"""Runs files of numpy's or pandas' test suite, and prints JSON as each test starts and ends.
+"""Runs files of a library's test suite, and prints JSON as each test starts and ends.
 
 stdin has the number of tests to pass over, and then the files. The host uses that to
 carry on after a test that ended the guest.
@@ -84,7 +84,7 @@ class Reporter:
 def pytest_arguments(files: list[str]) -> list[str]:
     package = files[0].partition("/")[0]
     arguments = [
-        "-c", "pytest.ini",
+        "-c", "/tmp/pytest.ini",
         "--assert=plain", "--capture=sys", "--tb=line", "-qq", "--no-summary",
         "--continue-on-collection-errors",
         "-pno:cacheprovider", "-pno:faulthandler", "-pno:logging",
@@ -101,5 +101,7 @@ def pytest_arguments(files: list[str]) -> list[str]:
 already_run, *files = sys.stdin.read().split()
 with open("pytest.ini", "w") as settings:
     settings.write("[pytest]\n")
+if files[0].startswith("Tests/"):  # Pillow's tests name their images from the top of its source.
+    os.chdir(SUITES)
 pytest.main(pytest_arguments(files), plugins=[Reporter(int(already_run))])
 say(State="finished")
