@@ -2,7 +2,7 @@
 # BLAS, CBLAS and LAPACK in all four precisions, with 32-bit integers.
 #
 # No Fortran compiler in Debian targets WebAssembly, so the reference sources are translated to C.
-# The routines that take the time are our own, with SIMD: see product.cpp, level3.cpp and vectors.cpp.
+# The routines that take the time are our own, with SIMD: see the .cpp files.
 
 # shellcheck source=assets/recipes/common/package.sh
 source "$(dirname "$0")/../../common/package.sh"
@@ -32,7 +32,7 @@ compile_ours() {
 	local name
 	mkdir -p "$work/ours"
 	wasm-cc "${flags[@]}" -Wall -Werror -c "$recipe/by_hand.c" -o "$work/ours/by_hand.o"
-	for name in product level3 vectors; do
+	for name in product level3 vectors lu; do
 		wasm-cc "${flags[@]}" -std=c++20 -nostdinc++ -fno-exceptions -fno-vectorize -Wall -Werror \
 			-c "$recipe/$name.cpp" -o "$work/ours/$name.o"
 	done

@@ -16,7 +16,7 @@ void cblas_xerbla(int argument, const char *name, const char *details, ...)
     fprintf(stderr, "Parameter %d to routine %s was incorrect\n", argument, name);
 }
 
-// lsame_ compares two letters. LAPACK's own looks for EBCDIC on each of its many calls.
+// lsame_ compares two letters for other libraries. LAPACK itself uses the macro in f2c.h.
 int lsame_(const char *a, const char *b)
 {
     return *a == *b || toupper(*a) == toupper(*b);

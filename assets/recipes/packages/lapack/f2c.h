@@ -141,4 +141,8 @@ void xerbla_(const char *name, const integer *argument, ftnlen length);
 // build.sh gathers every routine's prototype here.
 #include "routines.h"
 
+// Every routine compares its options by calling this, which costs more than the work on a small matrix.
+#undef lsame_
+#define lsame_(a, b, ...) ((*(a) | 0x20) == (*(b) | 0x20))
+
 #endif

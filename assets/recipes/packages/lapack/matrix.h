@@ -97,7 +97,8 @@ template <class T> void scale(int n, T factor, T *x, int step)
 // apply_beta is scale for a result. If beta is zero, that may hold anything, even NaN.
 template <class T> void apply_beta(int n, T beta, T *x, int step)
 {
-    if (beta == 0 && step == 1) {
+    constexpr int worth_a_call = 32;
+    if (beta == 0 && step == 1 && n >= worth_a_call) {
         __builtin_memset(x, 0, n * sizeof(T));
     } else if (beta == 0) {
         for (int i = 0; i < n; i++) {
@@ -136,17 +137,22 @@ struct Check {
     bool passes;
 };
 
-// accept reports the first check that fails, as the reference BLAS does, or else returns true.
-template <int count> inline bool accept(const char *routine, const Check (&checks)[count])
+// report_failure tells xerbla of the first check that fails, and returns its argument. If none does, it returns 0.
+template <int count> inline int report_failure(const char *routine, const Check (&checks)[count])
 {
 #pragma unroll
     for (Check check : checks) {
         if (!check.passes) {
             xerbla_(routine, &check.argument, __builtin_strlen(routine));
-            return false;
+            return check.argument;
         }
     }
-    return true;
+    return 0;
+}
+
+template <int count> inline bool accept(const char *routine, const Check (&checks)[count])
+{
+    return report_failure(routine, checks) == 0;
 }
 
 #endif

@@ -39,10 +39,14 @@ template <class T, int columns> static void dot_columns(int n, const T *a, int l
 
 #pragma unroll
     for (int j = 0; j < columns; j++) {
+#pragma unroll
+        for (int v = 1; v < vectors; v++) {
+            sums[j][0] += sums[j][v];
+        }
         double total = 0;
 #pragma unroll
-        for (int place = 0; place < stride; place++) {
-            total += sums[j][place / lanes<T>][place % lanes<T>];
+        for (int lane = 0; lane < lanes<T>; lane++) {
+            total += sums[j][0][lane];
         }
         for (int rest = i; rest < n; rest++) {
             total += a[j * lda + rest] * x[rest];
