@@ -60,8 +60,9 @@ once configure
 compile_library numpy
 install_interface
 
-# These are for compiling against numpy, or for its own tests.
-rm -rf "$site"/numpy/{f2py,distutils,_pyinstaller,random/_examples,_core/include,_core/lib,_core/_simd.*}
+# These are for compiling against numpy, or for its own tests. f2py's Python stays, since
+# "from numpy import *" imports it.
+rm -rf "$site"/numpy/{f2py/src,distutils,_pyinstaller,random/_examples,_core/include,_core/lib,_core/_simd.*}
 hide_build_paths "$site/numpy/__config__.py"
 
 add_metadata numpy
