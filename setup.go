@@ -2,6 +2,7 @@ package mayfly
 
 import (
 	"context"
+	"errors"
 
 	"github.com/mayfly-sandbox/mayfly/engines/wasm"
 	"github.com/mayfly-sandbox/mayfly/internal/container/docker"
@@ -70,15 +71,21 @@ func setUpRuntimes(ctx context.Context, config Config, options SetupOptions) err
 			return err
 		}
 		schedule.Report(cpython.LoadStep)
-		engine, err := wasm.New(ctx, wasm.Options{Dir: dir, Runtime: kind.Name()})
-		if err != nil {
-			return err
-		}
-		if err := engine.Close(); err != nil {
+		if err := fillCache(ctx, kind, dir); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// fillCache compiles a runtime and takes its snapshots, so that no run has to wait for that.
+func fillCache(ctx context.Context, kind *cpython.Kind, dir string) error {
+	engine, err := wasm.New(ctx, wasm.Options{Dir: dir, Runtime: kind.Name()})
+	if err != nil {
+		return err
+	}
+	_, err = engine.Preload(ctx, chartLibraries)
+	return errors.Join(err, engine.Close())
 }
 
 // obtain builds one runtime, or takes it from an archive.

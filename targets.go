@@ -60,6 +60,7 @@ func dataTarget(config Config, logger *slog.Logger, base engines.Info, packages 
 	offer := func() (engines.Info, bool) {
 		return withModules(base, cpython.Data.ModulesIn(dir)), cpython.Data.Present(dir)
 	}
+	var loaded *wasm.Engine // once the source has started
 	load := func(ctx context.Context) (engines.Engine, error) {
 		if cpython.Data.Outdated(dir) {
 			logger.Warn(`the data runtime is from an earlier release, and has faults that ` +
@@ -72,13 +73,44 @@ func dataTarget(config Config, logger *slog.Logger, base engines.Info, packages 
 		if err != nil {
 			return nil, err
 		}
+		loaded = engine
+		return packages.AddTo(engine), nil
+	}
+	source := targets.NewRuntime(name, offer, load)
+
+	loadCharts := func(ctx context.Context) (engines.Engine, error) {
+		plain, err := source.Start(ctx, func() {})
+		if err != nil {
+			return nil, err
+		}
+		engine, err := loaded.Preload(ctx, chartLibraries)
+		if err != nil && ctx.Err() == nil {
+			logger.Warn("each chart will take seconds longer", "error", err)
+			return plain, nil
+		}
+		if err != nil {
+			return nil, err
+		}
 		return packages.AddTo(engine), nil
 	}
 	expected := withModules(base, cpython.Data.Modules())
 	return targets.Target{
-		Target: policy.Target{Name: name, Engine: EngineWasm, Info: expected, Ported: true},
-		Source: targets.NewRuntime(name, offer, load),
-		Hint:   func() string { return runtimeHint(cpython.Data, dir) },
+		Target:   policy.Target{Name: name, Engine: EngineWasm, Info: expected, Ported: true},
+		Source:   source,
+		Preloads: []targets.Preload{chartsPreload(targets.NewRuntime(name, offer, loadCharts))},
+		Hint:     func() string { return runtimeHint(cpython.Data, dir) },
+	}
+}
+
+// chartLibraries is the wasm engine's name for matplotlib and seaborn.
+const chartLibraries = "charts"
+
+// chartsPreload is for code that imports a library of charts, or has pandas draw for it.
+func chartsPreload(source targets.Source) targets.Preload {
+	return targets.Preload{
+		Modules:    strings.Fields("matplotlib mpl_toolkits pylab seaborn"),
+		Attributes: strings.Fields("plot plotting hist boxplot background_gradient text_gradient"),
+		Source:     source,
 	}
 }
 

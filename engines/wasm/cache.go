@@ -38,6 +38,7 @@ type bootResult struct {
 type cacheDir struct {
 	path      string
 	archiveID string // identifies the runtime that the entries are made from
+	prefix    string // sets a preload's snapshots apart from the runtime's own
 }
 
 // cacheIn gives the cache a folder of its own, since it removes what it finds there.
@@ -66,7 +67,13 @@ func (d cacheDir) compiled() string {
 	return d.entry("compiled", wazeroBuild())
 }
 
-func (d cacheDir) snapshot() string { return d.entry("snapshot", runner.Hash()) }
+func (d cacheDir) snapshot() string { return d.entry(d.prefix+"snapshot", runner.Hash()) }
+
+// forPreload returns the cache whose snapshot has a set of libraries imported.
+func (d cacheDir) forPreload(libraries string) cacheDir {
+	d.prefix = libraries + "-"
+	return d
+}
 
 func (d cacheDir) load() (bootResult, bool) {
 	if d.path == "" {
@@ -98,7 +105,7 @@ func (d cacheDir) save(booted bootResult) {
 	if err := seal.Write(d.snapshot(), frame.Pack(header, booted.image)); err != nil {
 		return
 	}
-	d.prune("snapshot-", d.snapshot())
+	d.prune(d.prefix+"snapshot-", d.snapshot())
 }
 
 // draft makes a folder to compile in. One that a crash leaves is pruned in its turn.

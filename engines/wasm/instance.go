@@ -49,6 +49,17 @@ func (e *Engine) instantiate(ctx context.Context, job engines.Job, memory *memor
 	return g, err
 }
 
+// resume makes a guest on a memory that has been restored from the snapshot.
+func (e *Engine) resume(ctx context.Context, job engines.Job, start *snapshot, memory *memory) (*guest, error) {
+	g, err := e.instantiate(ctx, job, memory)
+	if err != nil {
+		return nil, err
+	}
+	// The instance starts at the module's first size, and the snapshot had grown past that.
+	g.module.Memory().Grow(uint32(start.size-memory.size) / pageSize)
+	return g, nil
+}
+
 func (e *Engine) newInstance(ctx context.Context, memory *memory) (api.Module, error) {
 	return e.runtime.InstantiateModule(experimental.WithMemoryAllocator(ctx, memory), e.module, anonymous)
 }
@@ -59,28 +70,25 @@ func (g *guest) call(function string) (uint64, error) {
 	return result[0], err
 }
 
-func (e *Engine) run(ctx context.Context, job engines.Job) (engines.Outcome, error) {
+func (e *Engine) run(ctx context.Context, start *snapshot, job engines.Job) (engines.Outcome, error) {
 	if ctx.Err() != nil {
 		return frame.NewCollector(job).Interrupted(ctx)
 	}
 	limit := wholePages(int(min(job.Limits.Memory, maxMemory)))
-	if limit < e.snapshot.size {
+	if limit < start.size {
 		return frame.NewCollector(job).Killed(engines.OutOfMemory), nil
 	}
 
-	memory, err := e.snapshot.restore(limit)
+	memory, err := start.restore(limit)
 	if err != nil {
 		return engines.Outcome{}, fmt.Errorf("making memory for a run: %w", err)
 	}
-	defer e.free(memory)
-	g, err := e.instantiate(ctx, job, memory)
+	defer e.free(start, memory)
+	g, err := e.resume(ctx, job, start, memory)
 	if err != nil {
 		return engines.Outcome{}, err
 	}
 	defer g.module.Close(ctx)
-
-	// The instance starts at the module's first size, and the snapshot had grown past that.
-	g.module.Memory().Grow(uint32(e.snapshot.size-memory.size) / pageSize)
 
 	result, err := g.call("mayfly_enter")
 	files, complete := g.system.Files()
@@ -94,12 +102,12 @@ func (e *Engine) run(ctx context.Context, job engines.Job) (engines.Outcome, err
 }
 
 // free recycles or unmaps a memory. Unmapping a big one takes tens of milliseconds, so no result waits for that.
-func (e *Engine) free(m *memory) {
-	if m.size > 2*e.snapshot.size {
+func (e *Engine) free(start *snapshot, m *memory) {
+	if m.size > 2*start.size {
 		e.freeing.Go(m.unmap)
 		return
 	}
-	if !e.snapshot.recycle(m) {
+	if !start.recycle(m) {
 		m.unmap()
 	}
 }

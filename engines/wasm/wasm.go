@@ -72,6 +72,10 @@ type Engine struct {
 	cache    wazero.CompilationCache // nil if there is nowhere to keep one
 	module   wazero.CompiledModule
 	snapshot *snapshot
+	cacheDir cacheDir
+
+	preloading sync.Mutex
+	preloads   map[string]*snapshot // by the name of their set of libraries
 
 	life    *lifetime.Lifetime
 	freeing sync.WaitGroup
@@ -92,8 +96,9 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{archive: archive, life: lifetime.New()}
-	if err := e.prepare(ctx, cacheIn(dir, kind, archive)); err != nil {
+	e := &Engine{archive: archive, life: lifetime.New(), preloads: map[string]*snapshot{}}
+	e.cacheDir = cacheIn(dir, kind, archive)
+	if err := e.prepare(ctx, e.cacheDir); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the wasm engine: %w", err), e.Close())
 	}
 	return e, nil
@@ -113,9 +118,15 @@ func (e *Engine) Info() engines.Info {
 
 // Run implements [engines.Engine].
 func (e *Engine) Run(ctx context.Context, job engines.Job) (engines.Outcome, error) {
+	return e.runFrom(ctx, e.snapshot, job)
+}
+
+func (e *Engine) runFrom(ctx context.Context, start *snapshot, job engines.Job) (engines.Outcome, error) {
 	ctx, cancel := job.WithTimeLimit(ctx)
 	defer cancel()
-	return e.life.Run(ctx, job, e.run)
+	return e.life.Run(ctx, job, func(ctx context.Context, job engines.Job) (engines.Outcome, error) {
+		return e.run(ctx, start, job)
+	})
 }
 
 // Close implements [engines.Engine].
@@ -129,6 +140,9 @@ func (e *Engine) release() error {
 	err := errors.Join(e.archive.Close(), e.closeRuntime())
 	if e.snapshot != nil {
 		err = errors.Join(err, e.snapshot.close())
+	}
+	for _, start := range e.preloads {
+		err = errors.Join(err, start.close())
 	}
 	e.archive = nil
 	return err

@@ -80,7 +80,7 @@ func (p *Pipeline) tryWorkers(ctx context.Context, r *run, current plan) (attemp
 // tryOnce gives the code a new sandbox. If there is a reason to restart, the output so far is dropped.
 func (p *Pipeline) tryOnce(ctx context.Context, r *run, current plan, restartReason string) (attempt, error) {
 	target := p.Targets[current.target]
-	engine, err := target.Start(ctx, r.request.Slot.Release)
+	engine, err := target.SourceFor(current.facts).Start(ctx, r.request.Slot.Release)
 	if err != nil {
 		return attempt{plan: current}, err
 	}

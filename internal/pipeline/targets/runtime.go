@@ -2,6 +2,7 @@ package targets
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -64,10 +65,10 @@ func (r *Runtime) Start(ctx context.Context, beforeWaiting func()) (engines.Engi
 
 func (r *Runtime) loadOrExplain(ctx context.Context) (engines.Engine, error) {
 	engine, err := r.load(ctx)
-	if err != nil {
+	if err != nil && !errors.Is(err, engines.ErrUnavailable) {
 		return nil, fmt.Errorf("%s %w: %w", r.name, engines.ErrUnavailable, err)
 	}
-	return engine, nil
+	return engine, err
 }
 
 func (r *Runtime) current() *startup {

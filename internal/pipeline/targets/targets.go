@@ -14,6 +14,7 @@ import (
 type Target struct {
 	policy.Target
 	Source
+	Preloads []Preload
 
 	// Hint, if set, says how to get the target. It is for code that wanted one of its modules and could not have it.
 	Hint func() string
@@ -98,6 +99,9 @@ func (l List) Engines(ctx context.Context) []engines.Info {
 func (l List) Close() error {
 	var errs []error
 	for _, target := range l {
+		for _, preload := range target.Preloads {
+			errs = append(errs, preload.Source.Close())
+		}
 		errs = append(errs, target.Close())
 	}
 	return errors.Join(errs...)

@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from mayfly import _host
 from mayfly._container import confine, writes
+from mayfly._display import plotting
 from mayfly._run import job, libraries
 
 # The pipes to the supervisor get high numbers, out of the way of the code's own descriptors.
@@ -97,7 +98,7 @@ def set_up_processors(cpus: int) -> None:
 
 
 def set_up_matplotlib() -> None:
-    os.environ["MPLBACKEND"] = "module://mayfly._display.figures"
+    plotting.install()
 
     # matplotlib takes its font cache only from a folder that it can write in.
     os.environ["MPLCONFIGDIR"] = MATPLOTLIB_HOME
@@ -139,7 +140,8 @@ def main(ends: list[int], cpus: int, preload: list[str]) -> NoReturn:
         job.prepare()
         gc.freeze()
         _host.transport = Transport()
-        job.run(begin_job)
+        source, limit = job.receive()
+        job.run(source, limit, begin_job)
         peak_memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
         os.write(DONE, peak_memory.to_bytes(8, "little"))
     except BaseException as error:

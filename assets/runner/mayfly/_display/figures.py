@@ -3,14 +3,12 @@
 import io
 from typing import Any
 
-from matplotlib import font_manager
 from matplotlib._pylab_helpers import Gcf
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from mayfly import _host
 
 FigureCanvas = FigureCanvasAgg
-CJK_FONT = "WenQuanYi Micro Hei"
 
 
 def send(figure: Any) -> None:
@@ -33,22 +31,3 @@ def show(*_: object, **__: object) -> None:
             send(manager.canvas.figure)
     finally:
         Gcf.destroy_all()
-
-
-def add_fallback_font() -> None:
-    """Lets any font fall back on the CJK one.
-
-    This patches the font manager, because the first theme that the code applies would undo a
-    setting in rcParams.
-    """
-    fonts = font_manager.fontManager
-    fallback = [font.fname for font in fonts.ttflist if font.name == CJK_FONT][:1]
-    find = fonts._find_fonts_by_props
-
-    def find_with_fallback(*arguments: object, **options: object) -> list[object]:
-        return [*find(*arguments, **options), *fallback]
-
-    fonts._find_fonts_by_props = find_with_fallback
-
-
-add_fallback_font()

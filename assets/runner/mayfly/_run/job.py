@@ -60,8 +60,7 @@ def receive() -> tuple[str, int]:
     return source, int(limit)
 
 
-def run(compile_cell: Compiler) -> None:
-    source, limit = receive()
+def run(source: str, limit: int, compile_cell: Compiler) -> None:
     if "wheels" in _host.options:
         from mayfly._run import wheels
 

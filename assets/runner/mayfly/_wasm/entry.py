@@ -10,6 +10,7 @@ import selectors
 import sys
 import tempfile
 import time
+from types import ModuleType
 
 import _mayfly
 
@@ -31,7 +32,11 @@ PRELOADED = """
 
 WITH_DATA = "pandas._libs.lib" in sys.builtin_module_names
 if WITH_DATA:
+    from mayfly._display import plotting
     from mayfly._wasm import numeric
+
+# The modules that have prepared their libraries in this snapshot. See engines/wasm/preload.go.
+preloads: list[ModuleType] = []
 
 
 class SleepingSelector(selectors.SelectSelector):
@@ -74,10 +79,29 @@ def boot() -> None:
     if WITH_DATA:
         _host.transport = lambda kind, payload: b""
         numeric.prepare()
+        plotting.install()
         importlib.import_module("mayfly._notebook.codec_pandas")
     job.prepare()
     gc.freeze()
     warm_up()
+    settle()
+
+
+def preload(libraries: str) -> None:
+    """Boots further, for a second snapshot."""
+    _host.transport = lambda kind, payload: b""
+    try:
+        module = importlib.import_module(f"mayfly._wasm.{libraries}")
+        module.prepare()
+    except BaseException as error:
+        sys.excepthook(type(error), error, error.__traceback__)
+        raise
+    preloads.append(module)
+    settle()
+
+
+def settle() -> None:
+    """Is the last thing before a snapshot is taken."""
     _host.transport = _mayfly.send
 
     # tempfile has a random generator of its own, whose state every run would otherwise share.
@@ -96,4 +120,11 @@ def enter() -> None:
     if WITH_DATA:
         numeric.reseed()
     vars(logging)["_startTime"] = time.time_ns()
-    job.run(outline.compile_cell)
+    for module in preloads:
+        module.renew()
+
+    source, limit = job.receive()
+    if "preload" in _host.options:
+        preload(_host.options["preload"])
+        return
+    job.run(source, limit, outline.compile_cell)

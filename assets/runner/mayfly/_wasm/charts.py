@@ -1,0 +1,128 @@
+"""Readies matplotlib and seaborn for the snapshot that code starts from if it looks like drawing.
+
+Nothing of the warm-up may show: the code must find what it would after importing them itself.
+"""
+
+import copy
+import gc
+import importlib
+import io
+import os
+import sys
+import warnings
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy
+import pandas
+
+from mayfly._display import figures
+from mayfly._wasm import numeric
+
+# The libraries import these only on first use, which would be in every run.
+PRELOADED = """
+    matplotlib.backends.backend_pdf matplotlib.backends.backend_svg matplotlib.patheffects
+    pandas.plotting._matplotlib
+""".split()
+
+# CPython specializes code only after it has run several times.
+COMMON_ROUNDS = 2
+
+
+def draw_common_charts(frame: Any) -> None:
+    _, (left, right) = plt.subplots(1, 2, figsize=(4, 2))
+    left.bar(["North", "South"], [1, 2], label="Units")
+    left.set(title="Sales", xlabel="Region", ylabel="Units")
+    left.legend()
+    right.plot(frame["day"], frame["price"], "o-")
+    right.scatter(frame["day"], frame["units"])
+    right.grid(alpha=0.3)
+    plt.tight_layout()
+    figures.show()
+
+
+def draw_rarer_charts(frame: Any, seaborn: Any) -> None:
+    """Does what many charts do, mostly for the parsers and tables that it makes on first use."""
+    figure, axes = plt.subplots(2, 3, figsize=(6, 4))
+    frame.groupby("region")["units"].sum().plot.bar(ax=axes[0, 0], title=r"$\sqrt{x^2}$")
+    frame.set_index("day")["price"].plot(ax=axes[0, 1], logy=True)
+    seaborn.histplot(frame, x="price", kde=True, bins=3, ax=axes[0, 2])
+    seaborn.barplot(frame, x="region", y="units", hue="paid", n_boot=20, ax=axes[1, 0])
+    seaborn.scatterplot(frame, x="units", y="price", ax=axes[1, 1])
+    seaborn.heatmap(numpy.eye(2), annot=True, ax=axes[1, 2])
+    figures.show()
+
+    figure = plt.figure(figsize=(1, 1))
+    figure.text(0, 0, "Sales")
+    for kind in ("svg", "pdf", "jpeg"):
+        figure.savefig(io.BytesIO(), format=kind)
+    plt.close(figure)
+
+
+def forget_warm_up() -> None:
+    mpl.dates._reset_epoch_test_example()  # Once the epoch has been read, it cannot be set.
+
+    # A font keeps its file open, and a snapshot has only the memory.
+    mpl.mathtext.MathTextParser._parse_cached.cache_clear()
+    mpl.font_manager._get_font.cache_clear()
+    gc.collect()
+
+
+class SeabornImporter:
+    """Keeps seaborn out of sight until the code imports it, since that adds to matplotlib."""
+
+    def __init__(self, colormap_names: set[str]) -> None:
+        names = [name for name in sys.modules if name.partition(".")[0] == "seaborn"]
+        self.modules: dict[str, Any] = {name: sys.modules.pop(name) for name in names}
+        self.colormaps = [mpl.colormaps[name] for name in mpl.colormaps if name in colormap_names]
+        for name in colormap_names:
+            mpl.colormaps.unregister(name)
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        if name != "seaborn":
+            return None
+        spec = copy.copy(self.modules[name].__spec__)
+        spec.loader = self
+        return spec
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        """Does what importing seaborn does. The import returns what it finds in sys.modules."""
+        sys.meta_path.remove(self)
+        sys.modules.update(self.modules)
+        self.modules["seaborn"]._orig_rc_params = mpl.rcParams.copy()
+        for colormap in self.colormaps:
+            if colormap.name not in mpl.colormaps:
+                mpl.colormaps.register(colormap)
+
+
+def prepare() -> None:
+    """Imports the libraries and uses them, so that each run finds their code specialized."""
+    for name in PRELOADED:
+        importlib.import_module(name)
+    own_colormaps = set(mpl.colormaps)
+    seaborn = importlib.import_module("seaborn")
+
+    frame = pandas.read_csv(io.StringIO(numeric.SAMPLE), parse_dates=["day"])
+    # Python shows a warning once for each place, but one that is ignored does not count.
+    with warnings.catch_warnings(action="ignore"):
+        draw_rarer_charts(frame, seaborn)
+        for _ in range(COMMON_ROUNDS):
+            draw_common_charts(frame)
+    forget_warm_up()
+    sys.meta_path.insert(0, SeabornImporter(set(mpl.colormaps) - own_colormaps))
+
+
+def renew() -> None:
+    """Reads the settings that importing matplotlib would have found among the inputs."""
+    if not os.path.isfile("matplotlibrc"):
+        return
+    settings = dict(dict.items(mpl.rc_params_from_file("matplotlibrc", use_default_template=False)))
+    settings.pop("backend", None)  # MPLBACKEND has the last word on that.
+    mpl.rcParams.update(settings)
+    mpl.rcParamsOrig.update(settings)

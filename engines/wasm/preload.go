@@ -1,0 +1,101 @@
+package wasm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mayfly-sandbox/mayfly/engines"
+)
+
+// preloadNeeds has the name of each set of libraries that can be preloaded, and a module that a runtime must have
+// for it. The runner prepares a set in the module of that name in mayfly._wasm.
+var preloadNeeds = map[string]string{"charts": "matplotlib"}
+
+// Preload returns an engine whose jobs start from a second snapshot, in which a set of libraries has been imported
+// and used. The only set is "charts": matplotlib and seaborn. Code that uses them starts seconds sooner there, and
+// gives the same result. If the runtime lacks the libraries, the jobs start from this engine's own snapshot.
+//
+// The two engines share their compiled code, and closing this one closes both. As with [New], the first time takes
+// seconds, and the result is cached.
+func (e *Engine) Preload(ctx context.Context, libraries string) (engines.Engine, error) {
+	module, known := preloadNeeds[libraries]
+	if !known {
+		return nil, fmt.Errorf("there is no set of libraries named %q: choose charts", libraries)
+	}
+	if !slices.Contains(e.info.Modules, module) {
+		return preloaded{Engine: e, start: e.snapshot}, nil
+	}
+
+	// This counts as a run, so that Close ends it and waits for it.
+	var start *snapshot
+	_, err := e.life.Run(ctx, engines.Job{}, func(ctx context.Context, _ engines.Job) (_ engines.Outcome, err error) {
+		start, err = e.preloadedSnapshot(ctx, libraries)
+		return engines.Outcome{}, err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("preloading the libraries for %s: %w", libraries, err)
+	}
+	return preloaded{Engine: e, start: start}, nil
+}
+
+// preloadedSnapshot takes the snapshot from the engine or from the cache, or else makes it.
+func (e *Engine) preloadedSnapshot(ctx context.Context, libraries string) (*snapshot, error) {
+	e.preloading.Lock()
+	defer e.preloading.Unlock()
+	if start, ok := e.preloads[libraries]; ok {
+		return start, nil
+	}
+
+	cache := e.cacheDir.forPreload(libraries)
+	booted, ok := cache.load()
+	if !ok {
+		image, err := e.bootFurther(ctx, libraries)
+		if err != nil {
+			return nil, err
+		}
+		booted = bootResult{Start: e.snapshot.start, image: image}
+		cache.save(booted)
+	}
+	e.preloads[libraries] = newSnapshot(booted.Start, booted.image)
+	return e.preloads[libraries], nil
+}
+
+// bootFurther has a copy of the engine's snapshot prepare the libraries, and returns its memory as boot does. No code
+// runs there but the runner's.
+func (e *Engine) bootFurther(ctx context.Context, libraries string) ([]byte, error) {
+	memory, err := e.snapshot.restore(int(bootLimits.Memory))
+	if err != nil {
+		return nil, err
+	}
+	defer memory.unmap()
+	var stderr strings.Builder
+	job := engines.Job{Limits: bootLimits, Options: map[string]string{"preload": libraries}, Stderr: &stderr}
+	g, err := e.resume(ctx, job, e.snapshot, memory)
+	if err != nil {
+		return nil, err
+	}
+	defer g.module.Close(ctx)
+
+	failed, err := g.call("mayfly_enter")
+	if err != nil || failed != 0 {
+		return nil, errors.Join(fmt.Errorf("python did not import them: %s", &stderr), err)
+	}
+	return bytes.Clone(memory.reserved[e.snapshot.start:memory.size]), nil
+}
+
+// preloaded is an engine's jobs, started from another of its snapshots.
+type preloaded struct {
+	*Engine
+	start *snapshot
+}
+
+func (p preloaded) Run(ctx context.Context, job engines.Job) (engines.Outcome, error) {
+	return p.runFrom(ctx, p.start, job)
+}
+
+// Close does nothing, since the snapshot belongs to the engine.
+func (preloaded) Close() error { return nil }
