@@ -68,7 +68,8 @@ func TestDataPackagesLackNoFile(t *testing.T) {
 
 packages = """dateutil et_xmlfile jinja2 markupsafe mpmath numpy openpyxl
     pandas pytz sortedcontainers sympy tabulate yaml
-    PIL charset_normalizer docx narwhals pptx pypdf xlrd xlsxwriter"""
+    PIL charset_normalizer docx narwhals pptx pypdf xlrd xlsxwriter
+    contourpy cycler fontTools kiwisolver matplotlib packaging pyparsing seaborn"""
 tools = {"tests", "benchmarks", "f2py", "include", "_pyinstaller", "_examples", "npy-pkg-config", "pkgconfig"}
 code = {".py", ".pyc", ".pyi", ".so", ".a", ".c", ".h", ".pxd", ".pyx", ".pxi", ".in"}
 for package in packages.split():

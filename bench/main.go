@@ -53,6 +53,7 @@ var sections = []struct {
 	{name: "notebook", run: benchNotebooks},
 	{name: "pandas", run: benchPandas},
 	{name: "arrays", run: benchArrays},
+	{name: "charts", run: benchCharts},
 	{name: "serve", run: benchServe},
 	{name: "cluster", run: benchCluster},
 	{name: "release", run: benchRelease},

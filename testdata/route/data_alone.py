@@ -33,6 +33,13 @@ np.arange(1_000_000).sum()
 print("once")
 __import__(input()).__name__
 
+# case: all of numpy's names
+# engine: wasm
+# value: np.float64(2.0)
+from numpy import *
+
+sqrt(4)
+
 # case: a singular matrix
 # status: failed
 # message: Singular matrix
@@ -42,11 +49,26 @@ import numpy
 numpy.linalg.inv([[0.0]])
 
 # case: a plot
-# status: unavailable
-# message: the code needs matplotlib
+# engine: wasm
+# escalated: false
+# displays: image/png
 import pandas as pd
 
 pd.Series([1]).plot()
+
+# case: a plot that needs scipy
+# status: unavailable
+# message: the code needs scipy
+import seaborn
+
+seaborn.clustermap([[1, 2], [3, 5]])
+
+# case: a canvas that the guest cannot address
+# status: out_of_memory
+import io
+from matplotlib.figure import Figure
+
+Figure((32768, 32768), dpi=1).savefig(io.BytesIO())
 
 # case: a trap
 # status: failed

@@ -12,15 +12,42 @@ pd.DataFrame({"a": [1, 2]}).eval("a + 1").astype("string").describe()
 import pandas
 import scipy
 
-# case: a plot
+# case: a plot that needs scipy
 # engine: gvisor
-# reason: the code reached for matplotlib
+# reason: the code reached for scipy
 # stdout: "once\n"
 # displays: image/png
 import pandas as pd
 
 print("once")
-pd.Series([1]).plot()
+pd.Series([1, 2, 4]).plot.kde()
+
+# case: seaborn's clusters
+# engine: gvisor
+# reason: the code reached for scipy
+# displays: image/png
+import seaborn
+
+seaborn.clustermap([[1, 2], [3, 5]])
+
+# case: seaborn's cumulative density, though the code would hide the error
+# engine: gvisor
+# reason: the code reached for scipy
+# displays: image/png
+import seaborn
+
+try:
+    seaborn.kdeplot([1, 2, 4], cumulative=True)
+except Exception:
+    pass
+
+# case: seaborn's regressions
+# engine: gvisor
+# reason: the code reached for statsmodels
+# displays: image/png
+import seaborn
+
+seaborn.regplot(x=[1, 2, 3, 4, 5, 6], y=[1, 3, 2, 5, 4, 7], lowess=True)
 
 # case: Parquet
 # engine: gvisor

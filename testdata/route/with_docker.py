@@ -93,6 +93,7 @@ __import__("bilboj"[::-1])
 import no_such
 
 # case: figures come back once each
+# ask: gvisor
 # displays: image/png image/png image/png text/plain
 # stderr: ""
 import matplotlib.pyplot as plt
