@@ -111,7 +111,7 @@ conformance: gvisor-if-possible peers $(PYTHON_DIR)/Lib/done ## Run CPython's te
 	go test -tags conformance -count=1 -timeout 80m -v -run '$(ONLY)' ./conformance \
 		-python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))'
 
-conformance-data: $(PYTHON_DIR)/src/pillow/done
+conformance-data: $(PYTHON_DIR)/src/pillow/done $(PYTHON_DIR)/src/lxml/done
 conformance-data: data gvisor-if-possible $(PYTHON_DIR)/suites/done ## Run numpy's and pandas' tests in wasm, and compare the engines
 	go test -tags conformance,data -count=1 -timeout 60m -v -run '$(or $(ONLY),^TestData)' ./conformance \
 		-python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))'

@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 SUITES = "/mnt/data/"
 PACKAGES = [
     "numpy", "numpy._core", "numpy.fft", "numpy.lib", "numpy.linalg", "numpy.random", "pandas",
+    "lxml",
 ]
 
 
