@@ -88,7 +88,8 @@ func (w *rewriter) declareAdditions(s sections) {
 	s[functionSection] = appendIndexes(nil, append(functions, w.tableFunctionTypes()...))
 
 	s.addGlobals(initialGlobals[:]...)
-	s[exportSection] = encodeExports(append(w.exports, export{name: Probe, kind: externFunc, index: w.call(nothing).arg}))
+	probe := export{name: Probe, kind: externFunc, index: w.call(nothing).arg}
+	s[exportSection] = encodeExports(append(w.exports, probe))
 	s[elementSection] = w.declareElements()
 }
 
