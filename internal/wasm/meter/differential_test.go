@@ -382,8 +382,8 @@ func memoryAfter(t *testing.T, instance api.Module, input []byte) []byte {
 	return memory
 }
 
-// hardSeeds make code that wazero 1.12 gets wrong on amd64 without eviction.go. Such code is rare, so
-// a change to the generator calls for a new search.
+// hardSeeds make code that wazero 1.12 gets wrong without eviction.go. Such code is rare, so a
+// change to the generator calls for a new search.
 var hardSeeds = map[opcode][]uint64{
 	opF32Add:           {23, 214}, // Its NaNs are replaced with a select.
 	opF64Add:           {92, 96},
@@ -394,6 +394,7 @@ var hardSeeds = map[opcode][]uint64{
 	opV128Xor:          {77}, // Its operands are selected.
 	opV128Bitselect:    {0, 61, 92},
 	opI8x16Popcnt:      {1029},
+	opI16x8NarrowU:     {4}, // This one is for arm64.
 	opI64x2Mul:         {441, 917},
 	opF32x4Min:         {119, 235},
 	opF64x2Min:         {184, 249},

@@ -1,14 +1,29 @@
 package meter
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
-// On amd64, wazero 1.12 compiles some instructions to several steps, and keeps a partial result in a register
-// between them. If a later step has to load an operand from the stack, and that operand is due in the same
-// register, the partial result is lost and the code goes on with a wrong number. (For select, it is wazero's
-// issue 2534.)
+// wazero 1.12 compiles some instructions to several steps, and keeps a partial result in a register between
+// them. If a later step has to load an operand from the stack, and that operand is due in the same register,
+// the partial result is lost and the code goes on with a wrong number. (For select, it is wazero's issue 2534.)
 //
-// So on amd64 each such instruction is made of simpler ones, or is given fresh copies of its operands. A
-// fresh copy is due in no register. differential_test.go finds the faults when this pass is left out.
+// So each such instruction is made of simpler ones, or is given fresh copies of its operands. A fresh copy is
+// due in no register. differential_test.go finds the faults when this pass is left out.
+
+// evicting lists those instructions for each architecture. A select is at fault only for floats and vectors.
+var evicting = map[string][]opcode{
+	"amd64": {
+		opSelect, opF32Copysign, opF64Copysign, opF32ConvertI64U, opF64ConvertI64U,
+		opF64x2ReplaceLane, opV128Bitselect, opI8x16Popcnt, opI64x2Mul,
+		opF32x4Min, opF32x4Max, opF64x2Min, opF64x2Max,
+	},
+	"arm64": {
+		opF32x4ReplaceLane, opF64x2ReplaceLane, opI64x2Mul,
+		opI8x16NarrowS, opI8x16NarrowU, opI16x8NarrowS, opI16x8NarrowU,
+	},
+}
 
 // A scratch has the locals that the replacements use. None holds a value from one replacement to the next.
 type scratch struct {
@@ -16,8 +31,9 @@ type scratch struct {
 }
 
 // avoidEvictions takes the types of the function's parameters.
-func (l *layout) avoidEvictions(f *function, parameters string) {
-	stack := typeStack{module: l, locals: parameters + string(f.locals), open: []typedBlock{{}}}
+func (w *rewriter) avoidEvictions(f *function, parameters string) {
+	atFault := evicting[w.architecture]
+	stack := typeStack{module: &w.layout, locals: parameters + string(f.locals), open: []typedBlock{{}}}
 	s := scratch{
 		condition: f.newLocal(typeI32),
 		i32:       f.newLocal(typeI32),
@@ -28,7 +44,11 @@ func (l *layout) avoidEvictions(f *function, parameters string) {
 	out := make([]instruction, 0, len(f.code))
 	for _, in := range f.code {
 		stack.step(in)
-		out = s.replace(out, in, stack.top())
+		if slices.Contains(atFault, in.op) {
+			out = s.replace(out, in, stack.top())
+		} else {
+			out = append(out, in)
+		}
 	}
 	f.code = out
 }
@@ -44,11 +64,13 @@ func (s scratch) replace(out []instruction, in instruction, result byte) []instr
 		// The mask has every bit set if the condition is not zero, and otherwise none.
 		out = append(out, do(opI32Eqz), i32(1), do(opI32Sub), do(opI32x4Splat))
 		return s.bitselect(out)
-	case in.op == opF64x2ReplaceLane && in.lane == 0:
-		return append(out, do(opI64ReinterpretF64), do(opI64x2ReplaceLane))
 	}
 
 	switch in.op {
+	case opF32x4ReplaceLane:
+		return append(out, do(opI32ReinterpretF32), instruction{op: opI32x4ReplaceLane, lane: in.lane})
+	case opF64x2ReplaceLane:
+		return append(out, do(opI64ReinterpretF64), instruction{op: opI64x2ReplaceLane, lane: in.lane})
 	case opV128Bitselect:
 		return s.bitselect(out)
 	case opF32Copysign:
@@ -59,7 +81,8 @@ func (s scratch) replace(out []instruction, in instruction, result byte) []instr
 		out = append(out, with(opI64Const, 0), do(opI64Or))
 	case opI8x16Popcnt:
 		out = s.freshVector(out)
-	case opI64x2Mul, opF32x4Min, opF32x4Max, opF64x2Min, opF64x2Max:
+	case opI64x2Mul, opF32x4Min, opF32x4Max, opF64x2Min, opF64x2Max,
+		opI8x16NarrowS, opI8x16NarrowU, opI16x8NarrowS, opI16x8NarrowU:
 		out = append(out, with(opLocalSet, s.mask))
 		out = s.freshVector(out)
 		out = append(out, with(opLocalGet, s.mask))

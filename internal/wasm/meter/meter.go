@@ -10,7 +10,7 @@
 // The rewritten module is also quick to instantiate: it has no data to copy, and
 // fills its function table as it goes. And its code is put in the shapes that wazero
 // compiles best, which pays for the fuel several times over. What wazero compiles
-// wrongly is replaced: see remainder.go for arm64, and eviction.go for amd64.
+// wrongly is replaced: see remainder.go and eviction.go.
 //
 // Before all that, a pass of its own lowers C++ exceptions and longjmp to plain code: see unwind.go.
 package meter
@@ -21,7 +21,7 @@ import (
 )
 
 // Version changes whenever [Rewrite]'s output does. It belongs in cache keys.
-const Version = 10
+const Version = 11
 
 // The functions that a rewritten module imports from [Module]. The host does big
 // copies and fills itself, so that it can stop halfway.
@@ -126,9 +126,7 @@ func (w *rewriter) meterCode(size int) ([]byte, error) {
 
 // rewriteFunction makes each pass over one of the module's own functions.
 func (w *rewriter) rewriteFunction(f *function, place int, recursive bool) {
-	if w.architecture == "amd64" {
-		w.avoidEvictions(f, w.types[w.typeOf[place]].parameters)
-	}
+	w.avoidEvictions(f, w.types[w.typeOf[place]].parameters)
 	hideSparePage(f)
 	w.meterIndirectCalls(f)
 	w.shareChecks(f)

@@ -103,8 +103,10 @@ const (
 	opV128Store        = simd + 0x0b
 	opV128Const        = simd + 0x0c
 	opI32x4Splat       = simd + 0x11
+	opI32x4ReplaceLane = simd + 0x1c
 	opI64x2ReplaceLane = simd + 0x1e
 	opF32x4ExtractLane = simd + 0x1f
+	opF32x4ReplaceLane = simd + 0x20
 	opF64x2ExtractLane = simd + 0x21
 	opF64x2ReplaceLane = simd + 0x22
 	opV128And          = simd + 0x4e
@@ -112,6 +114,10 @@ const (
 	opV128Xor          = simd + 0x51
 	opV128Bitselect    = simd + 0x52
 	opI8x16Popcnt      = simd + 0x62
+	opI8x16NarrowS     = simd + 0x65
+	opI8x16NarrowU     = simd + 0x66
+	opI16x8NarrowS     = simd + 0x85
+	opI16x8NarrowU     = simd + 0x86
 	opI64x2Mul         = simd + 0xd5
 	opF32x4Min         = simd + 0xe8
 	opF32x4Max         = simd + 0xe9
