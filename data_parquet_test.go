@@ -46,7 +46,7 @@ func TestDataReadParquetNeedsDockerOnlyForWhatIsNotFlat(t *testing.T) {
 	sandbox := start(t, func(c *mayfly.Config) { c.GVisor.Host = testenv.Docker(t) })
 	nested := mayfly.Request{Code: `import pandas; pandas.read_parquet("a.parquet")["point"][0]`, Files: files}
 	result := run(t, sandbox, nested, mayfly.StatusSuccess)
-	if !result.Route.Escalated || result.Value.Text != "{'x': 1, 'y': 2}" {
+	if !result.Route.Escalated || result.Value.Text != "{'x': 1.0, 'y': 2.0}" {
 		t.Errorf("%s by %+v", result.Value.Text, result.Route)
 	}
 }

@@ -159,7 +159,7 @@ class RawColumn:
     def texts(self, convert: Callable[[bytes], object]) -> Any:
         if not self.field["categorical"]:
             return self.objects(convert)
-        if self.missing.all() and len(self.missing):  # Which categories it then has varies.
+        if self.missing.all():  # With no values, the categories depend on how pyarrow reads it.
             raise NeedsArrowError
         categories = pandas.Index(list(map(convert, self.entries())), dtype=object)
         return pandas.Categorical.from_codes(self.values, categories, self.field["ordered"])
