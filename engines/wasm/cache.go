@@ -1,6 +1,7 @@
 package wasm
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,24 +14,24 @@ import (
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/internal/runner"
 	"github.com/mayfly-sandbox/mayfly/engines/internal/seal"
-	"github.com/mayfly-sandbox/mayfly/internal/guest/frame"
 	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 	"github.com/mayfly-sandbox/mayfly/internal/wasm/meter"
 )
 
 const (
 	// cacheFormat is part of every name, so no version reads another's.
-	cacheFormat = 2
+	cacheFormat = 3
 	// olderKept is how many snapshots, and how many compiled modules, outlive a new one.
 	olderKept = 4
+	// readSize is small enough for each piece of a snapshot to stay in the processor's cache while it is copied.
+	readSize = 256 << 10
 )
 
-// A bootResult is what a start can take from an earlier one, besides compiled code. Its file has
-// two packed fields: the exported fields as JSON, and the image.
-type bootResult struct {
+// A snapshotHeader is what a start can take from an earlier one, besides compiled code and the image. A snapshot's
+// file has this as a line of JSON, and then the image.
+type snapshotHeader struct {
 	Info  engines.Info
-	Start int    // the address at which the image begins
-	image []byte // the memory from there on
+	Start int // the address at which the image begins
 }
 
 // A cacheDir holds only what can be made again, so whatever goes wrong with it costs time and
@@ -75,34 +76,39 @@ func (d cacheDir) forPreload(libraries string) cacheDir {
 	return d
 }
 
-func (d cacheDir) load() (bootResult, bool) {
+// load returns a nil snapshot if the cache has no sound one.
+func (d cacheDir) load() (*snapshot, engines.Info) {
 	if d.path == "" {
-		return bootResult{}, false
+		return nil, engines.Info{}
 	}
-	content, ok := seal.Read(d.snapshot())
-	if !ok {
-		return bootResult{}, false
-	}
-	fields, err := frame.Unpack(content, 2)
+	file, err := seal.Open(d.snapshot())
 	if err != nil {
-		return bootResult{}, false
+		return nil, engines.Info{}
 	}
-	booted := bootResult{image: fields[1]}
-	if err := json.Unmarshal(fields[0], &booted); err != nil {
-		return bootResult{}, false
+	defer file.Close()
+
+	var header snapshotHeader
+	content := bufio.NewReaderSize(file, readSize)
+	line, err := content.ReadBytes('\n')
+	if err != nil || json.Unmarshal(line, &header) != nil {
+		return nil, engines.Info{}
 	}
-	return booted, true
+	loaded, err := readSnapshot(header.Start, content)
+	if err != nil {
+		return nil, engines.Info{}
+	}
+	return loaded, header.Info
 }
 
-func (d cacheDir) save(booted bootResult) {
+func (d cacheDir) save(booted *snapshot, info engines.Info) {
 	if d.path == "" {
 		return
 	}
-	header, err := json.Marshal(booted)
+	header, err := json.Marshal(snapshotHeader{Info: info, Start: booted.start})
 	if err != nil {
 		return
 	}
-	if err := seal.Write(d.snapshot(), frame.Pack(header, booted.image)); err != nil {
+	if err := seal.Write(d.snapshot(), slices.Concat(header, []byte{'\n'}, booted.image)); err != nil {
 		return
 	}
 	d.prune(d.prefix+"snapshot-", d.snapshot())

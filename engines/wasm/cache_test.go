@@ -1,6 +1,7 @@
 package wasm
 
 import (
+	"encoding/binary"
 	"os"
 	"path/filepath"
 	"strings"
@@ -29,7 +30,7 @@ func copyCache(t *testing.T) (dir string, cache cacheDir) {
 	check(t, os.CopyFS(cache.compiled(), os.DirFS(sound.compiled())))
 
 	// Another version of mayfly may have pruned the shared engine's file by now.
-	cache.save(bootResult{Info: shared.info, Start: shared.snapshot.start, image: shared.snapshot.image})
+	cache.save(shared.snapshot, shared.info)
 	return dir, cache
 }
 
@@ -40,18 +41,38 @@ func flipByte(t *testing.T, path string, at int) {
 	check(t, os.WriteFile(path, content, 0o644))
 }
 
+// lastOffset finds the last entry in the table at the start of wazero's file.
+func lastOffset(t *testing.T, path string) int {
+	content, err := os.ReadFile(path)
+	check(t, err)
+	const magic = len("WAZEVO")
+	countAt := magic + 1 + int(content[magic]) // wazero's version comes between them
+	functions := int(binary.LittleEndian.Uint32(content[countAt:]))
+	return countAt + 4 + 8*(functions-1)
+}
+
 func codeLoads(t *testing.T, cache cacheDir) bool {
 	e := new(Engine)
 	defer func() { check(t, e.closeRuntime()) }()
 	return e.loadCode(t.Context(), cache.compiled())
 }
 
+func snapshotLoads(t *testing.T, cache cacheDir) bool {
+	loaded, _ := cache.load()
+	if loaded == nil {
+		return false
+	}
+	check(t, loaded.close())
+	return true
+}
+
 func TestUnsoundCodeIsNeverLoaded(t *testing.T) {
 	for name, damage := range map[string]func(code string){
-		"where a function starts": func(code string) { flipByte(t, code, 1000) },
-		"the code":                func(code string) { flipByte(t, code, 1<<20) },
-		"the skeleton":            func(code string) { flipByte(t, filepath.Join(code, "../..", skeletonFile), 1000) },
-		"an empty file":           func(code string) { check(t, os.Truncate(code, 0)) },
+		"where a function starts":        func(code string) { flipByte(t, code, 1000) },
+		"where the last function starts": func(code string) { flipByte(t, code, lastOffset(t, code)) },
+		"the code":                       func(code string) { flipByte(t, code, 1<<20) },
+		"the skeleton":                   func(code string) { flipByte(t, filepath.Join(code, "../..", skeletonFile), 1000) },
+		"an empty file":                  func(code string) { check(t, os.Truncate(code, 0)) },
 		// wazero then compiles the skeleton, as it would on a new version or another processor.
 		"a miss": func(code string) { check(t, os.Remove(code)) },
 	} {
@@ -70,13 +91,13 @@ func TestUnsoundCodeIsNeverLoaded(t *testing.T) {
 func TestADamagedSnapshotHeals(t *testing.T) {
 	dir, cache := copyCache(t)
 	flipByte(t, cache.snapshot(), 1<<20)
-	if _, ok := cache.load(); ok {
+	if snapshotLoads(t, cache) {
 		t.Fatal("a damaged snapshot was taken")
 	}
 	if got := value(t, start(t, dir), engines.Job{Code: "6 * 7"}); got != "42" {
 		t.Error(got)
 	}
-	if _, ok := cache.load(); !ok {
+	if !snapshotLoads(t, cache) {
 		t.Error("the snapshot was not made again")
 	}
 }

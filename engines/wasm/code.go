@@ -56,6 +56,13 @@ func wazeroFiles(dir string) []string {
 	return paths
 }
 
+// uncheckedBytes bounds what wazero's own checksum leaves out, at either end of its file. Most of that is where each
+// function starts, which takes 8 bytes, and a function takes at least 4 in the skeleton.
+func uncheckedBytes(skeleton []byte) int64 {
+	const header = 1 << 10
+	return header + 2*int64(len(skeleton))
+}
+
 // loadCode gives the engine the code that an earlier start compiled, or reports that it did not.
 func (e *Engine) loadCode(ctx context.Context, dir string) bool {
 	if dir == "" {
@@ -65,9 +72,8 @@ func (e *Engine) loadCode(ctx context.Context, dir string) bool {
 	if !ok {
 		return false
 	}
-	// wazero's own checksum leaves out where each function starts.
 	for _, path := range wazeroFiles(dir) {
-		if !seal.Intact(filepath.Join(dir, path)) {
+		if !seal.EndsIntact(filepath.Join(dir, path), uncheckedBytes(skeleton)) {
 			return false
 		}
 	}
@@ -155,7 +161,7 @@ func refile(dir, name string, skeleton []byte) error {
 	if err := os.Rename(filepath.Join(dir, files[0]), path); err != nil {
 		return err
 	}
-	if err := seal.Add(path); err != nil {
+	if err := seal.AddToEnds(path, uncheckedBytes(skeleton)); err != nil {
 		return err
 	}
 	return seal.Write(filepath.Join(dir, skeletonFile), skeleton)

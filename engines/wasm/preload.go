@@ -51,17 +51,17 @@ func (e *Engine) preloadedSnapshot(ctx context.Context, libraries string) (*snap
 	}
 
 	cache := e.cacheDir.forPreload(libraries)
-	booted, ok := cache.load()
-	if !ok {
+	start, _ := cache.load()
+	if start == nil {
 		image, err := e.bootFurther(ctx, libraries)
 		if err != nil {
 			return nil, err
 		}
-		booted = bootResult{Start: e.snapshot.start, image: image}
-		cache.save(booted)
+		start = newSnapshot(e.snapshot.start, image)
+		cache.save(start, e.info)
 	}
-	e.preloads[libraries] = newSnapshot(booted.Start, booted.image)
-	return e.preloads[libraries], nil
+	e.preloads[libraries] = start
+	return start, nil
 }
 
 // bootFurther has a copy of the engine's snapshot prepare the libraries, and returns its memory as boot does. No code

@@ -32,7 +32,7 @@ func (e *Engine) prepare(ctx context.Context, cache cacheDir) error {
 	// The snapshot and the files are loaded while the code is.
 	mounted := make(chan error)
 	go func() {
-		e.loadSnapshot(cache)
+		e.snapshot, e.info = cache.load()
 		mounted <- e.mount()
 	}()
 	hasCode := e.loadCode(ctx, cache.compiled())
@@ -75,14 +75,6 @@ func (e *Engine) mount() error {
 	return err
 }
 
-// loadSnapshot leaves the engine's snapshot nil if the cache has none.
-func (e *Engine) loadSnapshot(cache cacheDir) {
-	if booted, ok := cache.load(); ok {
-		e.info = booted.Info
-		e.snapshot = newSnapshot(booted.Start, booted.image)
-	}
-}
-
 func (e *Engine) makeSnapshot(ctx context.Context, cache cacheDir, data []meter.Segment) error {
 	start, image, err := e.boot(ctx, data)
 	if err != nil {
@@ -96,7 +88,7 @@ func (e *Engine) makeSnapshot(ctx context.Context, cache cacheDir, data []meter.
 	}
 	e.info.Name = "wasm"
 	e.info.MaxMemory = maxMemory
-	cache.save(bootResult{Info: e.info, Start: start, image: image})
+	cache.save(e.snapshot, e.info)
 	return nil
 }
 

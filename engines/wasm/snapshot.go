@@ -1,7 +1,9 @@
 package wasm
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"os"
 	"runtime"
 )
@@ -19,14 +21,37 @@ type snapshot struct {
 
 // newSnapshot takes the memory from start on.
 func newSnapshot(start int, image []byte) *snapshot {
-	s := &snapshot{
+	shared, err := shareSnapshot(start, bytes.NewReader(image))
+	if err != nil {
+		return privateSnapshot(start, image)
+	}
+	return shared
+}
+
+// readSnapshot is newSnapshot for an image in a file. Where it can be shared, it never passes through Go's heap.
+func readSnapshot(start int, content io.Reader) (*snapshot, error) {
+	shared, err := shareSnapshot(start, content)
+	if !errors.Is(err, errCannotShare) {
+		return shared, err
+	}
+	image, err := io.ReadAll(content)
+	if err != nil {
+		return nil, err
+	}
+	return privateSnapshot(start, image), nil
+}
+
+// errCannotShare means that the system has no files in memory. Nothing of the image has been read.
+var errCannotShare = errors.New("a snapshot cannot be shared")
+
+// privateSnapshot returns one that each run copies.
+func privateSnapshot(start int, image []byte) *snapshot {
+	return &snapshot{
 		start: start,
 		size:  start + len(image),
 		image: image,
 		spare: make(chan *memory, runtime.GOMAXPROCS(0)),
 	}
-	s.share()
-	return s
 }
 
 // restore returns a private copy that can grow to the limit.

@@ -2,40 +2,43 @@ package wasm
 
 import (
 	"errors"
+	"io"
 	"os"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// share moves the image into a file in memory that nothing can change, unless the
+// shareSnapshot puts the image in a file in memory that nothing can change, unless the
 // kernel, or a filter on it, does not allow one.
-func (s *snapshot) share() {
+func shareSnapshot(start int, image io.Reader) (*snapshot, error) {
 	fd, err := unix.MemfdCreate("mayfly-snapshot", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
 	if err != nil {
-		return
+		return nil, errCannotShare
 	}
 	file := os.NewFile(uintptr(fd), "snapshot")
-	view, err := fillAndSeal(file, s.image)
+	view, err := fillAndSeal(file, image)
 	if err != nil {
-		_ = file.Close()
-		return
+		return nil, errors.Join(err, file.Close())
 	}
+	s := privateSnapshot(start, view)
 	s.file = file
-	s.image = view
 	s.pages = openPageMap(s)
+	return s, nil
 }
 
 // fillAndSeal writes the content, forbids any further change, and returns a view of the file.
-func fillAndSeal(file *os.File, content []byte) ([]byte, error) {
-	if _, err := file.Write(content); err != nil {
+func fillAndSeal(file *os.File, content io.Reader) ([]byte, error) {
+	// The wrapper hides the file's ReadFrom, which would copy in small pieces.
+	size, err := io.Copy(struct{ io.Writer }{file}, content)
+	if err != nil {
 		return nil, err
 	}
 	const seals = unix.F_SEAL_WRITE | unix.F_SEAL_SHRINK | unix.F_SEAL_GROW | unix.F_SEAL_SEAL
 	if _, err := unix.FcntlInt(file.Fd(), unix.F_ADD_SEALS, seals); err != nil {
 		return nil, err
 	}
-	return unix.Mmap(int(file.Fd()), 0, len(content), unix.PROT_READ, unix.MAP_PRIVATE)
+	return unix.Mmap(int(file.Fd()), 0, int(size), unix.PROT_READ, unix.MAP_PRIVATE)
 }
 
 func (s *snapshot) unshare() error {

@@ -2,13 +2,17 @@
 
 package wasm
 
-import "errors"
+import (
+	"errors"
+	"io"
+)
 
 // Without memfd, each run copies the snapshot.
 
 type pageMap struct{}
 
-func (*snapshot) share()                {}
+func shareSnapshot(int, io.Reader) (*snapshot, error) { return nil, errCannotShare }
+
 func (*snapshot) unshare() error        { return nil }
 func (*snapshot) mapOver(*memory) error { return errors.ErrUnsupported }
 func (*snapshot) wipe(*memory) bool     { return false }

@@ -25,7 +25,7 @@ from mayfly._wasm import numeric
 # The libraries import these only on first use, which would be in every run.
 PRELOADED = """
     matplotlib.backends.backend_pdf matplotlib.backends.backend_svg matplotlib.patheffects
-    pandas.plotting._matplotlib
+    matplotlib.pylab pandas.plotting._matplotlib
 """.split()
 
 # CPython specializes code only after it has run several times.
