@@ -69,7 +69,7 @@ mesh = tri.Triangulation(x, y)
 plt.tricontourf(mesh, x * y)
 plt.triplot(mesh, color="k", linewidth=0.5)
 print(mesh.triangles.dtype, mesh.triangles.tolist(), mesh.neighbors.shape, mesh.edges.shape)
-print(tri.CubicTriInterpolator(mesh, x * y)([0.5, 9], [0.5, 9]).round(6))
+print(tri.CubicTriInterpolator(mesh, x * y, "geom")([0.5, 9], [0.5, 9]).round(6))
 
 # case: three dimensions, and polar axes
 # figures: 1

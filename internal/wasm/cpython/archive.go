@@ -88,7 +88,8 @@ func (k *Kind) read(content io.ReaderAt, size int64, closer io.Closer) (*Runtime
 	if err != nil {
 		return nil, err
 	}
-	text, err := fs.ReadFile(archive, "manifest.json")
+	files := newZipFolder(archive)
+	text, err := files.ReadFile("manifest.json")
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +102,7 @@ func (k *Kind) read(content io.ReaderAt, size int64, closer io.Closer) (*Runtime
 			m.Recipe, k.Recipe())
 	}
 	return &Runtime{
-		FS:       archive,
+		FS:       files,
 		Closer:   closer,
 		Python:   m.Python,
 		ID:       contentID(archive),

@@ -2,10 +2,13 @@ package memfs
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"hash/fnv"
 	"io/fs"
+	"iter"
 	"path"
+	"strings"
 	"sync"
 	"time"
 )
@@ -14,37 +17,78 @@ import (
 // has cached about a folder stays valid.
 var epoch = time.Date(2025, time.January, 1, 0, 0, 0, 0, time.UTC)
 
+// A lister is a file system that can name all of its regular files faster than a walk would. It has no empty folder.
+type lister interface {
+	Sizes() iter.Seq2[string, int64]
+}
+
 // ReadOnly returns a tree with the folders and regular files of source. A file is
 // loaded when it is first read, and then kept. The label sets its inode numbers
 // apart from those of other trees.
 func ReadOnly(label string, source fs.FS) (*Node, error) {
-	folders := map[string]*Node{}
-	err := fs.WalkDir(source, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
+	tree := readOnlyTree{label: label, source: source, folders: map[string]*Node{}}
+	if listed, ok := source.(lister); ok {
+		for name, size := range listed.Sizes() {
+			tree.addFile(name, size)
 		}
-		n := &Node{readOnly: true, inode: fixedInode(label + "/" + name), accessed: epoch, modified: epoch}
-		switch {
-		case entry.IsDir():
-			n.kind = Directory
-			n.children = map[string]*Node{}
-			folders[name] = n
-		case entry.Type().IsRegular():
-			info, err := entry.Info()
-			if err != nil {
-				return err
-			}
-			n.size = info.Size()
-			n.source = lazy(sync.OnceValues(func() ([]byte, error) { return fs.ReadFile(source, name) }))
-		default:
-			return nil
-		}
-		if name != "." {
-			folders[path.Dir(name)].attach(entry.Name(), n)
-		}
+		return tree.folder("."), nil
+	}
+	err := fs.WalkDir(source, ".", tree.addEntry)
+	return tree.folder("."), err
+}
+
+// A readOnlyTree is one that is being made.
+type readOnlyTree struct {
+	label   string
+	source  fs.FS
+	folders map[string]*Node
+}
+
+func (t readOnlyTree) addEntry(name string, entry fs.DirEntry, err error) error {
+	if err != nil {
+		return err
+	}
+	if entry.IsDir() {
+		t.folder(name)
+	}
+	if !entry.Type().IsRegular() {
 		return nil
-	})
-	return folders["."], err
+	}
+	info, err := entry.Info()
+	if err != nil {
+		return err
+	}
+	t.addFile(name, info.Size())
+	return nil
+}
+
+func (t readOnlyTree) addFile(name string, size int64) {
+	source := t.source
+	n := t.add(name)
+	n.size = size
+	n.source = lazy(sync.OnceValues(func() ([]byte, error) { return fs.ReadFile(source, name) }))
+}
+
+// folder returns the one with the name, which is made if need be.
+func (t readOnlyTree) folder(name string) *Node {
+	if n, ok := t.folders[name]; ok {
+		return n
+	}
+	n := t.add(name)
+	n.kind = Directory
+	n.children = map[string]*Node{}
+	t.folders[name] = n
+	return n
+}
+
+func (t readOnlyTree) add(name string) *Node {
+	n := &Node{readOnly: true, inode: fixedInode(t.label + "/" + name), accessed: epoch, modified: epoch}
+	if name == "." {
+		return n
+	}
+	parent, base := path.Split(name)
+	t.folder(cmp.Or(strings.TrimSuffix(parent, "/"), ".")).attach(base, n)
+	return n
 }
 
 // fixedInode depends only on the name, so that it is the same in every process that uses a snapshot.
