@@ -12,9 +12,9 @@ whole = rng.integers(0, 1000, 1_000_000)
 left, right = rng.normal(size=(2, 400, 400))
 
 operations = {
-    "400×400 matrix product": lambda: left @ right,
-    "`solve`, 400×400": lambda: np.linalg.solve(left, right),
-    "`svd`, 200×200": lambda: np.linalg.svd(left[:200, :200])[1],
+    "400 by 400 matrix product": lambda: left @ right,
+    "`solve`, 400 by 400": lambda: np.linalg.solve(left, right),
+    "`svd`, 200 by 200": lambda: np.linalg.svd(left[:200, :200])[1],
     "`a * b + c`": lambda: a * b + c,
     "`sqrt(a * a + b * b) / c`": lambda: np.sqrt(a * a + b * b) / c,
     "`(a > b).sum()`": lambda: (a > b).sum(),
