@@ -50,6 +50,7 @@ linters:
           deny: *the-module
           allow:
             - github.com/mayfly-sandbox/mayfly/engines
+            - github.com/mayfly-sandbox/mayfly/internal/build/recipe$
             - github.com/mayfly-sandbox/mayfly/internal/container/
             - github.com/mayfly-sandbox/mayfly/internal/guest
             - github.com/mayfly-sandbox/mayfly/internal/pipeline

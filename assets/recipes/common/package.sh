@@ -9,7 +9,8 @@
 #
 #   bin/       programs, which go on the PATH of the packages that need this one
 #   include/   all that those packages compile against
-#   lib/       objects and archives, which are linked into the runtime
+#   lib/       objects and archives, which are linked into the runtime; those through
+#              which an exception or a longjmp passes go in lib/unwinding/
 #   files/     what the guest sees, from its root
 #   NOTICES    the licences of lib/ and files/
 #
