@@ -36,6 +36,8 @@ func asksToInstall(failure Error) bool {
 		return installCommand.MatchString(failure.Traceback)
 	case "ImportError", "ModuleNotFoundError":
 		return installAdvice.MatchString(failure.Message)
+	case "RuntimeError": // plotly's, for write_image
+		return strings.Contains(failure.Message, "requires the Kaleido package")
 	default:
 		return false
 	}

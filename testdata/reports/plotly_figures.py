@@ -47,3 +47,11 @@ figure.update_layout(title="Bars")
 import plotly.graph_objects as go
 
 go.Bar(colour="red")
+
+# case: a picture of a figure needs a browser
+# status: failed
+# message: Kaleido
+# message: Nothing can be installed
+import plotly.graph_objects as go
+
+go.Figure().write_image("a.png")
