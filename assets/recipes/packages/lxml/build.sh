@@ -35,11 +35,11 @@ configure() {
 	done
 }
 
-# compile FOLDER FLAGS OBJECT...
+# compile FOLDER OPTIONS OBJECT...
 compile() {
-	local folder=$1 flags=$2
+	local folder=$1 options=$2
 	shift 2
-	make --silent -C "$folder" -f /dev/null -j "$jobs" CC=wasm-cc CFLAGS="${compile_flags[*]} ${c_flags[*]} $flags" "$@"
+	make --silent -C "$folder" -f /dev/null -j "$jobs" CC=wasm-cc CFLAGS="${compile_flags[*]} ${c_flags[*]} $options" "$@"
 }
 
 build_libraries() {
