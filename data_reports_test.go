@@ -17,6 +17,33 @@ import (
 func TestDataFormatsWithoutDocker(t *testing.T) { routeCases(t, "formats_alone.py", testenv.NoDocker) }
 func TestDataFormatsWithDocker(t *testing.T)    { routeCases(t, "formats_docker.py", testenv.Docker(t)) }
 
+func TestDataFormatsThatOnlyAContainerHas(t *testing.T) {
+	withDocker := start(t, func(c *mayfly.Config) { c.GVisor.Host = testenv.Docker(t) })
+	cases.Run(t, os.DirFS("testdata/route"), "native_only.py", []string{"message"}, func(t *testing.T, c cases.Case) {
+		t.Parallel()
+		request := mayfly.Request{Code: c.Code}
+		c.Contains(t, "message", run(t, shared, request, mayfly.StatusFailed).Error.Message)
+		if result := run(t, withDocker, request, mayfly.StatusSuccess); !result.Route.Escalated {
+			t.Errorf("%+v", result.Route)
+		}
+	})
+}
+
+func TestDataReportsHaveASnapshotOfTheirOwn(t *testing.T) {
+	const probe = "import sys, pandas as pd\nloaded = 'pptx' in sys.modules\n"
+	for code, want := range map[string]string{
+		"pd.Series([1]).to_csv()":                "False",
+		"pd.Series([1]).to_excel('/tmp/a.xlsx')": "True",
+		"pd.read_excel":                          "True",
+		"import plotly.express":                  "True",
+	} {
+		result := run(t, shared, mayfly.Request{Code: probe + code + "\nloaded"}, mayfly.StatusSuccess)
+		if result.Value.Text != want {
+			t.Errorf("for %s the libraries are loaded: %s", code, result.Value.Text)
+		}
+	}
+}
+
 // The conformance tests run these cases too, and look for each "content" in the files that they write.
 func TestDataReportsAreTheSameOnBothEngines(t *testing.T) {
 	sandbox := start(t, func(c *mayfly.Config) {

@@ -84,8 +84,12 @@ func fillCache(ctx context.Context, kind *cpython.Kind, dir string) error {
 	if err != nil {
 		return err
 	}
-	_, err = engine.Preload(ctx, chartLibraries)
-	return errors.Join(err, engine.Close())
+	for _, set := range librarySets {
+		if _, err := engine.Preload(ctx, set.name); err != nil {
+			return errors.Join(err, engine.Close())
+		}
+	}
+	return engine.Close()
 }
 
 // obtain builds one runtime, or takes it from an archive.

@@ -78,40 +78,51 @@ func dataTarget(config Config, logger *slog.Logger, base engines.Info, packages 
 	}
 	source := targets.NewRuntime(name, offer, load)
 
-	loadCharts := func(ctx context.Context) (engines.Engine, error) {
-		plain, err := source.Start(ctx, func() {})
-		if err != nil {
-			return nil, err
+	var preloads []targets.Preload
+	for _, set := range librarySets {
+		loadSet := func(ctx context.Context) (engines.Engine, error) {
+			plain, err := source.Start(ctx, func() {})
+			if err != nil {
+				return nil, err
+			}
+			engine, err := loaded.Preload(ctx, set.name)
+			if err != nil && ctx.Err() == nil {
+				logger.Warn("each run that makes "+set.name+" will have to import their libraries", "error", err)
+				return plain, nil
+			}
+			if err != nil {
+				return nil, err
+			}
+			return packages.AddTo(engine), nil
 		}
-		engine, err := loaded.Preload(ctx, chartLibraries)
-		if err != nil && ctx.Err() == nil {
-			logger.Warn("each chart will take seconds longer", "error", err)
-			return plain, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-		return packages.AddTo(engine), nil
+		preloads = append(preloads, targets.Preload{
+			Modules:    strings.Fields(set.modules),
+			Attributes: strings.Fields(set.attributes),
+			Source:     targets.NewRuntime(name, offer, loadSet),
+		})
 	}
 	expected := withModules(base, cpython.Data.Modules())
 	return targets.Target{
 		Target:   policy.Target{Name: name, Engine: EngineWasm, Info: expected, Ported: true},
 		Source:   source,
-		Preloads: []targets.Preload{chartsPreload(targets.NewRuntime(name, offer, loadCharts))},
+		Preloads: preloads,
 		Hint:     func() string { return runtimeHint(cpython.Data, dir) },
 	}
 }
 
-// chartLibraries is the wasm engine's name for matplotlib and seaborn.
-const chartLibraries = "charts"
-
-// chartsPreload is for code that imports a library of charts, or has pandas draw for it.
-func chartsPreload(source targets.Source) targets.Preload {
-	return targets.Preload{
-		Modules:    strings.Fields("matplotlib mpl_toolkits pylab seaborn"),
-		Attributes: strings.Fields("plot plotting hist boxplot background_gradient text_gradient"),
-		Source:     source,
-	}
+// librarySets are the libraries that have a snapshot of their own, by the wasm engine's name for each set. Code uses a
+// set if it imports one of its modules, or names an attribute with which pandas would. The slowest to import is first.
+var librarySets = []struct{ name, modules, attributes string }{
+	{
+		name:       "charts",
+		modules:    "matplotlib mpl_toolkits pylab seaborn",
+		attributes: "plot plotting hist boxplot background_gradient text_gradient",
+	},
+	{
+		name:       "reports",
+		modules:    "docx openpyxl plotly pptx pypdf xlsxwriter",
+		attributes: "read_excel to_excel ExcelFile ExcelWriter",
+	},
 }
 
 func withModules(info engines.Info, modules []string) engines.Info {

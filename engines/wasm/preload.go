@@ -13,18 +13,19 @@ import (
 
 // preloadNeeds has the name of each set of libraries that can be preloaded, and a module that a runtime must have
 // for it. The runner prepares a set in the module of that name in mayfly._wasm.
-var preloadNeeds = map[string]string{"charts": "matplotlib"}
+var preloadNeeds = map[string]string{"charts": "matplotlib", "reports": "plotly"}
 
 // Preload returns an engine whose jobs start from a second snapshot, in which a set of libraries has been imported
-// and used. The only set is "charts": matplotlib and seaborn. Code that uses them starts seconds sooner there, and
-// gives the same result. If the runtime lacks the libraries, the jobs start from this engine's own snapshot.
+// and used. The set "charts" is matplotlib and seaborn, and "reports" is plotly and the libraries for Office's files.
+// Code that uses them starts sooner there, and gives the same result. If the runtime lacks the libraries, the jobs
+// start from this engine's own snapshot.
 //
 // The two engines share their compiled code, and closing this one closes both. As with [New], the first time takes
 // seconds, and the result is cached.
 func (e *Engine) Preload(ctx context.Context, libraries string) (engines.Engine, error) {
 	module, known := preloadNeeds[libraries]
 	if !known {
-		return nil, fmt.Errorf("there is no set of libraries named %q: choose charts", libraries)
+		return nil, fmt.Errorf("there is no set of libraries named %q: choose charts or reports", libraries)
 	}
 	if !slices.Contains(e.info.Modules, module) {
 		return preloaded{Engine: e, start: e.snapshot}, nil

@@ -110,3 +110,17 @@ for word in ("one", "two"):
 merged.pages[1].rotate(90)
 merged.write("merged.pdf")
 [page.extract_text().strip() for page in PdfReader("merged.pdf").pages]
+
+# case: a chart from matplotlib in a document
+# value: 1
+import io
+import matplotlib.pyplot as plt
+from docx import Document
+
+picture = io.BytesIO()
+plt.bar(["North", "South"], [2, 1])
+plt.savefig(picture)
+document = Document()
+document.add_picture(picture)
+document.save(io.BytesIO())
+len(document.inline_shapes)

@@ -117,3 +117,14 @@ openpyxl.load_workbook("logo.xlsx").save("logo.xlsx")
 import pandas as pd
 
 print(pd.DataFrame({"k": ["a"], "n": [1.5]}).to_markdown(index=False))
+
+# case: a workbook has the time of its run, and not that of the snapshot
+import datetime, io
+import openpyxl
+import pandas as pd
+
+start = datetime.datetime.now(datetime.UTC).replace(tzinfo=None, microsecond=0)
+for engine in ("openpyxl", "xlsxwriter"):
+    file = io.BytesIO()
+    pd.Series([1]).to_excel(file, engine=engine)
+    assert openpyxl.load_workbook(file).properties.created >= start, engine
