@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"image"
+	"image/color"
 	"image/png"
 	"os"
 	"strconv"
@@ -90,7 +91,7 @@ func decodePNG(t *testing.T, data []byte) image.Image {
 	return picture
 }
 
-// comparePixels allows for the last digits of floats, which may move an edge by a fraction of a pixel.
+// comparePixels allows for the last digits of floats, which may snap an edge to the next pixel.
 func comparePixels(t *testing.T, got, want image.Image) {
 	t.Helper()
 	const mostDiffering = 1e-4 // of the pixels
@@ -102,7 +103,7 @@ func comparePixels(t *testing.T, got, want image.Image) {
 	differing := 0
 	for y := range bounds.Dy() {
 		for x := range bounds.Dx() {
-			if got.At(x, y) != want.At(x, y) {
+			if !isNear(got.At(x, y), want, x, y) {
 				differing++
 			}
 		}
@@ -111,6 +112,13 @@ func comparePixels(t *testing.T, got, want image.Image) {
 	if float64(differing) > mostDiffering*float64(bounds.Dx()*bounds.Dy()) {
 		t.Fail()
 	}
+}
+
+// isNear reports whether the picture has the colour at a pixel, or right beside it.
+func isNear(colour color.Color, picture image.Image, x, y int) bool {
+	return colour == picture.At(x, y) ||
+		colour == picture.At(x-1, y) || colour == picture.At(x+1, y) ||
+		colour == picture.At(x, y-1) || colour == picture.At(x, y+1)
 }
 
 // The snapshot that has matplotlib is bigger, so only code that looks like drawing may start from it.

@@ -68,11 +68,11 @@ func snapshotLoads(t *testing.T, cache cacheDir) bool {
 
 func TestUnsoundCodeIsNeverLoaded(t *testing.T) {
 	for name, damage := range map[string]func(code string){
-		"where a function starts":        func(code string) { flipByte(t, code, 1000) },
-		"where the last function starts": func(code string) { flipByte(t, code, lastOffset(t, code)) },
-		"the code":                       func(code string) { flipByte(t, code, 1<<20) },
-		"the skeleton":                   func(code string) { flipByte(t, filepath.Join(code, "../..", skeletonFile), 1000) },
-		"an empty file":                  func(code string) { check(t, os.Truncate(code, 0)) },
+		"where a function starts": func(code string) { flipByte(t, code, 1000) },
+		"where the last starts":   func(code string) { flipByte(t, code, lastOffset(t, code)) },
+		"the code":                func(code string) { flipByte(t, code, 1<<20) },
+		"the skeleton":            func(code string) { flipByte(t, filepath.Join(code, "../..", skeletonFile), 1000) },
+		"an empty file":           func(code string) { check(t, os.Truncate(code, 0)) },
 		// wazero then compiles the skeleton, as it would on a new version or another processor.
 		"a miss": func(code string) { check(t, os.Remove(code)) },
 	} {

@@ -199,8 +199,8 @@ None
 
 # case: nothing of the warm-up shows
 # stdout: [] False False
+import os
 import sys
-import warnings
 
 import matplotlib as mpl
 import matplotlib.dates
@@ -211,7 +211,7 @@ print(sorted(mpl.colormaps), mpl.colors.to_hex("r"), mpl.get_backend(), plt.isin
 print([name for name in mpl.rcParams if mpl.rcParams[name] != mpl.rcParamsDefault[name] and name != "backend"])
 print({kind.__name__: type(converter).__name__ for kind, converter in sorted(mpl.units.registry.items(), key=str)})
 mpl.dates.set_epoch("2000-01-01")
-print(plt.figure().number, open("/tmp/a", "w").fileno() < 10)
+print(plt.figure().number, os.path.isdir(mpl.get_cachedir()))
 
 mpl.rcParams["font.size"] = 7
 import seaborn.objects

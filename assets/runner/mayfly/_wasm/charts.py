@@ -3,6 +3,7 @@
 Nothing of the warm-up may show: the code must find what it would after importing them itself.
 """
 
+import contextlib
 import copy
 import gc
 import importlib
@@ -84,8 +85,8 @@ class SeabornImporter:
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
         if name != "seaborn":
             return None
-        spec = copy.copy(self.modules[name].__spec__)
-        spec.loader = self
+        spec: ModuleSpec = copy.copy(self.modules[name].__spec__)
+        spec.loader = self  # type: ignore[assignment]  # it has all that an import calls
         return spec
 
     def create_module(self, spec: ModuleSpec) -> None:
@@ -119,9 +120,14 @@ def prepare() -> None:
 
 
 def renew() -> None:
-    """Reads the settings that importing matplotlib would have found among the inputs."""
-    if not os.path.isfile("matplotlibrc"):
-        return
+    """Does what importing matplotlib does with files, which a snapshot cannot hold."""
+    with contextlib.suppress(OSError):  # The run may be allowed no files.
+        os.mkdir(mpl.get_cachedir())
+    if os.path.isfile("matplotlibrc"):
+        read_settings()
+
+
+def read_settings() -> None:
     settings = dict(dict.items(mpl.rc_params_from_file("matplotlibrc", use_default_template=False)))
     settings.pop("backend", None)  # MPLBACKEND has the last word on that.
     mpl.rcParams.update(settings)
