@@ -71,7 +71,7 @@ packages = """dateutil et_xmlfile jinja2 markupsafe mpmath numpy openpyxl
     PIL charset_normalizer docx narwhals pptx pypdf xlrd xlsxwriter
     contourpy cycler fontTools kiwisolver matplotlib packaging pyparsing seaborn"""
 tools = {"tests", "benchmarks", "f2py", "include", "_pyinstaller", "_examples", "npy-pkg-config", "pkgconfig"}
-code = {".py", ".pyc", ".pyi", ".so", ".a", ".c", ".h", ".pxd", ".pyx", ".pxi", ".in"}
+code = {".py", ".pyc", ".pyi", ".so", ".a", ".c", ".h", ".pxd", ".pyx", ".pxi", ".in", ".ipynb"}
 for package in packages.split():
     top = pathlib.Path(importlib.util.find_spec(package).origin).parent
     for folder, folders, files in top.walk():
