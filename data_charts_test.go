@@ -116,9 +116,21 @@ func comparePixels(t *testing.T, got, want image.Image) {
 
 // isNear reports whether the picture has the colour at a pixel, or right beside it.
 func isNear(colour color.Color, picture image.Image, x, y int) bool {
-	return colour == picture.At(x, y) ||
-		colour == picture.At(x-1, y) || colour == picture.At(x+1, y) ||
-		colour == picture.At(x, y-1) || colour == picture.At(x, y+1)
+	for _, step := range []image.Point{{}, {X: -1}, {X: 1}, {Y: -1}, {Y: 1}} {
+		if withinOneLevel(colour, picture.At(x+step.X, y+step.Y)) {
+			return true
+		}
+	}
+	return false
+}
+
+// withinOneLevel allows for the rounding of a smoothed edge.
+func withinOneLevel(a, b color.Color) bool {
+	const level = 0x101 // as RGBA scales it
+	near := func(a, b uint32) bool { return max(a, b)-min(a, b) <= level }
+	red, green, blue, alpha := a.RGBA()
+	otherRed, otherGreen, otherBlue, otherAlpha := b.RGBA()
+	return near(red, otherRed) && near(green, otherGreen) && near(blue, otherBlue) && near(alpha, otherAlpha)
 }
 
 // The snapshot that has matplotlib is bigger, so only code that looks like drawing may start from it.
