@@ -38,17 +38,19 @@ def is_worth_logging(record: Any) -> bool:
 
 
 def patch_font_manager(font_manager: ModuleType) -> None:
-    manager = font_manager.fontManager
+    """Patches the class, since matplotlib saves every attribute of its instance as JSON."""
     fallback = cjk_font_files()
     if not fallback:
         return
-    find = manager._find_fonts_by_props
+    find = font_manager.FontManager._find_fonts_by_props
 
-    def find_with_fallback(prop: object, fontext: str = "ttf", **options: object) -> Any:
-        found = find(prop, fontext, **options)
+    def find_with_fallback(
+        manager: object, prop: object, fontext: str = "ttf", **options: object
+    ) -> Any:
+        found = find(manager, prop, fontext, **options)
         return [*found, *fallback] if fontext == "ttf" else found
 
-    manager._find_fonts_by_props = find_with_fallback
+    font_manager.FontManager._find_fonts_by_props = find_with_fallback
     font_manager._log.addFilter(is_worth_logging)
 
 
