@@ -112,9 +112,14 @@ conformance: gvisor-if-possible peers $(PYTHON_DIR)/Lib/done ## Run CPython's te
 		-python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))'
 
 conformance-data: $(PYTHON_DIR)/src/pillow/done $(PYTHON_DIR)/src/lxml/done
+conformance-data: $(PYTHON_DIR)/src/matplotlib/done $(PYTHON_DIR)/drawings/done ghostscript
 conformance-data: data gvisor-if-possible $(PYTHON_DIR)/suites/done ## Run numpy's and pandas' tests in wasm, and compare the engines
 	go test -tags conformance,data -count=1 -timeout 60m -v -run '$(or $(ONLY),^TestData)' ./conformance \
-		-python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))'
+		-python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))' -matplotlib '$(MATPLOTLIB)'
+
+.PHONY: ghostscript
+ghostscript:
+	@scripts/need.sh gs ghostscript
 
 soak: gvisor-if-possible ## Abuse a server: 200,000 mixed runs, and faults under load; ONLY=PATTERN picks tests
 	go test -tags soak -count=1 -timeout 90m -v -run '$(ONLY)' ./soak
@@ -164,6 +169,11 @@ $(PYTHON_DIR)/src/%/done: assets/recipes/packages/%/sources.lock | $(PYTHON_DIR)
 $(PYTHON_DIR)/suites/done: conformance/requirements.txt | $(PYTHON_DIR)/command
 	rm -rf $(@D)
 	$(PYTHON_DIR)/bin/pip install --quiet --no-deps --only-binary :all: --target $(@D) --requirement $<
+	touch $@
+
+$(PYTHON_DIR)/drawings/done: conformance/drawing-requirements.txt | $(PYTHON_DIR)/command
+	rm -rf $(@D)
+	$(PYTHON_DIR)/bin/pip install --quiet --no-compile --only-binary :all: --target $(@D) --requirement $<
 	touch $@
 
 $(PYTHON_DIR)/compat/done: clients/python/tests/requirements.txt | $(PYTHON_DIR)/command

@@ -35,9 +35,14 @@ func runDriver[T any](t *testing.T, sandbox *mayfly.Sandbox, request mayfly.Requ
 	if err != nil {
 		t.Fatal(err)
 	}
+	return decodeValue[T](t, result)
+}
+
+func decodeValue[T any](t *testing.T, result *mayfly.Result) T {
+	t.Helper()
 	var value T
 	if result.Value == nil || json.Unmarshal(result.Value.JSON, &value) != nil {
-		t.Fatalf("%s on %s: %+v", result.Status, request.Engine, result.Error)
+		t.Fatalf("%s on %s: %+v", result.Status, result.Engine, result.Error)
 	}
 	return value
 }

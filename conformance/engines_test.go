@@ -87,19 +87,23 @@ scope = {"test_input": generate_test_case(1)[0]}
 exec(exec_context.replace("[insert]", solution), scope)
 scope["result"]`
 
+type ds1000Problem struct {
+	Solution string `json:"reference_code"`
+	Context  string `json:"code_context"`
+	Metadata struct {
+		ID      int `json:"problem_id"`
+		Library string
+	}
+}
+
+func readDS1000(t *testing.T) []ds1000Problem {
+	return readJSONLines[ds1000Problem](corpus(t, "ds1000/*.jsonl")[0])
+}
+
 func TestDataDS1000(t *testing.T) {
 	const batchSize = 50
-	type problem struct {
-		Solution string `json:"reference_code"`
-		Context  string `json:"code_context"`
-		Metadata struct {
-			ID      int `json:"problem_id"`
-			Library string
-		}
-	}
-
 	batches := map[string]*batch{}
-	for _, p := range readJSONLines[problem](corpus(t, "ds1000/*.jsonl")[0]) {
+	for _, p := range readDS1000(t) {
 		if p.Metadata.Library != "Pandas" && p.Metadata.Library != "Numpy" {
 			continue
 		}

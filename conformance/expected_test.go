@@ -52,3 +52,10 @@ func (e expectedFailures) checkAllFailed(t *testing.T) {
 		}
 	}
 }
+
+// makeOptional is for a run of only some of the tests, in which no pattern need match.
+func (e expectedFailures) makeOptional() {
+	for pattern := range e {
+		e[pattern] = true
+	}
+}

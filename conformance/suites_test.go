@@ -116,25 +116,30 @@ func runSuitesFrom(t *testing.T, tree fs.FS, folder, library string, suites []su
 	}
 
 	for _, patterns := range suites {
-		var files []string
-		for _, pattern := range patterns {
-			found := must(fs.Glob(tree, folder+"/"+pattern))
-			if len(found) == 0 {
-				t.Fatalf("%s has no %s", library, pattern)
-			}
-			files = append(files, found...)
-		}
-
+		files := patterns.files(t, tree, folder)
 		name := strings.ReplaceAll(strings.TrimPrefix(files[0], folder+"/"), "/", ".")
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			total.add(t, runFiles(t, engine, job, files))
+			total.add(t, runFiles(t, engine, job, files).tally)
 		})
 	}
 }
 
+// files returns the paths that the patterns match, starting from a folder of the tree.
+func (s suite) files(t *testing.T, tree fs.FS, folder string) []string {
+	var files []string
+	for _, pattern := range s {
+		found := must(fs.Glob(tree, folder+"/"+pattern))
+		if len(found) == 0 {
+			t.Fatalf("%s has no %s", folder, pattern)
+		}
+		files = append(files, found...)
+	}
+	return files
+}
+
 // runFiles starts a new instance after each test that ends one, which counts as a failure.
-func runFiles(t *testing.T, engine engines.Engine, job engines.Job, files []string) tally {
+func runFiles(t *testing.T, engine engines.Engine, job engines.Job, files []string) suiteProgress {
 	progress := suiteProgress{tally: tally{Failures: map[string]string{}}}
 	for {
 		var stdout, stderr bytes.Buffer
@@ -148,7 +153,7 @@ func runFiles(t *testing.T, engine engines.Engine, job engines.Job, files []stri
 		case progress.finished && progress.Passed == 0:
 			t.Fatalf("no test passed: %.2000s %.2000s", &stdout, &stderr)
 		case progress.finished:
-			return progress.tally
+			return progress
 		case progress.running == "":
 			t.Fatalf("%s outside a test: %+v %.2000s", outcome.Status, outcome.Exception, &stderr)
 		}
@@ -163,6 +168,7 @@ type suiteProgress struct {
 	started  int
 	running  string // This is the test that has started and not ended, if there is one.
 	finished bool
+	drawings []byte // These are the lines in which testdata/matplotlib_plugin.py has handed over vector files.
 }
 
 // read takes in the output of one instance. Lines that are not JSON were printed by the tests.
@@ -184,6 +190,9 @@ func (p *suiteProgress) read(output []byte) {
 			p.Skipped++
 		case "failed":
 			p.Failures[event.Test] = event.Why
+		case "drew":
+			p.running = event.Test
+			p.drawings = append(p.drawings, line...)
 		case "finished":
 			p.finished = true
 		}

@@ -96,6 +96,9 @@ def pytest_arguments(files: list[str]) -> list[str]:
     ]
     if package == "pandas":
         arguments.append("--no-strict-data-files")
+    if package == "lib":  # That is matplotlib's folder. Its tests read what is logged.
+        arguments.remove("-pno:logging")
+        arguments.append("--log-file=/tmp/pytest.log")
     return arguments + [SUITES + file for file in files]
 
 
