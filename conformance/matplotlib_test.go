@@ -26,6 +26,8 @@ var matplotlibModules = []string{
 	"contour triangulation simplification transforms bezier",
 	"image agg_filter compare_images",
 	"backend_svg backend_pdf backend_ps",
+	"mathtext",
+	"colors dates ticker",
 }
 
 func TestDataMatplotlib(t *testing.T) {

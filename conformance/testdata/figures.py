@@ -75,6 +75,10 @@ def describe_artist(artist: mpl.artist.Artist) -> str:
     getters = [name for name in GETTERS if hasattr(artist, name)]
     if isinstance(artist, mpl.offsetbox.OffsetBox):
         getters = ["get_visible"]
+    if isinstance(artist, mpl.spines.Spine) and artist.spine_type == "colorbar":
+        getters.remove("get_position")  # It would raise.
+    if isinstance(artist, mpl.contour.ContourSet):
+        getters.remove("get_text")  # It formats a level.
     values = [f"{name}: {describe(getattr(artist, name)())}" for name in getters]
     return f"{type(artist).__name__}({', '.join(values)})"
 
