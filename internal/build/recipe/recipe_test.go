@@ -94,7 +94,8 @@ func TestACommentChangesNoID(t *testing.T) {
 	}
 
 	const script = "common/common.sh"
-	if changed := changedRecipes(t, withFile(files, script, "# A remark.\n"+string(files[script].Data))); changed != "" {
+	remarked := withFile(files, script, "# A remark.\n"+string(files[script].Data))
+	if changed := changedRecipes(t, remarked); changed != "" {
 		t.Errorf("a comment changes the ID of %s", changed)
 	}
 }

@@ -46,7 +46,8 @@ func NewSchedule(dir string, kinds []*Kind, say func(line string)) *Schedule {
 			}
 		}
 		s.add(linkStep, "Linking and packing "+kind.title, kind.linkTime, due)
-		s.add(LoadStep, "Loading "+kind.title+", which is compiled for this processor the first time", kind.loadTime, due)
+		loading := "Loading " + kind.title + ", which is compiled for this processor the first time"
+		s.add(LoadStep, loading, kind.loadTime, due)
 	}
 	return s
 }
