@@ -28,6 +28,7 @@ var matplotlibModules = []string{
 	"backend_svg backend_pdf backend_ps",
 	"mathtext",
 	"colors dates ticker",
+	"legend lines collections patches",
 }
 
 func TestDataMatplotlib(t *testing.T) {
