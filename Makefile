@@ -20,7 +20,7 @@ RACE := $(if $(or $(CI),$(shell command -v "$$(go env CC)")),-race)
 SHARE_CODE = -ldflags=-X=$(WAZERO)/internal/version.version=$(shell go list -m -f '{{.Version}}' $(WAZERO))
 WAZERO := github.com/tetratelabs/wazero
 
-.PHONY: run build data test test-data test-arm64 compat gvisor-up gvisor-down gvisor-if-possible lint conformance conformance-data soak soak-short fuzz bench dist help
+.PHONY: run build data test test-data test-arm64 compat gvisor-up gvisor-down gvisor-if-possible lint conformance conformance-base conformance-data soak soak-short fuzz bench dist help
 
 run: build ## Describe a messy CSV export, and analyse a clean one in the sandbox
 	bin/mayfly describe examples/export.csv
@@ -107,14 +107,16 @@ lint: $(GOLANGCI) $(PYTHON_DIR)/command ## Run golangci-lint, ruff, mypy and she
 	$(PYTHON_DIR)/bin/shellcheck --external-sources --check-sourced \
 		assets/recipes/*/build.sh assets/recipes/packages/*/build.sh assets/recipes/porting/cc.sh
 
-conformance: gvisor-if-possible peers $(PYTHON_DIR)/Lib/done ## Run CPython's tests, and the public corpora in CORPORA=DIR
+conformance: conformance-base conformance-data ## Run both of the next two; ONLY=PATTERN picks tests
+
+conformance-base: gvisor-if-possible peers $(PYTHON_DIR)/Lib/done ## Run CPython's tests, and the public corpora in CORPORA=DIR
 	go test -tags conformance -count=1 -timeout 80m -v -run '$(ONLY)' ./conformance \
 		-python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))'
 
 conformance-data: $(PYTHON_DIR)/src/pillow/done $(PYTHON_DIR)/src/lxml/done
 conformance-data: $(PYTHON_DIR)/src/matplotlib/done $(PYTHON_DIR)/drawings/done ghostscript
-conformance-data: data gvisor-if-possible $(PYTHON_DIR)/suites/done ## Run numpy's and pandas' tests in wasm, and compare the engines
-	go test -tags conformance,data -count=1 -timeout 60m -v -run '$(or $(ONLY),^TestData)' ./conformance \
+conformance-data: data gvisor-if-possible $(PYTHON_DIR)/suites/done ## Run the data runtime's libraries' own tests, and compare the engines
+	go test -tags conformance,data -count=1 -timeout 180m -v -run '$(or $(ONLY),^TestData)' ./conformance \
 		-python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))' -matplotlib '$(MATPLOTLIB)'
 
 .PHONY: ghostscript
