@@ -1,0 +1,13 @@
+"""Stands for a module of scipy that only the container has. build.sh installs it by each name."""
+
+from mayfly._wasm import unsupported
+
+FEATURES = {
+    "scipy.odr": "scipy.odr",
+    "scipy.io._fast_matrix_market._fmm_core": "Matrix Market",
+    "scipy.optimize._highspy._core": "HiGHS, the solver of linprog and milp,",
+}
+
+# This returns only if the code cannot start again in a container.
+unsupported.want_native()
+raise ImportError(f"{FEATURES[__name__]} needs mayfly's gvisor engine")
