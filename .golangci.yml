@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [compat, conformance, data, soak]
+  build-tags: [compat, conformance, data, science, soak]
 
 linters:
   default: standard

@@ -20,7 +20,7 @@ RACE := $(if $(or $(CI),$(shell command -v "$$(go env CC)")),-race)
 SHARE_CODE = -ldflags=-X=$(WAZERO)/internal/version.version=$(shell go list -m -f '{{.Version}}' $(WAZERO))
 WAZERO := github.com/tetratelabs/wazero
 
-.PHONY: run build data test test-data test-arm64 compat gvisor-up gvisor-down gvisor-if-possible lint conformance conformance-base conformance-data soak soak-short fuzz bench dist help
+.PHONY: run build data science test test-data test-science test-arm64 compat gvisor-up gvisor-down gvisor-if-possible lint conformance conformance-base conformance-data conformance-science soak soak-short fuzz bench dist help
 
 run: build ## Describe a messy CSV export, and analyse a clean one in the sandbox
 	bin/mayfly describe examples/export.csv
@@ -43,6 +43,9 @@ runtime:
 
 data: build ## Build the data runtime, with which numpy and pandas run in wasm
 	@bin/mayfly setup --data
+
+science: build ## Build the science runtime, with which scipy runs in wasm too
+	@bin/mayfly setup --science
 
 gvisor-if-possible: build
 	@if scripts/gvisor.sh possible; then $(MAKE) --no-print-directory -o build gvisor-up; \
@@ -70,6 +73,9 @@ test-docs: gvisor-if-possible example-programs $(PYTHON_DIR)/docs/done ## Run on
 test-data: data gvisor-if-possible ## Run the tests that need the data runtime
 	go test $(SHARE_CODE) -tags data -count=1 -run '^TestData' . ./docs/doctest ./internal/wasm/meter
 	@$(MAKE) --no-print-directory compat-tests COMPAT_TAGS=compat,data COMPAT_FLAGS='-run ^TestData'
+
+test-science: science gvisor-if-possible ## Run the tests that need the science runtime
+	go test $(SHARE_CODE) -tags science -count=1 -timeout 30m -run '^TestScience' . ./docs/doctest
 
 test-arm64: build ## Run the wasm engine's tests for arm64, under qemu-user on another processor; ONLY=PATTERN picks some
 	scripts/arm64.sh $(SHARE_CODE) -count=1 -p 1 -timeout 60m -run '$(ONLY)' ./internal/wasm/meter ./wasi ./engines/wasm
@@ -123,6 +129,10 @@ conformance-data: data gvisor-if-possible $(PYTHON_DIR)/suites/done ## Run the d
 ghostscript:
 	@scripts/need.sh gs ghostscript
 
+conformance-science: science $(PYTHON_DIR)/suites/done ## Run scipy's tests in wasm; ONLY=PATTERN picks some
+	go test -tags conformance,data,science -count=1 -timeout 6h -v -run '$(or $(ONLY),^TestScience)' ./conformance \
+		-python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))'
+
 soak: gvisor-if-possible ## Abuse a server: 200,000 mixed runs, and faults under load; ONLY=PATTERN picks tests
 	go test -tags soak -count=1 -timeout 90m -v -run '$(ONLY)' ./soak
 
@@ -146,9 +156,10 @@ released: gvisor-if-possible $(RELEASED)
 	if $(PRIVATE_DOCKER) bin/mayfly doctor | grep -q '^ok  *data '; then bin/mayfly setup --data && $(RELEASED) setup --data; fi
 	if scripts/gvisor.sh possible; then $(PRIVATE_DOCKER) MAYFLY_GVISOR_IMAGE=$(RELEASED_IMAGE) $(RELEASED) image build; fi
 
-dist: data ## Make the release archives in dist/; PLATFORMS=linux/amd64 picks some
-	scripts/dist.sh $(VERSION) "$$(bin/mayfly doctor | sed -n 's/^ok  *runtime  *//p')" \
-		"$$(bin/mayfly doctor | sed -n 's/^ok  *data  *//p')" $(PLATFORMS)
+ARCHIVE_OF = "$$(bin/mayfly doctor | sed -n 's/^ok  *$(1)  *//p')"
+
+dist: science ## Make the release archives in dist/; PLATFORMS=linux/amd64 picks some
+	scripts/dist.sh $(VERSION) $(foreach name,runtime data science,$(call ARCHIVE_OF,$(name))) $(PLATFORMS)
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 18

@@ -3,6 +3,7 @@ package mayfly_test
 import (
 	"context"
 	"log"
+	"os"
 	"strings"
 	"testing"
 
@@ -15,8 +16,12 @@ const secret = `hunter2"ü-hunter2`
 // shared is a sandbox with testConfig's settings, for the tests that need no others.
 var shared *mayfly.Sandbox
 
+// runtimeDir lacks the science runtime, since many tests use scipy as their example of what needs a container.
+var runtimeDir string
+
 func testConfig() mayfly.Config {
 	config := mayfly.DefaultConfig()
+	config.Runtime.Dir = runtimeDir
 	config.GVisor.Host = testenv.NoDocker
 	config.GVisor.Pool = 0
 	config.Policy.Secrets = []string{secret, "31415926"}
@@ -27,8 +32,16 @@ func testConfig() mayfly.Config {
 }
 
 func TestMain(m *testing.M) {
-	testenv.Runtime()
 	var err error
+	runtimeDir, err = os.MkdirTemp("", "mayfly-runtimes-")
+	if err == nil {
+		err = testenv.WithoutScience(runtimeDir)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(runtimeDir)
+
 	shared, err = mayfly.New(context.Background(), testConfig())
 	if err != nil {
 		log.Fatal(err)

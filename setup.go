@@ -17,6 +17,9 @@ type SetupOptions struct {
 	// Data asks for the data runtime as well, with which numpy, pandas, matplotlib and the
 	// libraries for reports run in wasm. Building it takes several times as long.
 	Data bool
+	// Science asks for the science runtime as well as the data runtime, with which scipy runs in
+	// wasm too. Building it takes twice as long again.
+	Science bool
 	// Image asks for the image that the gvisor engine runs. It needs Docker.
 	Image bool
 	// All asks for every runtime, and for the image if Docker can be reached.
@@ -54,10 +57,14 @@ func Setup(ctx context.Context, config Config, options SetupOptions) error {
 
 // runtimes returns those that the options ask for, each after the one that it stands on.
 func (o SetupOptions) runtimes() []*cpython.Kind {
-	if o.Data || o.All {
+	switch {
+	case o.Science || o.All:
+		return cpython.Science.WithParents()
+	case o.Data:
 		return cpython.Data.WithParents()
+	default:
+		return cpython.Base.WithParents()
 	}
-	return cpython.Base.WithParents()
 }
 
 func setUpRuntimes(ctx context.Context, config Config, options SetupOptions) error {

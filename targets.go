@@ -24,7 +24,8 @@ func listTargets(config Config, options Options, base engines.Engine, packages w
 
 	list := targets.List{
 		readyTarget("the base runtime", base),
-		dataTarget(config, options.Logger, baseInfo, packages),
+		runtimeTarget(cpython.Data, config, options.Logger, baseInfo, packages),
+		runtimeTarget(cpython.Science, config, options.Logger, baseInfo, packages),
 	}
 	for _, engine := range options.Engines {
 		list = append(list, readyTarget(engine.Info().Name, engine))
@@ -53,22 +54,23 @@ func readyTarget(name string, engine engines.Engine) targets.Target {
 	}
 }
 
-// dataTarget is the wasm engine on the data runtime, which is loaded when code first needs it.
-func dataTarget(config Config, logger *slog.Logger, base engines.Info, packages wheels.Set) targets.Target {
-	const name = "the data runtime"
+// runtimeTarget is the wasm engine on a runtime with ported libraries, which is loaded when code first needs it.
+func runtimeTarget(
+	kind *cpython.Kind, config Config, logger *slog.Logger, base engines.Info, packages wheels.Set,
+) targets.Target {
+	name := kind.Title()
 	dir, _ := cpython.Dir(config.Runtime.Dir) // with no folder, only an embedded runtime is present
 	offer := func() (engines.Info, bool) {
-		return withModules(base, cpython.Data.ModulesIn(dir)), cpython.Data.Present(dir)
+		return withModules(base, kind.ModulesIn(dir)), kind.Present(dir)
 	}
 	var loaded *wasm.Engine // once the source has started
 	load := func(ctx context.Context) (engines.Engine, error) {
-		if cpython.Data.Outdated(dir) {
-			logger.Warn(`the data runtime is from an earlier release, and has faults that ` +
-				`"mayfly setup --data" corrects, such as wrong times in dateutil's zones`)
+		if kind.Outdated(dir) {
+			logger.Warn(fmt.Sprintf("%s is from an earlier release, and has faults that %q corrects", name, kind.Command()))
 		}
-		engine, err := wasm.New(ctx, wasm.Options{Dir: dir, Data: true})
+		engine, err := wasm.New(ctx, wasm.Options{Dir: dir, Runtime: kind.Name()})
 		if err != nil && ctx.Err() == nil {
-			logger.Warn(`doing without the data runtime: run "mayfly setup --data", and restart`, "error", err)
+			logger.Warn(fmt.Sprintf("doing without %s: run %q, and restart", name, kind.Command()), "error", err)
 		}
 		if err != nil {
 			return nil, err
@@ -101,12 +103,12 @@ func dataTarget(config Config, logger *slog.Logger, base engines.Info, packages 
 			Source:     targets.NewRuntime(name, offer, loadSet),
 		})
 	}
-	expected := withModules(base, cpython.Data.Modules())
+	expected := withModules(base, kind.Modules())
 	return targets.Target{
 		Target:   policy.Target{Name: name, Engine: EngineWasm, Info: expected, Ported: true},
 		Source:   source,
 		Preloads: preloads,
-		Hint:     func() string { return runtimeHint(cpython.Data, dir) },
+		Hint:     func() string { return runtimeHint(kind, dir) },
 	}
 }
 

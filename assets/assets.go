@@ -10,7 +10,7 @@ import (
 //go:embed recipes
 var recipes embed.FS
 
-// Recipes has a folder for each thing that mayfly builds: base, data and image.
+// Recipes has a folder for each thing that mayfly builds: base, data, science and image.
 func Recipes() fs.FS {
 	folders, err := fs.Sub(recipes, "recipes")
 	if err != nil {

@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
-# Makes the release archives, whose binaries have both runtimes inside.
+# Makes the release archives, whose binaries have every runtime inside.
 #
-#   dist.sh VERSION RUNTIME_ARCHIVE DATA_ARCHIVE [OS/ARCH]...
+#   dist.sh VERSION RUNTIME_ARCHIVE DATA_ARCHIVE SCIENCE_ARCHIVE [OS/ARCH]...
 set -euo pipefail
 version=$1
 runtime_archive=$2
 data_archive=$3
-platforms=("${@:4}")
+science_archive=$4
+platforms=("${@:5}")
 if ((${#platforms[@]} == 0)); then
 	platforms=(linux/amd64 linux/arm64 darwin/amd64 darwin/arm64)
 fi
@@ -17,8 +18,13 @@ rm -rf dist
 mkdir dist
 
 # The overlay makes the compiler see the archives in the package that embeds them.
-printf '{"Replace": {"internal/wasm/cpython/runtime.zip": "%s", "internal/wasm/cpython/data.zip": "%s"}}' \
-	"$runtime_archive" "$data_archive" >"$stage/overlay.json"
+cat >"$stage/overlay.json" <<END
+{"Replace": {
+	"internal/wasm/cpython/runtime.zip": "$runtime_archive",
+	"internal/wasm/cpython/data.zip": "$data_archive",
+	"internal/wasm/cpython/science.zip": "$science_archive"
+}}
+END
 
 # go_modules prints the name and the folder of Go, and of each module in the binary.
 go_modules() {

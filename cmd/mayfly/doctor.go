@@ -51,7 +51,8 @@ func (d *doctor) examine(ctx context.Context) {
 	if !sound {
 		return
 	}
-	hasData := d.checkData(dir)
+	hasData := d.checkOptional(cpython.Data, dir, "pandas and charts need")
+	hasScience := d.checkOptional(cpython.Science, dir, "scipy needs")
 
 	options, err := d.app.sandboxOptions(d.config)
 	if err != nil {
@@ -77,7 +78,10 @@ func (d *doctor) examine(ctx context.Context) {
 
 	d.tryEngines(ctx, sandbox, hasDocker)
 	if hasData {
-		d.tryPandas(ctx, sandbox)
+		d.tryLibrary(ctx, sandbox, "pandas")
+	}
+	if hasScience {
+		d.tryLibrary(ctx, sandbox, "scipy")
 	}
 	if !d.config.Policy.Screen {
 		d.warn("screen", "policy.screen is off: the sandbox holds, but refusals come late and are harder to read")
@@ -128,23 +132,25 @@ func (d *doctor) checkRuntime() (dir string, sound bool) {
 	return dir, true
 }
 
-func (d *doctor) checkData(dir string) bool {
-	if !cpython.Data.Present(dir) {
-		d.warn("data", "there is no data runtime, so pandas and charts need Docker: "+cpython.Data.Advice(dir))
+// checkOptional only warns if a runtime is absent, and then says what needs Docker for want of it.
+func (d *doctor) checkOptional(kind *cpython.Kind, dir, whatNeeds string) bool {
+	name := kind.Name()
+	if !kind.Present(dir) {
+		d.warn(name, fmt.Sprintf("there is no %s runtime, so %s Docker: %s", name, whatNeeds, kind.Advice(dir)))
 		return false
 	}
-	if err := cpython.Data.Check(dir); err != nil {
-		d.fail("data", fmt.Errorf(`%w: run "mayfly setup --data"`, err))
+	if err := kind.Check(dir); err != nil {
+		d.fail(name, fmt.Errorf("%w: run %q", err, kind.Command()))
 		return false
 	}
 
-	if cpython.Data.Embedded() {
-		d.ok("data", embeddedRuntime)
+	if kind.Embedded() {
+		d.ok(name, embeddedRuntime)
 	} else {
-		d.ok("data", cpython.Data.Path(dir))
+		d.ok(name, kind.Path(dir))
 	}
-	if cpython.Data.Outdated(dir) {
-		d.warn("data", outdated+cpython.Data.Advice(dir))
+	if kind.Outdated(dir) {
+		d.warn(name, outdated+kind.Advice(dir))
 	}
 	return true
 }
@@ -227,11 +233,11 @@ func (d *doctor) tryEngines(ctx context.Context, sandbox *mayfly.Sandbox, hasDoc
 	}
 }
 
-func (d *doctor) tryPandas(ctx context.Context, sandbox *mayfly.Sandbox) {
-	const code = `import numpy, pandas
-print(f"pandas {pandas.__version__} on numpy {numpy.__version__}, in wasm", end="")`
-	if result := d.try(ctx, sandbox, "pandas", mayfly.Request{Code: code, Engine: mayfly.EngineWasm}); result != nil {
-		d.ok("pandas", result.Stdout)
+func (d *doctor) tryLibrary(ctx context.Context, sandbox *mayfly.Sandbox, name string) {
+	code := "import numpy, " + name + ` as library
+print(f"{library.__name__} {library.__version__} on numpy {numpy.__version__}, in wasm", end="")`
+	if result := d.try(ctx, sandbox, name, mayfly.Request{Code: code, Engine: mayfly.EngineWasm}); result != nil {
+		d.ok(name, result.Stdout)
 	}
 }
 

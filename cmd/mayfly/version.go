@@ -49,8 +49,10 @@ func (a *app) printNotices() error {
 		return err
 	}
 	kind := cpython.Base
-	if cpython.Data.Present(dir) { // it has all that the other has
-		kind = cpython.Data
+	for _, larger := range cpython.Kinds() {
+		if larger.Present(dir) {
+			kind = larger
+		}
 	}
 	archive, err := kind.Open(dir)
 	if err != nil {

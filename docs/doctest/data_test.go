@@ -5,4 +5,4 @@ package doctest
 import "testing"
 
 // TestDataExamples needs the data runtime. Run it with "make test-data".
-func TestDataExamples(t *testing.T) { runExamples(t, true) }
+func TestDataExamples(t *testing.T) { runExamples(t, "data") }

@@ -25,10 +25,20 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func TestExamples(t *testing.T) { runExamples(t, false) }
+func TestExamples(t *testing.T) { runExamples(t, "") }
 
-// runExamples runs either the scripts that need the data runtime, or all the others.
-func runExamples(t *testing.T, withData bool) {
+// neededRuntime returns the optional runtime that is among a script's needs, if there is one.
+func neededRuntime(needs []string) string {
+	for _, runtime := range []string{"science", "data"} {
+		if slices.Contains(needs, runtime) {
+			return runtime
+		}
+	}
+	return ""
+}
+
+// runExamples runs the scripts that need an optional runtime, or with "" all the others.
+func runExamples(t *testing.T, runtime string) {
 	testenv.Runtime()
 	binaries := buildCommand(t)
 	for _, p := range manual(t) {
@@ -38,7 +48,7 @@ func runExamples(t *testing.T, withData bool) {
 		}
 		for list, s := range scripts {
 			needs := strings.FieldsFunc(list, func(r rune) bool { return r == ',' })
-			if slices.Contains(needs, "data") != withData {
+			if neededRuntime(needs) != runtime {
 				continue
 			}
 			t.Run(path.Base(p.name)+"/"+cmp.Or(list, "plain"), func(t *testing.T) {
@@ -90,8 +100,8 @@ func (term *terminal) runScript(s *script) {
 // provide gives the terminal something that a block's "needs" attribute names.
 func (term *terminal) provide(need string) {
 	switch need {
-	case "data":
-		// "make test-data" has built the runtime.
+	case "data", "science":
+		// "make test-data" or "make test-science" has built the runtime.
 	case "docker":
 		term.export("DOCKER_HOST", testenv.Docker(term.t))
 	case "nats":
@@ -100,7 +110,7 @@ func (term *terminal) provide(need string) {
 	case "python":
 		term.providePython()
 	default:
-		term.t.Fatalf("a block needs %q, which is none of data, docker, nats and python", need)
+		term.t.Fatalf("a block needs %q, which is none of data, science, docker, nats and python", need)
 	}
 }
 

@@ -47,9 +47,9 @@ func cacheIn(dir string, kind *cpython.Kind, archive *cpython.Runtime) cacheDir 
 	if dir == "" {
 		return cacheDir{}
 	}
-	folder := "wasm-cache"
-	if kind == cpython.Data {
-		folder = "data-cache"
+	folder := kind.Name() + "-cache"
+	if kind == cpython.Base {
+		folder = "wasm-cache"
 	}
 	return cacheDir{path: filepath.Join(dir, folder), archiveID: archive.ID}
 }

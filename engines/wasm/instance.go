@@ -113,7 +113,7 @@ func (e *Engine) free(start *snapshot, m *memory) {
 }
 
 var errDamaged = errors.New("the runtime's archive is damaged: " +
-	`run "mayfly setup", with --data if that is in use, and restart`)
+	`run "mayfly setup", with --data or --science if that is in use, and restart`)
 
 // outcome interprets how mayfly_enter ended.
 func (g *guest) outcome(result uint64, err error) (engines.Outcome, error) {

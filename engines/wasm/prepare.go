@@ -20,7 +20,7 @@ import (
 // bootLimits are for our own code, before any of a user's.
 var bootLimits = engines.Limits{
 	Time:         time.Minute,
-	Memory:       256 << 20,
+	Memory:       512 << 20,
 	WrittenBytes: 1 << 20,
 	WrittenFiles: 10,
 	Value:        1 << 20,

@@ -31,8 +31,9 @@ type Options struct {
 	Dir string
 
 	// Runtime names the build of Python to run. "base" is CPython and its standard
-	// library. "data" has pandas, charts and reports too, and is bigger and slower to start;
-	// mayfly.Setup builds it only if asked to. Empty means "base", or "data" if Data is set.
+	// library. "data" has pandas, charts and reports too, and "science" adds scipy to those.
+	// Each is bigger and slower to start than the one before, and mayfly.Setup builds it only
+	// if asked to. Empty means "base", or "data" if Data is set.
 	Runtime string
 
 	// Data selects the data runtime when Runtime is empty.
@@ -53,14 +54,12 @@ func (o Options) runtimeName() string {
 
 // findRuntime returns the runtime that has the name.
 func findRuntime(name string) (*cpython.Kind, error) {
-	switch name {
-	case "base":
-		return cpython.Base, nil
-	case "data":
-		return cpython.Data, nil
-	default:
-		return nil, fmt.Errorf("there is no runtime named %q: choose base or data", name)
+	for _, kind := range cpython.Kinds() {
+		if kind.Name() == name {
+			return kind, nil
+		}
 	}
+	return nil, fmt.Errorf("there is no runtime named %q: choose base, data or science", name)
 }
 
 // An Engine is an [engines.Engine].

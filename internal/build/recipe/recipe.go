@@ -53,6 +53,9 @@ var (
 	// Data builds the same with the libraries for tables, charts and reports linked in.
 	Data = &Recipe{Folder: "data", scripts: []string{"common", "porting"}, parent: Base}
 
+	// Science builds the same again with the libraries for statistics and models.
+	Science = &Recipe{Folder: "science", scripts: []string{"common", "porting"}, parent: Data}
+
 	// Image builds the root file system of the containers.
 	Image = &Recipe{
 		Folder: "image",

@@ -58,7 +58,7 @@ func withFile(files fstest.MapFS, name, content string) fstest.MapFS {
 func changedRecipes(t *testing.T, files fs.FS) string {
 	t.Helper()
 	var changed []string
-	for _, recipe := range []*Recipe{Base, Data, Image} {
+	for _, recipe := range []*Recipe{Base, Data, Science, Image} {
 		if contentsAmong(t, recipe, files).id != recipe.ID() {
 			changed = append(changed, recipe.Folder)
 		}
@@ -70,8 +70,8 @@ func changedRecipes(t *testing.T, files fs.FS) string {
 func changedPackages(t *testing.T, files fs.FS) []string {
 	t.Helper()
 	var changed []string
-	for i, p := range contentsAmong(t, Data, files).packages {
-		if p.ID != Data.Packages()[i].ID {
+	for i, p := range contentsAmong(t, Science, files).packages {
+		if p.ID != Science.Packages()[i].ID {
 			changed = append(changed, p.Name)
 		}
 	}
@@ -103,14 +103,15 @@ func TestACommentChangesNoID(t *testing.T) {
 func TestAnEditChangesTheIDOfEachRecipeThatReadsTheFile(t *testing.T) {
 	files := recipeFiles(t)
 	for name, want := range map[string]string{
-		"common/sources.sh":                   "base data image",
-		"common/package.sh":                   "base data",
-		"runtime/pack.py":                     "base data",
-		"base/embed.c":                        "base data",
-		"base/columns.c":                      "base data image",
-		"packages/cpython/sources.lock":       "base data",
-		"porting/cc.sh":                       "data",
-		"packages/numpy/patches/99-new.patch": "data",
+		"common/sources.sh":                   "base data science image",
+		"common/package.sh":                   "base data science",
+		"runtime/pack.py":                     "base data science",
+		"base/embed.c":                        "base data science",
+		"base/columns.c":                      "base data science image",
+		"packages/cpython/sources.lock":       "base data science",
+		"porting/cc.sh":                       "data science",
+		"packages/numpy/patches/99-new.patch": "data science",
+		"packages/scipy/build.sh":             "science",
 		"image/requirements.txt":              "image",
 	} {
 		if changed := changedRecipes(t, withFile(files, name, "x\n")); changed != want {
@@ -121,7 +122,7 @@ func TestAnEditChangesTheIDOfEachRecipeThatReadsTheFile(t *testing.T) {
 
 func TestAnEditToAPackageChangesOnlyItsOwnID(t *testing.T) {
 	files := recipeFiles(t)
-	for _, p := range Data.Packages() {
+	for _, p := range Science.Packages() {
 		changed := changedPackages(t, withFile(files, "packages/"+p.Name+"/new.c", "x\n"))
 		if !slices.Equal(changed, []string{p.Name}) {
 			t.Errorf("an edit to %s changes the ID of %q", p.Name, changed)
@@ -134,7 +135,7 @@ func TestAnEditToAPackageChangesOnlyItsOwnID(t *testing.T) {
 
 func TestEveryPackageIsListedAfterWhatItNeeds(t *testing.T) {
 	var listed []string
-	for _, p := range Data.Packages() {
+	for _, p := range Science.Packages() {
 		for _, need := range p.Needs {
 			if !slices.Contains(listed, need) {
 				t.Errorf("%s needs %s, which is not listed before it", p.Name, need)
@@ -170,8 +171,8 @@ func TestUnpackReplacesWhatWasThere(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(folder, "base/stale.c"), []byte("int stale;\n"), 0o600))
 
 	check(t, Unpack(folder))
-	if id := contentsAmong(t, Data, os.DirFS(folder)).id; id != Data.ID() {
-		t.Errorf("the unpacked recipe has the ID %q, want %q", id, Data.ID())
+	if id := contentsAmong(t, Science, os.DirFS(folder)).id; id != Science.ID() {
+		t.Errorf("the unpacked recipe has the ID %q, want %q", id, Science.ID())
 	}
 }
 

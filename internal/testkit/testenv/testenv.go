@@ -29,6 +29,25 @@ func Runtime() string {
 	return dir
 }
 
+// WithoutScience fills an empty folder with links to all that [Runtime]'s has but the science runtime. It is for tests
+// in which scipy must go to a container, whatever this machine has built.
+func WithoutScience(folder string) error {
+	dir := Runtime()
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), cpython.Science.Name()) {
+			continue
+		}
+		if err := os.Symlink(filepath.Join(dir, entry.Name()), filepath.Join(folder, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // NoDocker is an address at which nothing answers. Tests use no Docker but the project's own.
 const NoDocker = "unix:///nonexistent/docker.sock"
 

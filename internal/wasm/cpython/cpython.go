@@ -18,6 +18,9 @@ var ErrNotSetUp = errors.New("the Python runtime is not set up")
 // ErrNoData is ErrNotSetUp for the data runtime.
 var ErrNoData = errors.New("the data runtime is not set up")
 
+// ErrNoScience is ErrNotSetUp for the science runtime.
+var ErrNoScience = errors.New("the science runtime is not set up")
+
 // A Kind is one of the runtimes.
 type Kind struct {
 	recipe     *recipe.Recipe
@@ -67,7 +70,23 @@ var (
 		earlierModules: []string{"numpy", "pandas"},
 		earlierRecipes: []string{"50019e9d23b3b5a3-75a6b7b1ea13e064"},
 	}
+
+	// Science is Data with the libraries for statistics and models linked in.
+	Science = &Kind{
+		recipe:     recipe.Science,
+		name:       "science",
+		title:      "the science runtime",
+		embedded:   embeddedScience,
+		errMissing: ErrNoScience,
+		command:    "mayfly setup --science",
+		parent:     Data,
+		linkTime:   45 * time.Second,
+		loadTime:   90 * time.Second,
+	}
 )
+
+// Kinds returns every runtime. Each has all that those before it have.
+func Kinds() []*Kind { return Science.WithParents() }
 
 // Dir returns the folder for the runtimes: the configured one, or else the user's cache.
 func Dir(configured string) (string, error) {
@@ -86,6 +105,12 @@ func (k *Kind) Recipe() string { return k.recipe.ID() }
 
 // Name is what wasm.Options calls the runtime.
 func (k *Kind) Name() string { return k.recipe.Folder }
+
+// Title names the runtime in a message, as in "the data runtime".
+func (k *Kind) Title() string { return k.title }
+
+// Command returns the command that sets the runtime up.
+func (k *Kind) Command() string { return k.command }
 
 // WithParents returns the runtimes that are set up for this one, in order, with itself last.
 func (k *Kind) WithParents() []*Kind {

@@ -2,4 +2,4 @@
 
 package cpython
 
-var embeddedBase, embeddedData []byte
+var embeddedBase, embeddedData, embeddedScience []byte

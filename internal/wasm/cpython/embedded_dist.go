@@ -10,4 +10,6 @@ var (
 	embeddedBase []byte
 	//go:embed data.zip
 	embeddedData []byte
+	//go:embed science.zip
+	embeddedScience []byte
 )

@@ -34,6 +34,7 @@ WITH_DATA = "pandas._libs.lib" in sys.builtin_module_names
 if WITH_DATA:
     from mayfly._display import plotting
     from mayfly._wasm import numeric
+WITH_SCIENCE = "scipy.stats._stats" in sys.builtin_module_names
 
 # The modules that have prepared their libraries in this snapshot. See engines/wasm/preload.go.
 preloads: list[ModuleType] = []
@@ -81,6 +82,8 @@ def boot() -> None:
         numeric.prepare()
         plotting.install()
         importlib.import_module("mayfly._notebook.codec_pandas")
+    if WITH_SCIENCE:
+        importlib.import_module("mayfly._wasm.science").prepare()
     job.prepare()
     gc.freeze()
     warm_up()
