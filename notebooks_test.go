@@ -38,7 +38,12 @@ func TestNotebooksOfLibraries(t *testing.T) {
 }
 
 func runNotebookCases(t *testing.T, file, engine, docker string) {
+	runNotebookCasesIn(t, runtimeDir, file, engine, docker)
+}
+
+func runNotebookCasesIn(t *testing.T, dir, file, engine, docker string) {
 	sandbox := start(t, func(c *mayfly.Config) {
+		c.Runtime.Dir = dir
 		c.GVisor.Host = docker
 		c.Limits.Timeout = 2 * time.Minute
 		c.Notebooks.Count = 1000

@@ -17,8 +17,11 @@ import (
 var routeKeys = strings.Fields(`
 	ask user stdin status engine reason escalated line message traceback stdout stderr value json files displays`)
 
-func routeCases(t *testing.T, file, host string) {
+func routeCases(t *testing.T, file, host string) { routeCasesIn(t, runtimeDir, file, host) }
+
+func routeCasesIn(t *testing.T, dir, file, host string) {
 	sandbox := start(t, func(c *mayfly.Config) {
+		c.Runtime.Dir = dir
 		c.GVisor.Host = host
 		c.Limits.Value = 1 << 20
 		c.Limits.Timeout = 2 * time.Minute

@@ -12,7 +12,7 @@ import (
 	"github.com/mayfly-sandbox/mayfly/engines"
 )
 
-// This file has what the runs of CPython's, numpy's and pandas' own test suites share.
+// This file has what the runs of CPython's and the libraries' own test suites share.
 
 // suiteLimits are high enough for any of those suites.
 var suiteLimits = engines.Limits{

@@ -10,11 +10,14 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/wasm"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
 
 // A suite is patterns of test files or folders, which are run in one instance.
@@ -83,15 +86,25 @@ var pandasSuites = []suite{
 func TestDataNumpy(t *testing.T)  { runSuites(t, "numpy", numpySuites) }
 func TestDataPandas(t *testing.T) { runSuites(t, "pandas", pandasSuites) }
 
+// testedWheel matches the folders of the wheels that are there only for their tests.
+var testedWheel = regexp.MustCompile(`^(numpy|pandas|scipy)`)
+
 // isSuiteInput picks pytest, and from the library's wheel nothing but the tests. The runtime has the rest.
 func isSuiteInput(name, library string) bool {
 	top, _, _ := strings.Cut(name, "/")
-	if !strings.HasPrefix(top, "numpy") && !strings.HasPrefix(top, "pandas") {
+	if !testedWheel.MatchString(top) {
 		return true
 	}
 	base := path.Base(name)
 	isTest := strings.Contains(name, "/tests/") || base == "conftest.py" || base == "__init__.py"
 	return top == library && isTest
+}
+
+func runtimeWith(library string) string {
+	if slices.Contains(cpython.Data.Modules(), library) {
+		return cpython.Data.Name()
+	}
+	return cpython.Science.Name()
 }
 
 // runSuites runs the tests that a library's wheel has.
@@ -102,7 +115,7 @@ func runSuites(t *testing.T, library string, suites []suite) {
 // runSuitesFrom runs tests whose patterns start from a folder of the tree. If the library's wheel lacks that
 // folder, its files are passed as more inputs.
 func runSuitesFrom(t *testing.T, tree fs.FS, folder, library string, suites []suite, more ...engines.Input) {
-	engine := must(wasm.New(t.Context(), wasm.Options{Data: true}))
+	engine := must(wasm.New(t.Context(), wasm.Options{Runtime: runtimeWith(library)}))
 	total := &scores{expected: readExpectedFailures(library + "_failures.txt")}
 	t.Cleanup(func() {
 		total.report(t)

@@ -9,7 +9,9 @@ import importlib
 import json
 import os
 import sys
+import threading
 import types
+from pathlib import Path
 from typing import Any, NoReturn
 
 SUITES = "/mnt/data/"
@@ -26,14 +28,22 @@ class AbsentModule(types.ModuleType):
         raise AttributeError(f"WASI has no {self.__name__}")
 
 
+def packages_of_scipy() -> list[str]:
+    """Returns those of its packages that have tests and are in wasm, if they are among the inputs."""
+    folders = [tests.parent.relative_to(SUITES) for tests in Path(SUITES).glob("scipy/**/tests")]
+    names = [".".join(folder.parts) for folder in folders]
+    return ["scipy", *sorted(set(names) - {"scipy.odr"})] if names else []
+
+
 def prepare_interpreter() -> None:
     os.chdir("/tmp")
     gc.set_threshold(100_000)  # pytest keeps a great many objects.
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     os.getuid = lambda: 0  # pytest asks for it to name its temporary folders.
+    threading.get_native_id = threading.get_ident  # scipy's tests name files after it.
 
     # The inputs have the tests, and the runtime has the packages that they belong in.
-    for name in PACKAGES:
+    for name in PACKAGES + packages_of_scipy():
         importlib.import_module(name).__path__.append(SUITES + name.replace(".", "/"))
     for name in ("ctypes", "mmap"):
         sys.modules[name] = AbsentModule(name)
