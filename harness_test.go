@@ -40,12 +40,12 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer os.RemoveAll(runtimeDir)
 
 	shared, err = mayfly.New(context.Background(), testConfig())
 	if err != nil {
 		log.Fatal(err)
 	}
+	defer os.RemoveAll(runtimeDir)
 	defer shared.Close()
 	m.Run()
 }

@@ -66,7 +66,8 @@ func runtimeTarget(
 	var loaded *wasm.Engine // once the source has started
 	load := func(ctx context.Context) (engines.Engine, error) {
 		if kind.Outdated(dir) {
-			logger.Warn(fmt.Sprintf("%s is from an earlier release, and has faults that %q corrects", name, kind.Command()))
+			const warning = "%s is from an earlier release, and has faults that %q corrects"
+			logger.Warn(fmt.Sprintf(warning, name, kind.Command()))
 		}
 		engine, err := wasm.New(ctx, wasm.Options{Dir: dir, Runtime: kind.Name()})
 		if err != nil && ctx.Err() == nil {
