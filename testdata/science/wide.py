@@ -67,3 +67,12 @@ try:
     integrate.odeint(lambda y, t: [1, 2, 3], [0, 0], [0, 1])
 except RuntimeError as error:
     print(error)
+
+# case: matrices of integers are decomposed in double precision
+import numpy as np
+from scipy import linalg
+
+a = np.array([[8, 12, 3], [2, 9, 3], [10, 3, 6]])
+t, z = linalg.schur(a, "complex")
+assert abs(z @ t @ z.conj().T - a).max() < 1e-12
+print(t.dtype, linalg.qz(a, a.T, "complex")[0].dtype, linalg.rsf2csf(np.triu(a), a * 0)[0].dtype)
