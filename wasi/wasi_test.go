@@ -12,7 +12,7 @@ func TestNothingHereCanReachTheHost(t *testing.T) {
 	const wazero = "github.com/tetratelabs/wazero"
 	harmless := []string{
 		"bytes", "cmp", "context", "crypto/rand", "encoding/binary", "errors", "fmt", "hash/fnv", "io", "io/fs",
-		"maps", "math", "path", "slices", "strconv", "strings", "sync", "time", "unicode/utf8",
+		"iter", "maps", "math", "path", "slices", "strconv", "strings", "sync", "time", "unicode/utf8",
 		ours + "engines", ours + "internal/wasm/memfs", wazero, wazero + "/api", wazero + "/sys",
 		"golang.org/x/text/unicode/norm",
 	}

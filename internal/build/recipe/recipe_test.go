@@ -87,6 +87,8 @@ func TestACommentChangesNoID(t *testing.T) {
 			edited = "// Don't \"mind\" this.\n\n" + string(file.Data) + "/* Nor\n   this. */\n"
 		case ".patch":
 			edited = "Another reason.\n\n" + string(file.Data)
+		case ".pc": // It is installed as it is, so its comments are part of a package's output.
+			continue
 		}
 		if !bytes.Equal(withoutComments(path.Base(name), []byte(edited)), withoutComments(path.Base(name), file.Data)) {
 			t.Errorf("a comment in %s counts as code", name)
