@@ -1,7 +1,6 @@
 //go:build conformance
 
-// Package conformance checks mayfly against other people's tests and data. Run it with "make conformance", and the
-// tests that need the data runtime with "make conformance-data".
+// Package conformance checks mayfly against other people's tests and data. Run it with "make conformance".
 package conformance
 
 import (
