@@ -71,7 +71,7 @@ test-docs: gvisor-if-possible example-programs $(PYTHON_DIR)/docs/done ## Run on
 	go test -timeout 30m ./docs/doctest
 
 test-data: data gvisor-if-possible ## Run the tests that need the data runtime
-	go test $(SHARE_CODE) -tags data -count=1 -run '^TestData' . ./docs/doctest ./internal/wasm/meter
+	go test $(SHARE_CODE) -tags data -count=1 -timeout 30m -run '^TestData' . ./docs/doctest ./internal/wasm/meter
 	@$(MAKE) --no-print-directory compat-tests COMPAT_TAGS=compat,data COMPAT_FLAGS='-run ^TestData'
 
 test-science: science gvisor-if-possible ## Run the tests that need the science runtime
