@@ -50,13 +50,14 @@ figure.savefig("a.png")
 # case: the list of fonts can be saved, and a new one has the fallback too
 # stdout: True
 # stdout: wqy-microhei.ttc
+import os
 import pickle
 from matplotlib import font_manager
 
 font_manager.json_dump(font_manager.fontManager, "/tmp/fonts.json")
 loaded = font_manager.json_load("/tmp/fonts.json")
 print(pickle.loads(pickle.dumps(font_manager.fontManager)).ttflist == loaded.ttflist)
-print(loaded._find_fonts_by_props(font_manager.FontProperties())[-1])
+print(os.path.basename(loaded._find_fonts_by_props(font_manager.FontProperties())[-1]))
 
 # case: another missing font is still reported
 # stderr: Font family 'Papyrus' not found
