@@ -135,18 +135,24 @@ func withinOneLevel(a, b color.Color) bool {
 
 // The snapshot that has matplotlib is bigger, so only code that looks like drawing may start from it.
 func TestDataChartsHaveASnapshotOfTheirOwn(t *testing.T) {
-	const ask = "import sys, pandas as pd\nready = 'matplotlib.pyplot' in sys.modules\n"
-	for code, want := range map[string]string{
+	expectPreloaded(t, "matplotlib.pyplot", map[string]string{
 		"pd.Series([1]).sum()":             "False",
 		"import matplotlib":                "True",
 		"from mpl_toolkits import mplot3d": "True",
 		"import seaborn":                   "True",
 		"pd.Series([1]).plot":              "True",
 		"pd.Series([1]).hist":              "True",
-	} {
+	})
+}
+
+// expectPreloaded checks, for each piece of code, whether the module is imported already when it starts.
+func expectPreloaded(t *testing.T, module string, wanted map[string]string) {
+	t.Helper()
+	ask := "import sys, pandas as pd\nready = '" + module + "' in sys.modules\n"
+	for code, want := range wanted {
 		result := run(t, shared, mayfly.Request{Code: ask + code + "\nready"}, mayfly.StatusSuccess)
 		if result.Value.Text != want {
-			t.Errorf("for %s, pyplot had been imported: %s", code, result.Value.Text)
+			t.Errorf("for %s, %s had been imported: %s", code, module, result.Value.Text)
 		}
 	}
 }

@@ -30,18 +30,12 @@ func TestDataFormatsThatOnlyAContainerHas(t *testing.T) {
 }
 
 func TestDataReportsHaveASnapshotOfTheirOwn(t *testing.T) {
-	const probe = "import sys, pandas as pd\nloaded = 'pptx' in sys.modules\n"
-	for code, want := range map[string]string{
+	expectPreloaded(t, "pptx", map[string]string{
 		"pd.Series([1]).to_csv()":                "False",
 		"pd.Series([1]).to_excel('/tmp/a.xlsx')": "True",
 		"pd.read_excel":                          "True",
 		"import plotly.express":                  "True",
-	} {
-		result := run(t, shared, mayfly.Request{Code: probe + code + "\nloaded"}, mayfly.StatusSuccess)
-		if result.Value.Text != want {
-			t.Errorf("for %s the libraries are loaded: %s", code, result.Value.Text)
-		}
-	}
+	})
 }
 
 // The conformance tests run these cases too, and look for each "content" in the files that they write.
