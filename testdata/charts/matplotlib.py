@@ -232,3 +232,12 @@ print(plt.rcParams["lines.linewidth"], plt.get_backend())
 import pandas as pd
 
 getattr(pd.Series([1, 3, 2]), "tolp"[::-1])(title="销售")
+
+# case: the spectrum of a long signal
+# stdout: 49.805 0.323842255
+import numpy as np
+from matplotlib import mlab
+
+signal = np.sin(2 * np.pi * 50 * np.arange(3_000_000) / 1000)
+power, frequencies = mlab.psd(signal, NFFT=1024, Fs=1000)
+print(round(frequencies[power.argmax()], 3), round(power.max(), 9))
