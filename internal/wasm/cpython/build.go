@@ -2,7 +2,6 @@ package cpython
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -74,12 +73,7 @@ func (k *Kind) needsBuild(dir string) (bool, error) {
 var plainPath = regexp.MustCompile(`^[\w/.+-]+$`)
 
 // storeIn returns the folder in which builds keep their packages. runtime/store.sh describes it.
-func storeIn(dir string) string {
-	if plainPath.MatchString(dir) {
-		return filepath.Join(dir, "build")
-	}
-	return fmt.Sprintf("/var/tmp/mayfly-build-%d-%.4x", os.Getuid(), sha256.Sum256([]byte(dir)))
-}
+func storeIn(dir string) string { return filepath.Join(dir, "build") }
 
 // runRecipe builds the runtime and installs it. A build that fails or is interrupted leaves its
 // packages in the store, for the next one to carry on from.
@@ -111,8 +105,18 @@ const (
 )
 
 func (k *Kind) buildHere(ctx context.Context, dir, recipes string, progress func(string)) error {
+	store := storeIn(dir)
+	if !plainPath.MatchString(store) {
+		// The build runs programs from the store, so its name must not be one that another user could take first.
+		temporary, err := os.MkdirTemp("/var/tmp", "mayfly-build-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(temporary) // no later build could find it
+		store = temporary
+	}
 	return process.Run(ctx, progress, "bash", filepath.Join(recipes, "runtime", "build.sh"),
-		storeIn(dir), filepath.Join(recipes, planFile), filepath.Join(recipes, builtFile), k.name, k.Recipe())
+		store, filepath.Join(recipes, planFile), filepath.Join(recipes, builtFile), k.name, k.Recipe())
 }
 
 func (k *Kind) buildInDocker(ctx context.Context, _, recipes string, progress func(string)) error {

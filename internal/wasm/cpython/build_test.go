@@ -74,3 +74,12 @@ func TestAFailedBuildLeavesTheReleasedRuntimeInUse(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAnAwkwardFolderIsBuiltForInAPrivateOne(t *testing.T) {
+	replaceRecipe(t, `ls -ld "$2" | grep -q '^drwx------'; cp "$built" "$archive"`)
+	dir := filepath.Join(t.TempDir(), "with a space")
+	check(t, cpython.Base.Build(t.Context(), dir, ignoreProgress))
+	if got := interpreterIn(t, cpython.Base, dir); got != "built" {
+		t.Errorf("got %q", got)
+	}
+}
