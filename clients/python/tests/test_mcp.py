@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import re
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +65,11 @@ def test_stdio(server: Server, tmp_path: Path, mode: str) -> None:
 
 async def check_inputs(session: Any) -> None:
     about = await about_running(session)
-    assert '"a.csv"' in about and "30s" in about and "matplotlib." in about
+    assert '"a.csv"' in about and "30s" in about
+    # Whether there is a matplotlib depends on the runtimes that this machine has built.
+    is_missing = (await run(session, "import matplotlib")).is_error
+    assert ("matplotlib figures come back" not in about) == is_missing
+    assert bool(re.search("Not available: .*matplotlib", about)) == is_missing
     reply = await run(session, "import os, helper; [helper.N, *sorted(os.listdir())]")
     assert reply.structured_content["value"]["json"] == [5, "a.csv", "helper.py"]
 
