@@ -1,7 +1,7 @@
 """Runs the programs that stdin lists, and says in full what each did, for comparing two engines.
 
-stdin is JSON: whether the programs share their variables, as a notebook's cells do, and the
-programs.
+stdin is JSON: the modules to hide, whether the programs share their variables, as a notebook's
+cells do, and the programs.
 """
 
 import ast
@@ -18,21 +18,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-CONTAINER_ONLY = {
-    "joblib", "matplotlib", "scipy", "seaborn", "sklearn", "statsmodels", "tensorflow", "torch",
-    "xgboost",
-}
 # Variables of these types are part of a program's report.
 REPORTED_TYPES = (pd.DataFrame, pd.Series, pd.Index, np.ndarray, np.generic, int, float)
-# Addresses differ from run to run, and WASI numbers errors in its own way.
-UNCOMPARABLE = re.compile(r"0x[0-9a-f]+|Errno \d+")
+# Addresses and the times in a fit's summary differ from run to run, and WASI numbers errors in its
+# own way.
+UNCOMPARABLE = re.compile(r"0x[0-9a-f]+|Errno \d+|Time: +\d\d:\d\d:\d\d")
 
 
-class ContainerOnlyFinder:
+class HidingFinder:
     """Refuses on both engines what wasm does not have, which keeps later cells comparable."""
 
+    def __init__(self, hidden: list[str]) -> None:
+        self.hidden = hidden
+
     def find_spec(self, name: str, *_: object) -> None:
-        if name in CONTAINER_ONLY:
+        if name in self.hidden:
             raise ModuleNotFoundError(f"No module named {name!r}")
 
 
@@ -56,7 +56,40 @@ def describe_array(values: Any) -> str:
     return f"{array.dtype}{array.shape}{describe(flat[:10].tolist())}{summarize(flat)}"
 
 
+def is_model(value: object) -> bool:
+    """Says whether a value is a scikit-learn estimator, or what statsmodels has fitted."""
+    library = type(value).__module__.partition(".")[0]
+    if library == "sklearn":
+        return hasattr(value, "get_params")
+    return library == "statsmodels" and hasattr(value, "params")
+
+
+def is_sparse(value: object) -> bool:
+    return type(value).__module__.startswith("scipy.sparse") and hasattr(value, "tocoo")
+
+
+def describe_model(model: Any) -> str:
+    """Gives what a model has learnt, which its repr leaves out."""
+    if not hasattr(model, "get_params"):
+        return f"{type(model).__name__}({describe(model.params)})"
+    learnt = {
+        name: value
+        for name, value in sorted(vars(model).items())
+        if name.endswith("_") and not name.endswith("_time_") and is_reported(value)
+    }
+    return f"{model!r}{describe(learnt)}"
+
+
+def is_reported(value: object) -> bool:
+    return isinstance(value, REPORTED_TYPES) or is_model(value) or is_sparse(value)
+
+
 def describe(value: Any) -> str:
+    if is_model(value):
+        return describe_model(value)
+    if is_sparse(value):
+        entries = value.tocoo()
+        return f"{type(value).__name__}{value.shape}{describe([*entries.coords, entries.data])}"
     if isinstance(value, pd.DataFrame):
         columns = [describe(value.iloc[:, i].array) for i in range(min(value.shape[1], 100))]
         return f"DataFrame({describe(value.index)}, {describe(value.columns)}, {columns})"
@@ -98,11 +131,11 @@ def describe_outcome(code: str, scope: dict[str, Any]) -> str:
         assigned = {
             name: new
             for name, new in scope.items()
-            if new is not before.get(name) and isinstance(new, REPORTED_TYPES)
+            if new is not before.get(name) and is_reported(new)
         }
         return describe([value, assigned])
-    except ImportError:
-        return "needs a container"
+    except ImportError as error:
+        return f"lacks a module: {error}"
     except Exception as error:
         return f"raised {type(error).__name__}: {error}"
 
@@ -119,8 +152,8 @@ def report(code: str, scope: dict[str, Any]) -> str:
 
 
 def main() -> list[str]:
-    sys.meta_path.insert(0, ContainerOnlyFinder())
-    shared, programs = json.load(sys.stdin)
+    hidden, shared, programs = json.load(sys.stdin)
+    sys.meta_path.insert(0, HidingFinder(hidden))
     scope = {"pd": pd, "np": np}
     return [report(program, scope if shared else dict(scope)) for program in programs]
 
