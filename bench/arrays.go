@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
 
 // An arrayTiming is what arrays.py reports of one operation.
@@ -23,7 +24,7 @@ type arrayContender struct {
 
 // benchArrays compares numpy's operations. The script times them itself, so no contender pays for its start.
 func benchArrays() {
-	if !hasDataRuntime() {
+	if !hasRuntime(cpython.Data) {
 		return
 	}
 	sandbox := open(withoutPool())

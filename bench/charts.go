@@ -4,11 +4,12 @@ import (
 	"fmt"
 
 	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
 
 // benchCharts compares drawing in a new wasm sandbox with the other places where matplotlib runs.
 func benchCharts() {
-	if !hasDataRuntime() {
+	if !hasRuntime(cpython.Data) {
 		return
 	}
 	sandbox := open(withoutPool())

@@ -54,6 +54,7 @@ var sections = []struct {
 	{name: "pandas", run: benchPandas},
 	{name: "arrays", run: benchArrays},
 	{name: "charts", run: benchCharts},
+	{name: "science", run: benchScience},
 	{name: "serve", run: benchServe},
 	{name: "cluster", run: benchCluster},
 	{name: "release", run: benchRelease},

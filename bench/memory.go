@@ -14,6 +14,14 @@ func benchMemory() {
 	sandbox := open(mayfly.DefaultConfig())
 	defer sandbox.Close()
 	idle := ownPrivateMiB()
+	each := privateMiBOfEachRun(sandbox, "print(1)", runs)
+	paragraph("Private memory: %.1f MiB for each of %d small runs held open, over %.0f MiB for the process.",
+		each, runs, idle)
+}
+
+// privateMiBOfEachRun holds so many runs open once they have run the code, which must end by printing.
+func privateMiBOfEachRun(sandbox *mayfly.Sandbox, code string, runs int) float64 {
+	idle := ownPrivateMiB()
 
 	// Every run reads this pipe, so closing it ends them all.
 	stdin, stdinWriter, err := os.Pipe()
@@ -23,7 +31,7 @@ func benchMemory() {
 		printed.Add(1)
 		hasPrinted := sync.OnceFunc(printed.Done)
 		request := mayfly.Request{
-			Code:        "print(1); open(0).read()",
+			Code:        code + "\nopen(0).read()",
 			StdinReader: stdin,
 			Stream:      func(mayfly.Event) { hasPrinted() },
 		}
@@ -33,9 +41,7 @@ func benchMemory() {
 	busy := ownPrivateMiB()
 	check(stdinWriter.Close())
 	ended.Wait()
-
-	paragraph("Private memory: %.1f MiB for each of %d small runs held open, over %.0f MiB for the process.",
-		(busy-idle)/runs, runs, idle)
+	return (busy - idle) / float64(runs)
 }
 
 func ownPrivateMiB() float64 {

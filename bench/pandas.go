@@ -11,20 +11,9 @@ import (
 const ordersJob = "import pandas as pd; " +
 	"print(pd.read_csv('orders.csv').groupby('region')['price'].sum().round().to_dict())"
 
-// hasDataRuntime reports whether this tree's data runtime is built. If not, it prints that something was skipped.
-func hasDataRuntime() bool {
-	dir := must(cpython.Dir(""))
-	// An earlier release's runtime would work, but its speed is not this tree's.
-	if !cpython.Data.Present(dir) || cpython.Data.Outdated(dir) {
-		paragraph(`SKIPPED: pandas in wasm, which needs "make data".`)
-		return false
-	}
-	return true
-}
-
 // benchPandas compares pandas in wasm with the other places where it runs.
 func benchPandas() {
-	if !hasDataRuntime() {
+	if !hasRuntime(cpython.Data) {
 		return
 	}
 	sandbox := open(withoutPool())

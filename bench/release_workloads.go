@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
 
 const (
@@ -46,7 +47,7 @@ func releaseWorkloads() []workload {
 		httpWorkload("HTTP, one client", 1, 20),
 		httpWorkload("HTTP, 64 clients", httpClients, 4*httpClients),
 	}
-	if hasDataRuntime() {
+	if hasRuntime(cpython.Data) {
 		pandas := mayfly.Request{Code: pandasJob, Files: filesAt(smallSales), Engine: mayfly.EngineWasm}
 		all = append(all, batchWork{request: pandas, runs: 3}.workload("pandas in wasm"))
 	}

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
 
 // open starts a sandbox that keeps an audit trail, as the command does.
@@ -35,4 +36,15 @@ var userCount atomic.Int64
 // newUser returns a user who has run nothing. Each user has a cache of parsed tables, so this one's is empty.
 func newUser() string {
 	return fmt.Sprint("user-", userCount.Add(1))
+}
+
+// hasRuntime reports whether this tree's runtime of a kind is built. If not, it prints that something was skipped.
+func hasRuntime(kind *cpython.Kind) bool {
+	dir := must(cpython.Dir(""))
+	// An earlier release's runtime would work, but its speed is not this tree's.
+	if !kind.Present(dir) || kind.Outdated(dir) {
+		paragraph(`SKIPPED: what needs the %[1]s runtime, which "make %[1]s" builds.`, kind.Name())
+		return false
+	}
+	return true
 }
