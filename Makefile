@@ -179,9 +179,10 @@ $(PYTHON_DIR)/src/%/done: assets/recipes/packages/%/sources.lock | $(PYTHON_DIR)
 	scripts/source-tests.sh $(PYTHON_DIR) $*
 	touch $@
 
+# With SOURCE_DATE_EPOCH, bytecode is matched to its source by a hash and not by a time, so the guest can use it.
 $(PYTHON_DIR)/suites/done: conformance/requirements.txt | $(PYTHON_DIR)/command
 	rm -rf $(@D)
-	$(PYTHON_DIR)/bin/pip install --quiet --no-deps --only-binary :all: --target $(@D) --requirement $<
+	SOURCE_DATE_EPOCH=1735689600 $(PYTHON_DIR)/bin/pip install --quiet --no-deps --only-binary :all: --target $(@D) --requirement $<
 	touch $@
 
 $(PYTHON_DIR)/drawings/done: conformance/drawing-requirements.txt | $(PYTHON_DIR)/command

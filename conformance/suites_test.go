@@ -3,9 +3,7 @@
 package conformance
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
+	"flag"
 	"io/fs"
 	"os"
 	"path"
@@ -20,7 +18,11 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
 
-// A suite is patterns of test files or folders, which are run in one instance.
+var chosenFiles = flag.String("files", "", `run these of a library's tests in place of its suites, such as `+
+	`"stats/tests/test_rank.py signal/tests/test_czt.py::test_errors"`)
+
+// A suite is patterns of test files or folders, which are run in one instance. A file may be followed by "::" and
+// the name of a class or a test in it.
 type suite []string
 
 var numpySuites = []suite{
@@ -87,7 +89,7 @@ func TestDataNumpy(t *testing.T)  { runSuites(t, "numpy", numpySuites) }
 func TestDataPandas(t *testing.T) { runSuites(t, "pandas", pandasSuites) }
 
 // testedWheel matches the folders of the wheels that are there only for their tests.
-var testedWheel = regexp.MustCompile(`^(numpy|pandas|scipy)`)
+var testedWheel = regexp.MustCompile(`^(numpy|pandas|scipy|sklearn|scikit_learn|statsmodels)`)
 
 // isSuiteInput picks pytest, and from the library's wheel nothing but the tests. The runtime has the rest.
 func isSuiteInput(name, library string) bool {
@@ -117,6 +119,10 @@ func runSuites(t *testing.T, library string, suites []suite) {
 func runSuitesFrom(t *testing.T, tree fs.FS, folder, library string, suites []suite, more ...engines.Input) {
 	engine := must(wasm.New(t.Context(), wasm.Options{Runtime: runtimeWith(library)}))
 	total := &scores{expected: readExpectedFailures(library + "_failures.txt")}
+	if *chosenFiles != "" {
+		suites = []suite{strings.Fields(*chosenFiles)}
+		total.expected.makeOptional()
+	}
 	t.Cleanup(func() {
 		total.report(t)
 		_ = engine.Close()
@@ -142,72 +148,15 @@ func runSuitesFrom(t *testing.T, tree fs.FS, folder, library string, suites []su
 func (s suite) files(t *testing.T, tree fs.FS, folder string) []string {
 	var files []string
 	for _, pattern := range s {
-		found := must(fs.Glob(tree, folder+"/"+pattern))
+		file, _, _ := strings.Cut(pattern, "::")
+		found := must(fs.Glob(tree, folder+"/"+file))
 		if len(found) == 0 {
 			t.Fatalf("%s has no %s", folder, pattern)
 		}
-		files = append(files, found...)
+		for _, name := range found {
+			files = append(files, name+pattern[len(file):])
+		}
 	}
 	return files
 }
 
-// runFiles starts a new instance after each test that ends one, which counts as a failure.
-func runFiles(t *testing.T, engine engines.Engine, job engines.Job, files []string) suiteProgress {
-	progress := suiteProgress{tally: tally{Failures: map[string]string{}}}
-	for {
-		var stdout, stderr bytes.Buffer
-		job.Stdin = strings.NewReader(fmt.Sprintln(progress.started, strings.Join(files, " ")))
-		job.Stdout = &stdout
-		job.Stderr = &stderr
-		outcome := must(engine.Run(t.Context(), job))
-		progress.read(stdout.Bytes())
-
-		switch {
-		case progress.finished && progress.Passed == 0:
-			t.Fatalf("no test passed: %.2000s %.2000s", &stdout, &stderr)
-		case progress.finished:
-			return progress
-		case progress.running == "":
-			t.Fatalf("%s outside a test: %+v %.2000s", outcome.Status, outcome.Exception, &stderr)
-		}
-		reason := fmt.Sprintf("it ended the guest (%s): %+v", outcome.Status, outcome.Exception)
-		progress.Failures[progress.running] = reason
-	}
-}
-
-// A suiteProgress is what testdata/suite.py has reported so far.
-type suiteProgress struct {
-	tally
-	started  int
-	running  string // This is the test that has started and not ended, if there is one.
-	finished bool
-	drawings []byte // These are the lines in which testdata/matplotlib_plugin.py has handed over vector files.
-}
-
-// read takes in the output of one instance. Lines that are not JSON were printed by the tests.
-func (p *suiteProgress) read(output []byte) {
-	p.running = ""
-	for line := range bytes.Lines(output) {
-		var event struct{ Test, State, Why string }
-		if json.Unmarshal(line, &event) != nil {
-			continue
-		}
-		p.running = ""
-		switch event.State {
-		case "started":
-			p.running = event.Test
-			p.started++
-		case "passed":
-			p.Passed++
-		case "skipped":
-			p.Skipped++
-		case "failed":
-			p.Failures[event.Test] = event.Why
-		case "drew":
-			p.running = event.Test
-			p.drawings = append(p.drawings, line...)
-		case "finished":
-			p.finished = true
-		}
-	}
-}

@@ -11,14 +11,16 @@ import os
 import sys
 import threading
 import types
-from pathlib import Path
+from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any, NoReturn
 
 SUITES = "/mnt/data/"
-PACKAGES = [
-    "numpy", "numpy._core", "numpy.fft", "numpy.lib", "numpy.linalg", "numpy.random", "pandas",
-    "lxml",
-]
+WHEELS = ["numpy", "pandas", "lxml", "scipy", "sklearn", "statsmodels"]
+
+# Each of these plugins costs time in every test, and no suite uses it.
+UNUSED_PLUGINS = """
+    cacheprovider faulthandler junitxml logging pastebin setuponly setupplan stepwise threadexception
+""".split()
 
 
 class AbsentModule(types.ModuleType):
@@ -28,28 +30,37 @@ class AbsentModule(types.ModuleType):
         raise AttributeError(f"WASI has no {self.__name__}")
 
 
-def packages_of_scipy() -> list[str]:
-    """Returns those of its packages that have tests and are in wasm, if they are among the inputs."""
-    folders = [tests.parent.relative_to(SUITES) for tests in Path(SUITES).glob("scipy/**/tests")]
-    names = [".".join(folder.parts) for folder in folders]
-    return ["scipy", *sorted(set(names) - {"scipy.odr"})] if names else []
+class TestFinder:
+    """Finds tests among the inputs. The runtime has the packages that they belong in."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        package, _, module = name.rpartition(".")
+        if not package or module not in ("tests", "conftest"):
+            return None
+        return PathFinder.find_spec(name, [SUITES + package.replace(".", "/")])
 
 
-def prepare_interpreter() -> None:
+def prepare_interpreter(library: str) -> None:
     os.chdir("/tmp")
     gc.set_threshold(100_000)  # pytest keeps a great many objects.
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     os.getuid = lambda: 0  # pytest asks for it to name its temporary folders.
     threading.get_native_id = threading.get_ident  # scipy's tests name files after it.
 
-    # The inputs have the tests, and the runtime has the packages that they belong in.
-    for name in PACKAGES + packages_of_scipy():
-        importlib.import_module(name).__path__.append(SUITES + name.replace(".", "/"))
+    # Nothing here can start again in a container, and watching for that slows every exception.
+    finders = [finder for finder in sys.meta_path if type(finder).__name__ != "MissingModules"]
+    sys.meta_path[:] = [*finders, TestFinder()]
+
+    if library in WHEELS:
+        importlib.import_module(library)  # Later, pytest puts the inputs first on the path.
     for name in ("ctypes", "mmap"):
         sys.modules[name] = AbsentModule(name)
+    if library == "scipy":
+        sys.modules["threadpoolctl"] = None  # Its conftest.py would look for this before each test.
 
 
-prepare_interpreter()
+already_run, *files = sys.stdin.read().split()
+prepare_interpreter(files[0].partition("/")[0])
 import pytest
 
 
@@ -71,6 +82,7 @@ class Reporter:
         for item in items:
             if "capfd" in item.fixturenames:  # Its failure would fail every later test.
                 item.add_marker(pytest.mark.skip("WASI has no dup"))
+        gc.freeze()  # Tests that collect garbage need not look through all that pytest has made.
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed and self.already_run == 0:
@@ -98,7 +110,7 @@ def pytest_arguments(files: list[str]) -> list[str]:
         "-c", "/tmp/pytest.ini",
         "--assert=plain", "--capture=sys", "--tb=line", "-qq", "--no-summary",
         "--continue-on-collection-errors",
-        "-pno:cacheprovider", "-pno:faulthandler", "-pno:logging",
+        *(f"-pno:{plugin}" for plugin in UNUSED_PLUGINS),
         "-m", "not slow and not network and not single_cpu",
         "--basetemp", "/tmp/pytest",
         "--rootdir", SUITES,
@@ -112,7 +124,6 @@ def pytest_arguments(files: list[str]) -> list[str]:
     return arguments + [SUITES + file for file in files]
 
 
-already_run, *files = sys.stdin.read().split()
 with open("pytest.ini", "w") as settings:
     settings.write("[pytest]\n")
 if files[0].startswith("Tests/"):  # Pillow's tests name their images from the top of its source.
