@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
@@ -24,9 +25,13 @@ func runtimeTarget(
 
 	var preloads []targets.Preload
 	for _, set := range librarySets {
+		modules := strings.Fields(set.modules)
+		if !slices.Contains(kind.Modules(), modules[0]) {
+			continue
+		}
 		load := func(ctx context.Context) (engines.Engine, error) { return r.preload(ctx, set.name) }
 		preloads = append(preloads, targets.Preload{
-			Modules:    strings.Fields(set.modules),
+			Modules:    modules,
 			Attributes: strings.Fields(set.attributes),
 			Source:     targets.NewRuntime(kind.Title(), r.offer, load),
 		})
@@ -100,7 +105,12 @@ func (r *portedRuntime) hint() string {
 
 // librarySets are the libraries that have a snapshot of their own, by the wasm engine's name for each set. Code uses a
 // set if it imports one of its modules, or names an attribute with which pandas would. The slowest to import is first.
+// A runtime has the sets whose first module it has.
 var librarySets = []struct{ name, modules, attributes string }{
+	{
+		name:    "models",
+		modules: "sklearn joblib",
+	},
 	{
 		name:       "charts",
 		modules:    "matplotlib mpl_toolkits pylab seaborn",

@@ -13,19 +13,24 @@ import (
 
 // preloadNeeds has the name of each set of libraries that can be preloaded, and a module that a runtime must have
 // for it. The runner prepares a set in the module of that name in mayfly._wasm.
-var preloadNeeds = map[string]string{"charts": "matplotlib", "reports": "plotly"}
+var preloadNeeds = map[string]string{"charts": "matplotlib", "reports": "plotly", "models": "sklearn"}
+
+// leastHeadroom is how much of a job's memory a preloaded snapshot must leave to the code. A job with less starts from
+// the engine's own snapshot, and imports only the libraries that it uses.
+const leastHeadroom = 32 << 20
 
 // Preload returns an engine whose jobs start from a second snapshot, in which a set of libraries has been imported
 // and used. The set "charts" is matplotlib and seaborn, and "reports" is plotly and the libraries for Office's files.
-// Code that uses them starts sooner there, and gives the same result. If the runtime lacks the libraries, the jobs
-// start from this engine's own snapshot.
+// The set "models" is the libraries that fit models, such as scikit-learn, with those for charts. Code that uses them
+// starts sooner there, and gives the same result. If the runtime lacks the libraries, the jobs start from this engine's
+// own snapshot.
 //
 // The two engines share their compiled code, and closing this one closes both. As with [New], the first time takes
 // seconds, and the result is cached.
 func (e *Engine) Preload(ctx context.Context, libraries string) (engines.Engine, error) {
 	module, known := preloadNeeds[libraries]
 	if !known {
-		return nil, fmt.Errorf("there is no set of libraries named %q: choose charts or reports", libraries)
+		return nil, fmt.Errorf("there is no set of libraries named %q: choose charts, reports or models", libraries)
 	}
 	if !slices.Contains(e.info.Modules, module) {
 		return preloaded{Engine: e, start: e.snapshot}, nil
@@ -95,6 +100,9 @@ type preloaded struct {
 }
 
 func (p preloaded) Run(ctx context.Context, job engines.Job) (engines.Outcome, error) {
+	if job.Limits.Memory < int64(p.start.size)+leastHeadroom {
+		return p.Engine.Run(ctx, job)
+	}
 	return p.runFrom(ctx, p.start, job)
 }
 
