@@ -88,8 +88,9 @@ type File struct {
 
 // An Event is something that a run streams.
 type Event struct {
-	Kind EventKind
-	Text string
+	Kind    EventKind
+	Text    string
+	Display *Display // only of EventDisplay
 }
 
 // EventKind says what an [Event] is. Ignore kinds that you do not know.
@@ -103,4 +104,6 @@ const (
 	// reason in its text. In a cluster it also does when its worker is lost.
 	// Discard the events before it.
 	EventEscalated EventKind = "escalated"
+	// EventDisplay has one of the result's displays. Only a request that asks for bundles gets it.
+	EventDisplay EventKind = "display"
 )

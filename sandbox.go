@@ -11,6 +11,7 @@ import (
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/guest/wheels"
 	"github.com/mayfly-sandbox/mayfly/internal/pipeline"
+	"github.com/mayfly-sandbox/mayfly/internal/state/kernels"
 	"github.com/mayfly-sandbox/mayfly/internal/state/notebook"
 	"github.com/mayfly-sandbox/mayfly/internal/table"
 	"github.com/mayfly-sandbox/mayfly/policy"
@@ -23,6 +24,7 @@ type Sandbox struct {
 	config   Config
 	pipeline *pipeline.Pipeline
 	state    *State
+	kernels  *kernels.Store
 	ownStore store.Store // nil if the caller supplied the store
 	closing  sync.Once
 }
@@ -60,6 +62,7 @@ func NewWithOptions(ctx context.Context, config Config, options Options) (*Sandb
 
 	args.Targets = listTargets(config, options, base, args.Wheels)
 	args.Notebooks = notebook.NewStore(args.Store, config.notebookLimits())
+	s.kernels = kernels.NewStore(args.Store, args.Notebooks, config.Notebooks.Count)
 	s.pipeline = pipeline.New(args)
 	s.state = NewState(args.Store, config)
 	return s, nil

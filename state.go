@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mayfly-sandbox/mayfly/internal/state/keys"
 	"github.com/mayfly-sandbox/mayfly/internal/state/sqlite"
 	"github.com/mayfly-sandbox/mayfly/internal/state/uploads"
 	"github.com/mayfly-sandbox/mayfly/store"
@@ -33,8 +34,9 @@ func OpenStore(ctx context.Context, config Config) (store.Store, error) {
 // Besides the errors that its methods name, any of them can return those of the store: [store.ErrFull],
 // [store.ErrAway] and [store.ErrMidway].
 type State struct {
-	store  store.Store
-	intake *uploads.Intake
+	store    store.Store
+	intake   *uploads.Intake
+	keysByID keys.Index
 
 	audited   bool                      // every run must write a record
 	checkedAt atomic.Pointer[time.Time] // when the store last proved that it has room

@@ -74,6 +74,16 @@ func (s *State) FindKey(ctx context.Context, secret string) (Key, error) {
 	return Key(*stored), nil
 }
 
+// KeyByID is [State.FindKey] for a key's ID. It is for checking that a key is still in force, when its secret is not
+// at hand.
+func (s *State) KeyByID(ctx context.Context, id string) (Key, error) {
+	stored, err := s.keysByID.Find(ctx, s.store, id)
+	if err != nil {
+		return Key{}, err
+	}
+	return Key(*stored), nil
+}
+
 // RevokeKey ends the key with the ID, on running servers too, or returns [ErrNoKey]. The key stays in the list, so
 // that revoking the last one does not open a server to all.
 func (s *State) RevokeKey(ctx context.Context, id string) error {

@@ -23,6 +23,8 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/front/web"
 )
 
+const sweepInterval = time.Minute
+
 // Options adjust a [Handler]. With the zero value, every request but a probe needs a key.
 type Options struct {
 	// Loopback promises that only this machine can reach the handler. It then needs no key until one has been made,
@@ -50,7 +52,7 @@ type Handler struct {
 }
 
 // New returns a handler, which the caller closes before the sandbox. In the background it starts the sandbox's pool
-// of containers, and removes uploads as they expire.
+// of containers, and removes uploads and kernels as they expire.
 func New(sandbox *mayfly.Sandbox, options Options) *Handler {
 	config := sandbox.Config()
 	site := web.NewSite(web.Options{
@@ -71,7 +73,11 @@ func newHandler(site *web.Site, options Options) *Handler {
 		site.Sandbox.Engines(ctx) // looking for Docker is what fills the pool
 	})
 	h.background.Go(func() {
-		h.sweepUploads(ctx)
+		interval := min(sweepInterval, max(site.Config.Uploads.Retention, time.Second))
+		h.sweep(ctx, interval, "expired uploads were not removed", site.State.SweepUploads)
+	})
+	h.background.Go(func() {
+		h.sweep(ctx, sweepInterval, "expired kernels were not removed", site.Sandbox.SweepKernels)
 	})
 	return h
 }
@@ -107,12 +113,11 @@ func (h *Handler) Close() error {
 	return h.site.Close()
 }
 
-// sweepUploads frees the space of expired uploads until the context ends.
-func (h *Handler) sweepUploads(ctx context.Context) {
-	interval := min(time.Minute, max(h.site.Config.Uploads.Retention, time.Second))
+// sweep frees the space of what has expired, until the context ends.
+func (h *Handler) sweep(ctx context.Context, interval time.Duration, warning string, once func(context.Context) error) {
 	for {
-		if err := h.site.State.SweepUploads(ctx); err != nil && ctx.Err() == nil {
-			h.site.Logger.Warn("expired uploads were not removed", "cause", err)
+		if err := once(ctx); err != nil && ctx.Err() == nil {
+			h.site.Logger.Warn(warning, "cause", err)
 		}
 		select {
 		case <-ctx.Done():

@@ -56,17 +56,26 @@ func (x *Exchange) Claim(user string) admission.Claim {
 
 // Run runs a request when its turn comes.
 func (x *Exchange) Run(request mayfly.Request) (*mayfly.Result, error) {
-	return x.RunBefore(time.Time{}, request)
+	return x.run(x.ctx, time.Time{}, request)
 }
 
 // RunBefore is [Exchange.Run] for a client that soon gives up. The run waits for no worker past the deadline.
 func (x *Exchange) RunBefore(deadline time.Time, request mayfly.Request) (*mayfly.Result, error) {
+	return x.run(x.ctx, deadline, request)
+}
+
+// RunWithin is [Exchange.Run] for a run that ends with another context than the request's.
+func (x *Exchange) RunWithin(ctx context.Context, request mayfly.Request) (*mayfly.Result, error) {
+	return x.run(ctx, time.Time{}, request)
+}
+
+func (x *Exchange) run(ctx context.Context, deadline time.Time, request mayfly.Request) (*mayfly.Result, error) {
 	claim := x.Claim(request.User)
 	claim.Memory = request.Memory
 	claim.Deadline = deadline
-	return admission.Do(x.ctx, x.Site.Lanes, claim, func(slot mayfly.Slot) (*mayfly.Result, error) {
+	return admission.Do(ctx, x.Site.Lanes, claim, func(slot mayfly.Slot) (*mayfly.Result, error) {
 		request.Slot = slot
-		return x.Site.Sandbox.Run(x.ctx, request)
+		return x.Site.Sandbox.Run(ctx, request)
 	})
 }
 

@@ -21,6 +21,8 @@ const (
 	probeTimeout = 2 * time.Second
 )
 
+var errUnknownKey = Refusal(http.StatusUnauthorized, "the key is unknown, or has been revoked")
+
 // identify finds out who is asking, and sets the exchange's key. A key is looked up every time, so that revoking
 // one holds as soon as the store shows it.
 func (s *Site) identify(x *Exchange, route Route) error {
@@ -32,7 +34,16 @@ func (s *Site) identify(x *Exchange, route Route) error {
 		return s.storeIsAway(err)
 	}
 	if !needed {
-		return s.identifyLocal(x)
+		if err := s.identifyLocal(x); err != nil {
+			return err
+		}
+	}
+	if route.Identify != nil {
+		x.Key, err = route.Identify(x)
+		return err
+	}
+	if !needed {
+		return nil
 	}
 
 	secret := secretOf(x.Request)
@@ -46,13 +57,33 @@ func (s *Site) identify(x *Exchange, route Route) error {
 
 	key, err := s.State.FindKey(x.ctx, secret)
 	if errors.Is(err, mayfly.ErrNoKey) {
-		return Refusal(http.StatusUnauthorized, "the key is unknown, or has been revoked")
+		return errUnknownKey
 	}
 	if err != nil {
 		return s.storeIsAway(err)
 	}
 	x.Key = key
 	return nil
+}
+
+// KeyByID returns a key that is in force, or a problem. The empty ID is that of a request to a server with no keys,
+// and holds only while there are still none.
+func (s *Site) KeyByID(ctx context.Context, id string) (mayfly.Key, error) {
+	needed, err := s.needsKeys(ctx)
+	if err != nil {
+		return mayfly.Key{}, s.storeIsAway(err)
+	}
+	if !needed && id == "" {
+		return mayfly.Key{User: mayfly.LocalUser}, nil
+	}
+	key, err := s.State.KeyByID(ctx, id)
+	if errors.Is(err, mayfly.ErrNoKey) {
+		return mayfly.Key{}, errUnknownKey
+	}
+	if err != nil {
+		return mayfly.Key{}, s.storeIsAway(err)
+	}
+	return key, nil
 }
 
 // identifyProbe lets anyone in, even with the store away, unless the server is known to have no keys.

@@ -75,13 +75,13 @@ func (x *Exchange) Problem(err error) *Problem {
 		return problem
 	}
 	switch {
-	case errors.Is(err, mayfly.ErrNoUpload), errors.Is(err, mayfly.ErrNoNotebook):
+	case errors.Is(err, mayfly.ErrNoUpload), errors.Is(err, mayfly.ErrNoNotebook), errors.Is(err, mayfly.ErrNoKernel):
 		return Refusal(http.StatusNotFound, "%v", err)
 	case errors.Is(err, mayfly.ErrInvalidRequest):
 		return Refusal(http.StatusBadRequest, "%v", err)
 	case errors.Is(err, mayfly.ErrTooLarge):
 		return Refusal(http.StatusRequestEntityTooLarge, "%v", err)
-	case errors.Is(err, mayfly.ErrQuota):
+	case errors.Is(err, mayfly.ErrQuota), errors.Is(err, mayfly.ErrTooManyKernels):
 		return Refusal(http.StatusConflict, "%v", err)
 	case errors.Is(err, mayfly.ErrBusy):
 		return Refusal(http.StatusServiceUnavailable, "%v", err)

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/mayfly-sandbox/mayfly"
 )
 
 // A Route is a method and a path, and what answers them.
@@ -20,6 +22,10 @@ type Route struct {
 
 	// KeylessUser, if set, is the user of a request that has no key, on a server that has keys.
 	KeylessUser string
+
+	// Identify, if set, takes the place of looking up the request's API key, for a protocol with tokens of its own. It
+	// returns the key on whose behalf the request is made, such as from [Site.KeyByID].
+	Identify func(*Exchange) (mayfly.Key, error)
 
 	// Refuse, if set, sends a problem in the form of another service's protocol.
 	Refuse func(*Exchange, *Problem)

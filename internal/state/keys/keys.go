@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly/internal/state/digest"
@@ -92,6 +93,35 @@ func Find(ctx context.Context, s store.Store, secret string) (*Key, error) {
 	}
 	if key == nil || !key.Revoked.IsZero() {
 		return nil, nil
+	}
+	return key, nil
+}
+
+// An Index finds keys by their IDs. It remembers only where each is stored, so it sees a revocation at once.
+type Index struct {
+	hashes sync.Map // of secrets, by ID
+}
+
+// Find returns the key with the ID if it is in force, and otherwise [ErrNotFound].
+func (i *Index) Find(ctx context.Context, s store.Store, id string) (*Key, error) {
+	remembered, _ := i.hashes.Load(id)
+	hash, ok := remembered.(string)
+	if !ok {
+		var err error
+		hash, err = secretHash(ctx, s, id)
+		if err != nil {
+			return nil, err
+		}
+		i.hashes.Store(id, hash)
+	}
+
+	key, err := documents.Load[Key](ctx, s, store.Keys, hash)
+	if err != nil {
+		return nil, err
+	}
+	// A secret that was removed and imported again has another ID.
+	if key == nil || key.ID != id || !key.Revoked.IsZero() {
+		return nil, ErrNotFound
 	}
 	return key, nil
 }
