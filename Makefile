@@ -2,6 +2,7 @@
 
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/mayfly
 PYTHON_DIR := $(CACHE)/tools/python
+NODE_DIR := $(CACHE)/tools/node
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := $(CACHE)/tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 APIDIFF_VERSION := v0.0.0-20261211212107-2c960c75c82f
@@ -64,11 +65,16 @@ test: gvisor-if-possible example-programs $(PYTHON_DIR)/docs/done ## Run the tes
 	@$(if $(RACE),,echo "SKIPPED: the race detector, since there is no C compiler")
 	go test $(RACE) $(SHARE_CODE) -timeout 30m ./...
 	scripts/clients.sh $(PYTHON_DIR)
+	scripts/typescript.sh $(NODE_DIR) test
 	@$(MAKE) --no-print-directory -o build compat
 
 .PHONY: test-docs
 test-docs: gvisor-if-possible example-programs $(PYTHON_DIR)/docs/done ## Run only the examples in the docs, and check their links
 	go test -timeout 30m ./docs/doctest
+
+.PHONY: typescript-types
+typescript-types: build ## Generate the TypeScript client's types from the OpenAPI document
+	scripts/typescript.sh $(NODE_DIR) types
 
 test-data: data gvisor-if-possible ## Run the tests that need the data runtime
 	go test $(SHARE_CODE) -tags data -count=1 -timeout 30m -run '^TestData' . ./docs/doctest ./internal/wasm/meter
@@ -102,13 +108,14 @@ gvisor-up: build ## Start a private Docker with runsc and the image, and print i
 gvisor-down: ## Stop it
 	@scripts/gvisor.sh down
 
-lint: $(GOLANGCI) $(PYTHON_DIR)/command ## Run golangci-lint, ruff, mypy and shellcheck
+lint: $(GOLANGCI) $(PYTHON_DIR)/command ## Run golangci-lint, ruff, mypy, ESLint, tsc and shellcheck
 	$(PYTHON_DIR)/bin/pip install --quiet --requirement scripts/lint-requirements.txt
 	$(GOLANGCI) run
 	go run ./internal/testkit/plain .
 	$(PYTHON_DIR)/bin/ruff check
 	$(PYTHON_DIR)/bin/ruff format --check
 	$(PYTHON_DIR)/bin/mypy
+	scripts/typescript.sh $(NODE_DIR) lint
 	$(PYTHON_DIR)/bin/shellcheck --external-sources .ci/run scripts/*.sh compat/record.sh deploy/runsc-watched
 	$(PYTHON_DIR)/bin/shellcheck --external-sources --check-sourced \
 		assets/recipes/*/build.sh assets/recipes/packages/*/build.sh assets/recipes/porting/cc.sh
