@@ -1,0 +1,84 @@
+//go:build science
+
+package mayfly_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
+)
+
+func TestScienceLearningWithoutDocker(t *testing.T) {
+	routeCasesIn(t, testenv.Runtime(), "learning_alone.py", testenv.NoDocker)
+}
+
+func TestScienceUnseededModelsDiffer(t *testing.T) {
+	const setup = `from sklearn import cluster, datasets, ensemble, linear_model, model_selection, svm
+x, y = datasets.load_iris(return_X_y=True)
+`
+	sandbox := startWithScience(t, testenv.NoDocker)
+	for _, draw := range []string{
+		"model_selection.train_test_split(range(99))",
+		"ensemble.RandomForestClassifier(5).fit(x, y).feature_importances_",
+		"cluster.kmeans_plusplus(x, 9)[1]",
+		"linear_model.SGDRegressor().fit(x, y).coef_",
+		"svm.LinearSVC(dual=True, max_iter=2).fit(x, y).coef_",
+	} {
+		request := mayfly.Request{Code: setup + draw}
+		first := run(t, sandbox, request, mayfly.StatusSuccess)
+		second := run(t, sandbox, request, mayfly.StatusSuccess)
+		if first.Value.Text == second.Value.Text {
+			t.Errorf("two runs of %s gave %s", draw, first.Value.Text)
+		}
+	}
+}
+
+func TestScienceModelsHaveASnapshot(t *testing.T) {
+	const ask = "import sys\nready = ['sklearn.svm' in sys.modules, 'matplotlib.pyplot' in sys.modules]\n"
+	sandbox := startWithScience(t, testenv.NoDocker)
+	for _, c := range []struct {
+		code   string
+		memory int64
+		want   string
+	}{
+		{code: "import scipy.stats", want: "[False, False]"},
+		{code: "import scipy.stats, seaborn", want: "[False, True]"},
+		{code: "import sklearn", want: "[True, True]"},
+		{code: "import joblib", want: "[True, True]"},
+		{code: "import seaborn\nfrom sklearn.svm import SVC", want: "[True, True]"},
+		{code: "import sklearn.linear_model", memory: 128 << 20, want: "[False, False]"},
+	} {
+		request := mayfly.Request{Code: ask + c.code + "\nready", Memory: c.memory}
+		if got := run(t, sandbox, request, mayfly.StatusSuccess).Value.Text; got != c.want {
+			t.Errorf("for %q, scikit-learn and pyplot had been imported: %s", c.code, got)
+		}
+	}
+}
+
+func TestScienceFetchingADatasetFailsClearly(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("the code reached the server")
+	}))
+	defer server.Close()
+
+	const code = `from sklearn.datasets import _california_housing as housing
+housing.ARCHIVE = housing.ARCHIVE._replace(url=%q)
+housing.fetch_california_housing()`
+	request := mayfly.Request{Code: fmt.Sprintf(code, server.URL)}
+	result := run(t, startWithScience(t, testenv.NoDocker), request, mayfly.StatusFailed)
+	contains(t, result.Error.Message, "the sandbox has no network: pass the data in as a file")
+}
+
+// scikit-learn does not check this allocation, and in wasm a null pointer can be written to.
+func TestScienceLearningRunsOutOfMemory(t *testing.T) {
+	const code = `import numpy as np
+from sklearn.cluster import KMeans
+x = np.arange(150_000.0)[:, None]
+KMeans(len(x), init=x, max_iter=1).fit(x)`
+	request := mayfly.Request{Code: code, Memory: 256 << 20}
+	run(t, startWithScience(t, testenv.NoDocker), request, mayfly.StatusOutOfMemory)
+}
