@@ -19,6 +19,8 @@ func toPipelineRequest(r Request) pipeline.Request {
 		Memory:      r.Memory,
 		User:        r.User,
 		Notebook:    r.Notebook,
+		Script:      r.Script,
+		Bundles:     r.Bundles,
 		Slot:        r.Slot,
 	}
 	for _, file := range r.Files {
@@ -43,7 +45,7 @@ func publicResult(r *pipeline.Result) *Result {
 		Stdout:    r.Stdout,
 		Stderr:    r.Stderr,
 		Truncated: notNil(r.Truncated),
-		Value:     (*Value)(r.Value),
+		Value:     publicValue(r.Value),
 		Error:     (*Error)(r.Error),
 		Displays:  make([]Display, len(r.Displays)),
 		Files:     make([]ResultFile, len(r.Files)),
@@ -51,12 +53,30 @@ func publicResult(r *pipeline.Result) *Result {
 		Usage:     Usage(r.Usage),
 	}
 	for i, display := range r.Displays {
-		result.Displays[i] = Display{MIME: display.MIME, Data: notNil(display.Data)}
+		result.Displays[i] = publicDisplay(display)
 	}
 	for i, file := range r.Files {
 		result.Files[i] = ResultFile{Name: file.Name, Size: int64(len(file.Data)), Data: notNil(file.Data)}
 	}
 	return result
+}
+
+func publicValue(v *pipeline.Value) *Value {
+	if v == nil {
+		return nil
+	}
+	return &Value{Text: v.Text, JSON: v.JSON, Bundle: publicBundle(v.Bundle)}
+}
+
+func publicDisplay(d pipeline.Display) Display {
+	return Display{MIME: d.MIME, Data: notNil(d.Data), Bundle: publicBundle(d.Bundle)}
+}
+
+func publicBundle(b *pipeline.Bundle) *Bundle {
+	if b == nil {
+		return nil
+	}
+	return &Bundle{Data: b.Data, Metadata: b.Metadata, DisplayID: b.DisplayID, Action: BundleAction(b.Action)}
 }
 
 func publicStep(s *pipeline.NotebookStep) *NotebookStep {

@@ -179,6 +179,7 @@ func FuzzAsk(f *testing.F) {
 			"restore", "", "keep", "x", "kept", "", "part", "00 0",
 			"save", `{"variables": {"f": {"kind": "definition", "source": "def f(: 1"}}}`,
 		},
+		{"install", "six Not_Here", "install", "../x", "variables", ""},
 		{"network", "name.invalid", "module", "scipy", "threads", "", "native", "", "screen", ""},
 	} {
 		f.Add(strings.Join(words, "\x01\x01"))

@@ -45,6 +45,13 @@ type Request struct {
 	// finds the data, imports, definitions and files of its earlier steps.
 	Notebook string
 
+	// Script takes the code for plain Python. Otherwise it may be written as for a notebook's cell: with magics, in a
+	// Markdown fence, indented as a whole, or with a last semicolon that hides its value.
+	Script bool
+
+	// Bundles gives the value and each display a [Bundle], which has all of its forms, as a Jupyter client expects.
+	Bundles bool
+
 	// Stream, if set, gets the result's stdout and stderr as they come. It is called
 	// from one goroutine, in order, and Run waits for the last call. A slow Stream
 	// does not slow the code.

@@ -25,6 +25,8 @@ func (r Request) MarshalJSON() ([]byte, error) {
 		MemoryBytes: r.Memory,
 		User:        r.User,
 		Notebook:    r.Notebook,
+		Script:      r.Script,
+		Bundles:     r.Bundles,
 	}
 	for _, f := range r.Files {
 		file := wire.File{Name: f.Name, Path: f.Path, ID: f.ID, KeepEdits: f.KeepEdits}
@@ -62,6 +64,8 @@ func decodeRequest(data []byte, local bool) (Request, error) {
 		Memory:   form.MemoryBytes,
 		User:     form.User,
 		Notebook: form.Notebook,
+		Script:   form.Script,
+		Bundles:  form.Bundles,
 	}
 	for i, f := range form.Files {
 		file, err := decodeFile(f, local)

@@ -50,6 +50,10 @@ type Route struct {
 type Value struct {
 	Text string          `json:"text"`           // its repr
 	JSON json.RawMessage `json:"json,omitempty"` // nil if it has no JSON form
+
+	// Bundle is set if the request asked for it, and it fitted the limits on displays. Its Data is empty if the value
+	// has shown itself among the displays.
+	Bundle *Bundle `json:"bundle,omitempty"`
 }
 
 // An Error says why a run did not succeed, and what to do next.
@@ -66,7 +70,31 @@ type Error struct {
 type Display struct {
 	MIME string `json:"mime"`
 	Data []byte `json:"base64"`
+
+	// Bundle is set if the request asked for it. MIME and Data are then the richest of its forms.
+	Bundle *Bundle `json:"bundle,omitempty"`
 }
+
+// A Bundle is a value in all of its forms, as Jupyter's messages have it.
+type Bundle struct {
+	// Data has each form by its media type. Text is a JSON string, an image is a string in base64, and a type that
+	// ends in "json" is the JSON itself. HTML and JavaScript are the code's own, so show them as untrusted.
+	Data     map[string]json.RawMessage `json:"data"`
+	Metadata json.RawMessage            `json:"metadata"` // a JSON object
+
+	DisplayID string       `json:"display_id,omitempty"` // the name by which the code can update the display
+	Action    BundleAction `json:"action,omitempty"`     // empty for one more display
+}
+
+// A BundleAction is what a display does to those before it.
+type BundleAction string
+
+// The actions. A bundle that clears has no forms.
+const (
+	BundleUpdate     BundleAction = "update"      // replace the displays that have the same DisplayID
+	BundleClear      BundleAction = "clear"       // remove the output so far
+	BundleClearLater BundleAction = "clear_later" // remove it when the next output comes
+)
 
 // A ResultFile is a file that the code left. Its bytes are as the code wrote them.
 type ResultFile struct {

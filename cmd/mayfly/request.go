@@ -25,6 +25,7 @@ func newRequestFlags(command *cobra.Command) *requestFlags {
 	f := &requestFlags{given: flags.Changed}
 	flags.StringVarP(&f.request.Code, "code", "c", "", "take this `CODE` instead of a script")
 	addFileFlag(command, &f.paths)
+	flags.BoolVar(&f.request.Script, "script", false, "take the code for plain Python, with no magics")
 	flags.BoolVar(&f.json, "json", false, "print one line of JSON")
 	flags.DurationVar(&f.timeout, "timeout", 0, "the time limit, such as 5s (default limits.timeout)")
 	flags.StringVar(&f.memory, "memory", "", "the memory limit, a `SIZE` such as 128MiB (default limits.memory)")

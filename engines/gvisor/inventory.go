@@ -13,7 +13,7 @@ import (
 )
 
 // inventoryFormat is part of the name of each cached inventory, so no version reads another's.
-const inventoryFormat = "3"
+const inventoryFormat = "4"
 
 // inventory asks a container what the image has, once for each image. The answer is
 // sealed, since one changed letter would hide a module from the router.

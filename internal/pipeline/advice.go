@@ -45,6 +45,10 @@ func describeModules(ctx context.Context, list targets.List) string {
 	for _, info := range list.Engines(ctx) {
 		packages = targets.Union(packages, info.Packages)
 	}
+	return describePackages(packages)
+}
+
+func describePackages(packages []string) string {
 	if len(packages) == 0 {
 		return "the standard library"
 	}

@@ -33,9 +33,9 @@ func (p *Pipeline) finish(ctx context.Context, r *run, e execution) *Result {
 		Route:     Route{Reason: p.Sanitizer.Text(e.plan.route.Reason), Escalated: e.plan.route.Escalated},
 		Truncated: slices.Clone(outcome.Truncated),
 		Value:     p.cleanValue(outcome, r.limits),
-		Displays:  p.cleanDisplays(outcome.Displays),
 		Files:     p.cleanFileNames(outcome.Files),
 	}
+	p.addDisplays(result, outcome.Displays)
 
 	failure, failed := describeFailure(ctx, r, e)
 	switch {
@@ -145,16 +145,6 @@ func (p *Pipeline) cleanValue(outcome engines.Outcome, limits engines.Limits) *V
 		value.JSON = json.RawMessage(form)
 	}
 	return value
-}
-
-func (p *Pipeline) cleanDisplays(raw []engines.Display) []engines.Display {
-	displays := slices.Clone(raw)
-	for i, display := range displays {
-		if strings.HasPrefix(display.MIME, "text/") || strings.HasSuffix(display.MIME, "+xml") {
-			displays[i].Data = []byte(p.Sanitizer.Data(string(display.Data)))
-		}
-	}
-	return displays
 }
 
 // cleanFileNames takes secrets out of names, and numbers those that would then be the same as another.

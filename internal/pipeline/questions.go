@@ -13,6 +13,8 @@ import (
 const (
 	empty = 0
 	short = 256
+	// nameList is the names of all the packages in one command.
+	nameList = 8 << 10
 	// piece is how much of a column or a file passes at once, which bounds the copies made on the way.
 	piece = 1 << 20
 	// textPiece is a piece of so many characters, in UTF-8.
@@ -31,6 +33,10 @@ var questions = guest.Questions[*conversation]{
 	"threads": guest.NewQuestion(short, guest.Text, (*conversation).threadWanted),
 	"native":  guest.NewQuestion(empty, guest.Bytes, (*conversation).nativeWanted),
 	"network": guest.NewQuestion(short, guest.Text, (*conversation).networkWanted),
+
+	// _cells/commands.py and _cells/variables.py
+	"install":   guest.NewQuestion(nameList, decodeDistributions, (*conversation).install),
+	"variables": guest.NewQuestion(empty, guest.Bytes, inNotebook((*step).variables)),
 
 	// _run/wheels.py
 	"wheel": guest.NewQuestion(short, guest.Text, (*conversation).wheels),

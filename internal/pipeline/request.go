@@ -24,6 +24,8 @@ type Request struct {
 	Memory      int64
 	User        string
 	Notebook    string
+	Script      bool
+	Bundles     bool
 	Stream      func(kind EventKind, text string)
 	Slot        Slot
 }

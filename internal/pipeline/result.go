@@ -26,7 +26,7 @@ type Result struct {
 
 	Value    *Value
 	Error    *Error
-	Displays []engines.Display
+	Displays []Display
 	Files    []engines.File
 	Notebook *NotebookStep
 	Usage    Usage
@@ -40,8 +40,9 @@ type Route struct {
 
 // A Value is the code's last expression.
 type Value struct {
-	Text string
-	JSON json.RawMessage
+	Text   string
+	JSON   json.RawMessage
+	Bundle *Bundle
 }
 
 // An Error says why a run did not succeed.

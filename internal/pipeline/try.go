@@ -112,6 +112,12 @@ func newJob(r *run, current plan, c *conversation) engines.Job {
 	if !current.screened {
 		options["screen"] = strings.Join(r.inputs.scripts, "\x00")
 	}
+	if r.request.Script {
+		options["script"] = ""
+	}
+	if r.request.Bundles {
+		options["bundles"] = ""
+	}
 	if r.step != nil {
 		options["notebook"] = ""
 		options["definitions"] = strings.Join(r.step.sources, "\x00")

@@ -11,6 +11,8 @@ type Request struct {
 	MemoryBytes int64   `json:"memory_bytes,omitempty" nullable:"true" minimum:"0"`
 	User        string  `json:"user,omitempty" nullable:"true" maxLength:"256"`
 	Notebook    string  `json:"notebook,omitempty" nullable:"true" maxLength:"256"`
+	Script      bool    `json:"script,omitempty" nullable:"true"`
+	Bundles     bool    `json:"bundles,omitempty" nullable:"true"`
 	Files       []File  `json:"files,omitempty"`
 }
 
@@ -35,6 +37,8 @@ var Descriptions = map[string]string{
 	"MemoryBytes": "Lowers the configured memory limit",
 	"User":        "An end user beneath the key's user",
 	"Notebook":    "A notebook of the user, whose variables and files the code finds",
+	"Script":      "Takes the code for plain Python, with no magics or other habits of a notebook's cell",
+	"Bundles":     "Gives the value and each display a bundle, which has all of its forms, as for Jupyter",
 	"Files":       "Inputs, which the code finds in /mnt/data",
 
 	"Name":      "A relative path. With id, it defaults to the upload's name",

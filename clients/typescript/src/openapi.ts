@@ -229,6 +229,14 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        Bundle: {
+            action?: string;
+            data: {
+                [key: string]: unknown;
+            };
+            display_id?: string;
+            metadata: unknown;
+        };
         ColumnDescription: {
             commonest: components["schemas"]["ValueCount"][] | null;
             /** Format: int64 */
@@ -274,6 +282,7 @@ export interface components {
         };
         Display: {
             base64: string;
+            bundle?: components["schemas"]["Bundle"];
             mime: string;
         };
         EngineList: {
@@ -411,6 +420,8 @@ export interface components {
             type: string;
         };
         Request: {
+            /** @description Gives the value and each display a bundle, which has all of its forms, as for Jupyter */
+            bundles?: boolean | null;
             /**
              * @description Python, run as __main__ in /mnt/data
              * @example 6 * 7
@@ -427,6 +438,8 @@ export interface components {
             memory_bytes?: number | null;
             /** @description A notebook of the user, whose variables and files the code finds */
             notebook?: string | null;
+            /** @description Takes the code for plain Python, with no magics or other habits of a notebook's cell */
+            script?: boolean | null;
             /** @description The code's standard input */
             stdin?: string | null;
             /**
@@ -483,6 +496,7 @@ export interface components {
             wall_ms: number;
         };
         Value: {
+            bundle?: components["schemas"]["Bundle"];
             json?: unknown;
             text: string;
         };

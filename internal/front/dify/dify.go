@@ -50,7 +50,7 @@ func run(x *web.Exchange) error {
 	}
 	request.User = x.Key.User
 	request.Code, err = withoutUnusedClients(request.Code, func(code string) ([]string, error) {
-		explanation, err := x.Explain(mayfly.Request{Code: code, User: request.User})
+		explanation, err := x.Explain(mayfly.Request{Code: code, Script: true, User: request.User})
 		if err != nil {
 			return nil, err
 		}

@@ -77,7 +77,7 @@ func (r runRequest) translate() (mayfly.Request, error) {
 	if strings.TrimSpace(r.Preload) != "" {
 		code = r.Preload + "\n" + code
 	}
-	return mayfly.Request{Code: code}, nil
+	return mayfly.Request{Code: code, Script: true}, nil
 }
 
 func checkLanguage(language string) error {

@@ -85,7 +85,8 @@ func (s *Session) reply(ctx context.Context, result *mayfly.Result) *sdk.CallToo
 func displayedText(result *mayfly.Result) string {
 	var lines strings.Builder
 	for _, display := range result.Displays {
-		if display.MIME == "text/plain" || display.MIME == "text/markdown" {
+		switch display.MIME {
+		case "text/plain", "text/markdown", "text/latex", "application/json":
 			lines.Write(display.Data)
 			lines.WriteString("\n")
 		}

@@ -16,11 +16,16 @@ import (
 
 // extensions are those of the displays that are saved as files.
 var extensions = map[string]string{
-	"image/png":     ".png",
-	"image/jpeg":    ".jpg",
-	"image/svg+xml": ".svg",
-	"text/markdown": ".md",
-	"text/html":     ".html",
+	"image/png":        ".png",
+	"image/jpeg":       ".jpg",
+	"image/gif":        ".gif",
+	"image/webp":       ".webp",
+	"application/pdf":  ".pdf",
+	"application/json": ".json",
+	"text/latex":       ".tex",
+	"image/svg+xml":    ".svg",
+	"text/markdown":    ".md",
+	"text/html":        ".html",
 }
 
 // Files returns the result's files, and then as files its displays other than plain text.

@@ -56,6 +56,7 @@ func (r runRequest) translate() (mayfly.Request, error) {
 	megabytes := min(max(r.MemoryMB, 0), largestNumber)
 	return mayfly.Request{
 		Code:    *r.Code,
+		Script:  true,
 		Stdin:   r.Stdin,
 		Files:   files,
 		Memory:  int64(megabytes * (1 << 20)),

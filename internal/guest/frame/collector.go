@@ -21,7 +21,7 @@ const (
 	maxExitCode   = 0xff
 )
 
-var mediaTypes = []string{"image/png", "image/jpeg", "image/svg+xml", "text/markdown", "text/html", "text/plain"}
+var mediaTypes = slices.Concat(Forms, []string{BundleType, ClearType})
 
 // fieldCounts says how many fields the payload of each kind of frame has.
 var fieldCounts = map[Kind]int{Job: 0, Value: 3, Error: 5, Display: 2, Exit: 1, Ask: 2}
@@ -33,6 +33,7 @@ type Collector struct {
 	outcome engines.Outcome
 
 	displayBytes int64 // in the displays kept so far
+	clears       int   // among those displays
 	outOfMemory  bool  // the runner says that the exception came from a lack of memory
 	exited       bool  // the runner has sent its Exit frame
 }
@@ -126,9 +127,12 @@ func (c *Collector) acceptDisplay(mediaType, data []byte) error {
 	}
 
 	total := c.displayBytes + int64(len(data))
-	if len(c.outcome.Displays) >= c.job.Limits.Displays || total > c.job.Limits.DisplayBytes {
+	if !c.hasRoomFor(mediaTypes[known], data) || total > c.job.Limits.DisplayBytes {
 		c.Flag("displays")
 		return nil
+	}
+	if mediaTypes[known] == ClearType {
+		c.clears++
 	}
 	c.displayBytes = total
 	c.outcome.Displays = append(c.outcome.Displays, engines.Display{MIME: mediaTypes[known], Data: bytes.Clone(data)})

@@ -108,6 +108,9 @@ func (m *machine) execute(ctx context.Context, in instruction, base int) {
 		m.popTo(base)
 	case opNesting:
 		m.nesting = in.number
+	case opElsewhere:
+		clear(m.defined)
+		m.nesting = 0
 	case opFrom:
 		// The module stays on the stack, for the statement's next name.
 		m.push(m.importFrom(operands[0].value, in.text))

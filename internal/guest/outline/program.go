@@ -23,6 +23,9 @@ const (
 	opImport               // push the module text, imported at relative level number
 	opFrom                 // push the name text, imported from the module on top
 	opNesting              // what follows is inside number compound statements
+
+	// Only _wasm/outline.py writes this one, before the outline of code that a magic has in a string.
+	opElsewhere // what follows may run at any point of what came before
 )
 
 // bindsGlobalForCertain is the number of an opBind that sets a global, and that nothing
@@ -67,7 +70,7 @@ func decode(program string) (in instruction, rest string, err error) {
 // no such instruction.
 func (in instruction) operandCount() int {
 	switch in.op {
-	case opUnknown, opName, opString, opImport, opNesting:
+	case opUnknown, opName, opString, opImport, opNesting, opElsewhere:
 		return 0
 	case opAttribute, opKeyword, opBind, opDrop, opFrom:
 		return 1

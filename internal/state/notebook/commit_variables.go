@@ -64,6 +64,10 @@ func (c *commit) accept(name string, v Variable, isCode bool) {
 		c.lose(name, "its name is not that of a variable")
 		return
 	}
+	if isBuiltinOfIPython(name, v) {
+		delete(c.next.Variables, name)
+		return
+	}
 	old, known := c.next.Variables[name]
 	if !known && len(c.next.Variables) >= maxVariables {
 		c.lose(name, "the notebook has too many variables")

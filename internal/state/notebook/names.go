@@ -66,7 +66,7 @@ var builtins = strings.Fields(`
 	copyright credits delattr dict dir display divmod enumerate eval exec exit filter float format frozenset getattr
 	globals hasattr hash help hex id input int isinstance issubclass iter len license list locals map max memoryview
 	min next object oct open ord pow print property quit range repr reversed round set setattr slice sorted
-	staticmethod str sum super tuple type vars zip
+	staticmethod str sum super tuple type vars zip get_ipython
 	Ellipsis NotImplemented GeneratorExit KeyboardInterrupt StopAsyncIteration StopIteration SystemExit Warning
 	BaseException BaseExceptionGroup Exception ExceptionGroup`)
 

@@ -116,8 +116,8 @@ def import_ahead(modules: list[str]) -> None:
             continue
 
 
-def begin_job(source: str, filename: str) -> tuple[types.CodeType, types.CodeType | None]:
-    """Does the setup that had to wait for the job, and compiles the code."""
+def begin_job() -> None:
+    """Does the setup that had to wait for the job."""
     importlib.invalidate_caches()
     max_files = int(_host.options["files"])
     writes.WriteHook(max_files).install()
@@ -125,7 +125,6 @@ def begin_job(source: str, filename: str) -> tuple[types.CodeType, types.CodeTyp
         from mayfly._container import spellings
 
         spellings.install(_host.options["decomposed"].split("/"))
-    return compile_cell(source, filename)
 
 
 def main(ends: list[int], cpus: int, preload: list[str]) -> NoReturn:
@@ -141,7 +140,8 @@ def main(ends: list[int], cpus: int, preload: list[str]) -> NoReturn:
         gc.freeze()
         _host.transport = Transport()
         source, limit = job.receive()
-        job.run(source, limit, begin_job)
+        begin_job()
+        job.run(source, limit, compile_cell)
         peak_memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
         os.write(DONE, peak_memory.to_bytes(8, "little"))
     except BaseException as error:

@@ -6,22 +6,43 @@ from typing import Any
 from matplotlib._pylab_helpers import Gcf
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from mayfly import _host
+from mayfly._display import outlet
 
 FigureCanvas = FigureCanvasAgg
 
 
-def send(figure: Any) -> None:
-    """Shows a figure, unless it is blank or has been shown just as it is."""
+def draw(figure: Any) -> bytes | None:
+    """Returns a PNG, or None if the figure is blank."""
     if not (figure.axes or figure.texts or figure.images or figure.artists):
-        return
+        return None
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png", bbox_inches="tight")
-    png = buffer.getvalue()
-    if png == getattr(figure, "_mayfly_shown", None):
+    return buffer.getvalue()
+
+
+def forms_of(figure: Any) -> dict[str, object]:
+    """Returns the forms for a bundle. The figure then counts as shown."""
+    png = draw(figure)
+    if png is None:
+        return {"text/plain": repr(figure)}
+    figure._mayfly_shown = png
+    return {"text/plain": repr(figure), "image/png": png}
+
+
+def send(figure: Any) -> None:
+    """Shows a figure, unless it is blank or has been shown just as it is."""
+    png = draw(figure)
+    if png is None or png == getattr(figure, "_mayfly_shown", None):
         return
     figure._mayfly_shown = png
-    _host.send(_host.DISPLAY, "image/png", png)
+    if not outlet.wants_bundles():
+        outlet.send("image/png", png)
+        return
+
+    from mayfly._display import bundles
+
+    forms = {"text/plain": repr(figure), "image/png": png} | bundles.extra_forms(figure)
+    bundles.send(forms)
 
 
 def show(*_: object, **__: object) -> None:

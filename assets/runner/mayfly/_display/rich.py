@@ -1,11 +1,11 @@
 """display(), and the choice of the form in which a value is shown."""
 
 import importlib
+import json
 import sys
 from typing import Any
 
-from mayfly import _host
-from mayfly._display import dataframes
+from mayfly._display import dataframes, outlet
 
 # The methods of IPython's display protocol, with the richest form first.
 FORMS = {
@@ -16,13 +16,80 @@ FORMS = {
     "_repr_html_": "text/html",
 }
 
+# The rest of the protocol. Without bundles, these count only for a value that has no repr of its
+# own, since a model reads sympy's text better than its LaTeX.
+OTHER_METHODS = (
+    "_repr_latex_",
+    "_repr_json_",
+    "_repr_pdf_",
+    "_repr_pretty_",
+    "_repr_mimebundle_",
+    "_ipython_display_",
+)
 
-def display(*values: object) -> None:
-    """Adds each value to the result's displays, in the richest form that it offers."""
+# What the magic %precision has set.
+settings: dict[str, str] = {}
+
+
+def display(*values: object, **options: Any) -> Any:
+    """Adds each value to the result's displays, in the richest form that it offers.
+
+    It takes the options of IPython's function: raw, metadata, include, exclude, clear and
+    display_id. With the last, it returns a handle by which the display can be updated.
+    """
+    if options or outlet.wants_bundles():
+        from mayfly._display import bundles
+
+        return bundles.display(values, **options)
     for value in values:
-        if not show_figure(value):
-            media_type, data = richest_form(value)
-            _host.send(_host.DISPLAY, media_type, data)
+        show(value)
+    return None
+
+
+def show(value: object) -> None:
+    """Shows a value in one form."""
+    if show_figure(value):
+        return
+    media_type, data = richest_form(value)
+    if media_type == "text/plain" and shows_only_by(value, OTHER_METHODS):
+        from mayfly._display import bundles
+
+        bundles.show(value)
+        return
+    outlet.send(media_type, data)
+
+
+def show_result(value: object) -> None:
+    """Shows the code's last expression, if its repr does not tell all."""
+    if outlet.wants_bundles():
+        from mayfly._display import bundles
+
+        bundles.show_result(value)
+        return
+    if show_figure(value) or not shows_only_by(value, (*FORMS, *OTHER_METHODS)):
+        return
+    try:
+        media_type, data = richest_form(value)
+        if media_type != "text/plain":
+            outlet.send(media_type, data)
+        elif shows_only_by(value, OTHER_METHODS):
+            show(value)
+    except Exception as error:  # The code itself has worked.
+        warn_of_failure(value, error)
+
+
+def warn_of_failure(value: object, error: Exception) -> None:
+    cause = f"{type(error).__name__}: {error}"
+    print(f"mayfly: a {type(value).__name__} could not be displayed: {cause}", file=sys.stderr)
+
+
+def shows_only_by(value: object, methods: tuple[str, ...]) -> bool:
+    """Is true of a value that has one of the methods, and whose repr says nothing of it."""
+    kind = type(value)
+    has_repr = kind.__repr__ is not object.__repr__
+    if has_repr and not is_instance(value, "mayfly._ipython.objects", "DisplayObject"):
+        return False
+    return any(hasattr(kind, method) for method in methods)
 
 
 def show_figure(value: object) -> bool:
@@ -31,7 +98,7 @@ def show_figure(value: object) -> bool:
         show_plotly(value)
         return True
     if is_instance(value, "PIL.Image", "Image"):
-        _host.send(_host.DISPLAY, *richest_form(value))
+        outlet.send(*richest_form(value))
         return True
     return show_matplotlib(value)
 
@@ -57,7 +124,17 @@ def show_plotly(
         full_html=False,
         include_plotlyjs="cdn",
     )
-    _host.send(_host.DISPLAY, "text/html", html)
+    if not outlet.wants_bundles():
+        outlet.send("text/html", html)
+        return
+
+    from mayfly._display import bundles
+
+    # A client that has plotly's extension draws the figure from its JSON.
+    text = importlib.import_module("plotly.io").to_json(fig, validate=validate)
+    chart = json.loads(text) | {"config": options.get("config") or {}}
+    forms = {"text/plain": "<plotly figure>", "text/html": html}
+    bundles.send(forms | {"application/vnd.plotly.v1+json": chart})
 
 
 def show_matplotlib(value: object) -> bool:

@@ -9,6 +9,7 @@ from mayfly._notebook import environment, import_guard
 from mayfly._notebook.parts import Parts
 from mayfly._notebook.restoring import Restorer
 from mayfly._notebook.saving import Saver
+from mayfly._run.forgotten import forgotten
 from mayfly._run.values import any_digits
 
 
@@ -39,6 +40,7 @@ class Step:
         with any_digits():
             report = Saver(self.restorer, source).report()
         report["lost"] |= lost
+        report["gone"] += forgotten
         report["removed"] = files.removed
         report["folders"] = files.empty_folders
 

@@ -3,20 +3,14 @@
 import atexit
 import builtins
 import sys
-from collections.abc import Callable
-from types import CodeType
 
-from mayfly import _host
+from mayfly import _host, _ipython
 from mayfly._display import rich
 from mayfly._paths import DATA, FILENAME
 from mayfly._run import errors, shutdown, values
-from mayfly._run.source import remember
+from mayfly._run.program import Compiler, Program
 
-COROUTINE = 0x80  # inspect.CO_COROUTINE
 RECURSION_LIMIT = 3000  # This is IPython's limit, which code written for notebooks relies on.
-
-# Compiles (source, filename) to its statements, and its last one apart if that is an expression.
-Compiler = Callable[[str, str], tuple[CodeType, CodeType | None]]
 
 
 def prepare() -> None:
@@ -26,29 +20,11 @@ def prepare() -> None:
     site.setquit()
     site.sethelper()
     vars(builtins)["display"] = rich.display
+    vars(builtins)["get_ipython"] = _ipython.get_ipython
     sys.modules["__main__"].__file__ = FILENAME
     sys.argv = [FILENAME]
     sys.path.append(DATA)  # It goes last, so that no input stands in for an installed module.
     sys.setrecursionlimit(RECURSION_LIMIT)
-
-
-def evaluate(parts: list[CodeType], scope: dict[str, object]) -> object:
-    """Runs the one or two parts, and returns the value of the last."""
-    if (parts[0].co_flags | parts[-1].co_flags) & COROUTINE:
-        import asyncio
-
-        return asyncio.run(evaluate_awaiting(parts, scope))
-    for part in parts:
-        value = eval(part, scope)
-    return value
-
-
-async def evaluate_awaiting(parts: list[CodeType], scope: dict[str, object]) -> object:
-    for part in parts:
-        value = eval(part, scope)
-        if part.co_flags & COROUTINE:
-            value = await value
-    return value
 
 
 def receive() -> tuple[str, int]:
@@ -70,8 +46,8 @@ def run(source: str, limit: int, compile_cell: Compiler) -> None:
     exit_code = 0
     step = None
     try:
-        remember(source, FILENAME)
-        parts = [part for part in compile_cell(source, FILENAME) if part]
+        program = Program(source, compile_cell)
+        source = program.source
         if "notebook" in _host.options:
             from mayfly._notebook.step import Step
 
@@ -79,10 +55,10 @@ def run(source: str, limit: int, compile_cell: Compiler) -> None:
             restoring = Step(scope)
             restoring.restore()
             step = restoring
-        value = evaluate(parts, scope)
+        value = program.run(scope)
         if value is not None:
             values.report(value, limit)
-            rich.show_figure(value)
+            rich.show_result(value)
     except BaseException as error:
         exit_code = errors.report(error, scope, limit)
 

@@ -4,6 +4,7 @@ import importlib.util
 import os
 from typing import Any
 
+from mayfly import _ipython
 from mayfly._display import rich
 from mayfly._run.imports import after_import
 
@@ -32,6 +33,8 @@ def keep_lxml_out(openpyxl_xml: Any) -> None:
 
 def show_plotly_figures(renderers: Any) -> None:
     renderers.show = rich.show_plotly
+    # init_notebook_mode would display all of plotly's JavaScript.
+    type(renderers.renderers)._activate_pending_renderers = lambda *_, **__: None
 
 
 def show_images(image_show: Any) -> None:
@@ -62,6 +65,7 @@ def offer_fonts_to_reportlab(config: Any) -> None:
 
 def install() -> None:
     """Must come before any of the libraries is imported."""
+    _ipython.install()
     after_import("pandas.io.excel._util", prefer_openpyxl)
     after_import("openpyxl.xml", keep_lxml_out)
     after_import("plotly.io._renderers", show_plotly_figures)

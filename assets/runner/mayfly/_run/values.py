@@ -16,7 +16,7 @@ from collections.abc import KeysView, Mapping, ValuesView
 from typing import Any
 
 from mayfly import _host
-from mayfly._display import dataframes
+from mayfly._display import dataframes, rich
 
 Json = None | bool | int | float | str | list["Json"] | dict[str, "Json"]
 
@@ -73,6 +73,8 @@ def text_of(value: Any, limit: int) -> str:
     if dataframes.is_frame(value):
         return dataframes.text_of(value)[: limit + 1]
     kind = type(value)
+    if rich.settings and isinstance(value, float):
+        return str(rich.settings["float_format"] % value)
     if kind in (str, bytes, list, tuple) and len(value) > limit:
         value = value[: limit + 1]
     elif kind is dict and len(value) > limit:
