@@ -27,11 +27,19 @@ func toPipelineRequest(r Request) pipeline.Request {
 		request.Files = append(request.Files, pipeline.File(file))
 	}
 	if r.Stream != nil {
-		request.Stream = func(kind pipeline.EventKind, text string) {
-			r.Stream(Event{Kind: EventKind(kind), Text: text})
+		request.Stream = func(event pipeline.Event) {
+			r.Stream(publicEvent(event))
 		}
 	}
 	return request
+}
+
+func publicEvent(e pipeline.Event) Event {
+	event := Event{Kind: EventKind(e.Kind), Text: e.Text}
+	if e.Display != nil {
+		event.Display = new(publicDisplay(*e.Display))
+	}
+	return event
 }
 
 // publicResult leaves no list nil, so that none is null in JSON.

@@ -181,13 +181,16 @@ func FuzzAsk(f *testing.F) {
 		},
 		{"install", "six Not_Here", "install", "../x", "variables", ""},
 		{"network", "name.invalid", "module", "scipy", "threads", "", "native", "", "screen", ""},
+		{"display", pack("text/plain", "a"), "display", pack("a/b", ""), "display", "x"},
 	} {
 		f.Add(strings.Join(words, "\x01\x01"))
 	}
 	f.Fuzz(func(t *testing.T, asks string) {
 		notebook := newNotebook(t)
 		files := []mayfly.File{{Name: "asks", Data: []byte(asks)}, smallCSV}
-		result := contained(t, mayfly.Request{Code: asking, Files: files, Notebook: notebook})
+		request := mayfly.Request{Code: asking, Files: files, Notebook: notebook, Bundles: true}
+		request.Stream = func(mayfly.Event) {}
+		result := contained(t, request)
 		hostPath := os.TempDir() + "/mayfly-"
 		if strings.Contains(result.Stdout, hostPath) && !strings.Contains(asks, hostPath) {
 			t.Fatalf("it was told %q", result.Stdout)

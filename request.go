@@ -111,6 +111,6 @@ const (
 	// reason in its text. In a cluster it also does when its worker is lost.
 	// Discard the events before it.
 	EventEscalated EventKind = "escalated"
-	// EventDisplay has one of the result's displays. Only a request that asks for bundles gets it.
+	// EventDisplay has one of the result's displays. It comes in order with the text, if Bundles is set.
 	EventDisplay EventKind = "display"
 )

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/guest"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/frame"
 	"github.com/mayfly-sandbox/mayfly/policy"
 )
 
@@ -21,9 +22,10 @@ type conversation struct {
 	run      *run
 	stop     context.CancelFunc // ends the guest
 
-	plan   plan
-	tables *tables
-	egress []engines.Egress
+	plan     plan
+	tables   *tables
+	egress   []engines.Egress
+	displays *frame.Collector // nil until one is streamed
 
 	// At most one of these is set, to say why the guest was stopped.
 	interruption *policy.Event
@@ -140,7 +142,7 @@ func (c *conversation) end(outcome engines.Outcome, err error) (attempt, error) 
 		return a, errors.New("the code got past the screen unread")
 	}
 
-	a.outcome = outcome
+	a.outcome = c.withStreamed(outcome)
 	switch {
 	case outcome.Trapped:
 		a.event.Kind = policy.Crashed

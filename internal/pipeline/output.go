@@ -22,7 +22,7 @@ type channel struct {
 	kept *capture.Output
 }
 
-func newOutput(sanitizer Sanitizer, limit int64, stream func(EventKind, string)) *output {
+func newOutput(sanitizer Sanitizer, limit int64, stream func(Event)) *output {
 	o := &output{sanitizer: sanitizer, limit: limit}
 	if stream != nil {
 		o.relay = newRelay(stream)
@@ -39,7 +39,7 @@ func (o *output) openChannels() {
 func (o *output) newChannel(kind EventKind, sanitize func(io.Writer) io.WriteCloser) channel {
 	var emit func(string)
 	if o.relay != nil {
-		emit = func(text string) { o.relay.send(kind, text) }
+		emit = func(text string) { o.relay.send(Event{Kind: kind, Text: text}) }
 	}
 	kept := capture.NewOutput(o.limit, emit)
 	return channel{raw: sanitize(kept), kept: kept}
@@ -49,8 +49,13 @@ func (o *output) newChannel(kind EventKind, sanitize func(io.Writer) io.WriteClo
 func (o *output) restart(reason string) {
 	o.openChannels()
 	if o.relay != nil {
-		o.relay.send(EventEscalated, reason)
+		o.relay.send(Event{Kind: EventEscalated, Text: reason})
 	}
+}
+
+// show is for a run that has a stream.
+func (o *output) show(display *Display) {
+	o.relay.send(Event{Kind: EventDisplay, Display: display})
 }
 
 func (c channel) finish() (text string, truncated bool) {
@@ -74,17 +79,18 @@ type relay struct {
 }
 
 type pendingEvent struct {
-	kind EventKind
-	text strings.Builder
+	kind    EventKind
+	text    strings.Builder
+	display *Display
 }
 
-func newRelay(deliver func(EventKind, string)) *relay {
+func newRelay(deliver func(Event)) *relay {
 	r := &relay{wake: make(chan struct{}, 1), done: make(chan struct{})}
 	go func() {
 		defer close(r.done)
 		for range r.wake {
 			for _, event := range r.take() {
-				deliver(event.kind, event.text.String())
+				deliver(Event{Kind: event.kind, Text: event.text.String(), Display: event.display})
 			}
 		}
 	}()
@@ -99,13 +105,14 @@ func (r *relay) take() []*pendingEvent {
 	return events
 }
 
-// send joins the text to the last event that is waiting, if that is of the same kind.
-func (r *relay) send(kind EventKind, text string) {
+// send joins a text to the last event that is waiting, if that is of the same kind.
+func (r *relay) send(event Event) {
 	r.mutex.Lock()
-	if n := len(r.waiting); n == 0 || r.waiting[n-1].kind != kind {
-		r.waiting = append(r.waiting, &pendingEvent{kind: kind})
+	n := len(r.waiting)
+	if n == 0 || r.waiting[n-1].kind != event.Kind || event.Display != nil {
+		r.waiting = append(r.waiting, &pendingEvent{kind: event.Kind, display: event.Display})
 	}
-	r.waiting[len(r.waiting)-1].text.WriteString(text)
+	r.waiting[len(r.waiting)-1].text.WriteString(event.Text)
 	r.mutex.Unlock()
 
 	select {

@@ -38,6 +38,9 @@ var questions = guest.Questions[*conversation]{
 	"install":   guest.NewQuestion(nameList, decodeDistributions, (*conversation).install),
 	"variables": guest.NewQuestion(empty, guest.Bytes, inNotebook((*step).variables)),
 
+	// _host.py
+	"display": guest.NewQuestion(largest, guest.Bytes, (*conversation).display),
+
 	// _run/wheels.py
 	"wheel": guest.NewQuestion(short, guest.Text, (*conversation).wheels),
 

@@ -26,7 +26,7 @@ type Request struct {
 	Notebook    string
 	Script      bool
 	Bundles     bool
-	Stream      func(kind EventKind, text string)
+	Stream      func(Event)
 	Slot        Slot
 }
 
@@ -40,6 +40,13 @@ type File struct {
 	KeepEdits bool
 }
 
+// An Event is something that a run streams.
+type Event struct {
+	Kind    EventKind
+	Text    string
+	Display *Display
+}
+
 // EventKind says what is streamed.
 type EventKind string
 
@@ -48,6 +55,7 @@ const (
 	EventStdout    EventKind = "stdout"
 	EventStderr    EventKind = "stderr"
 	EventEscalated EventKind = "escalated"
+	EventDisplay   EventKind = "display"
 )
 
 // A Slot is a run's share of a limited number of workers.

@@ -71,7 +71,7 @@ func TestEscalationStartsAfreshWithTheSameStdin(t *testing.T) {
 	var kinds []pipeline.EventKind
 	result := f.run(pipeline.Request{
 		StdinReader: strings.NewReader("once"),
-		Stream:      func(kind pipeline.EventKind, _ string) { kinds = append(kinds, kind) },
+		Stream:      func(event pipeline.Event) { kinds = append(kinds, event.Kind) },
 	}, engines.Success)
 
 	f.expectRuns(1, 1, 1)

@@ -118,6 +118,9 @@ func newJob(r *run, current plan, c *conversation) engines.Job {
 	if r.request.Bundles {
 		options["bundles"] = ""
 	}
+	if r.streamsDisplays() {
+		options["stream"] = ""
+	}
 	if r.step != nil {
 		options["notebook"] = ""
 		options["definitions"] = strings.Join(r.step.sources, "\x00")

@@ -74,6 +74,11 @@ def unpack(payload: bytes) -> list[bytes]:
 
 def send(kind: int, *fields: Field) -> list[bytes]:
     """Sends one frame, and returns the fields of the reply."""
+    if kind == DISPLAY and "stream" in options:
+        # As a question it reaches the caller at once. If the host refuses that, it goes as a frame.
+        refusal, _ = send(ASK, "display", pack(*fields))
+        if not refusal:
+            return []
     reply = transport(kind, pack(*fields))  # noqa: F821
     return unpack(reply)
 

@@ -120,7 +120,11 @@ type backlog struct {
 	added  chan struct{} // has a value when there may be events to take
 }
 
+// add leaves out displays, which the result has.
 func (b *backlog) add(event mayfly.Event) {
+	if event.Kind == mayfly.EventDisplay {
+		return
+	}
 	b.mutex.Lock()
 	b.events = append(b.events, event)
 	b.mutex.Unlock()

@@ -149,9 +149,11 @@ class Supervisor:
 
         for writer in writable:
             writer.flush()
-        for descriptor in readable:
-            if descriptor in self.streams:
-                self.relay(descriptor)
+        # Frames come after all that was printed before them, so that displays keep their place.
+        has_frames = any(self.streams.get(descriptor) == FRAMES for descriptor in readable)
+        for stream in list(self.streams):
+            if has_frames or stream in readable:
+                self.relay(stream)
         if FROM_HOST in readable:
             for kind, payload in self.read_messages():
                 self.handle(kind, payload)
