@@ -23,6 +23,7 @@ type Config struct {
 	Store     StoreConfig     `toml:"store"`
 	Serve     ServeConfig     `toml:"serve"`
 	Uploads   UploadsConfig   `toml:"uploads"`
+	Kernels   KernelsConfig   `toml:"kernels"`
 	MCP       MCPConfig       `toml:"mcp"`
 	Cluster   ClusterConfig   `toml:"cluster"`
 	Worker    WorkerConfig    `toml:"worker"`
@@ -140,6 +141,12 @@ type UploadsConfig struct {
 	Retention  time.Duration `toml:"retention" min:"1ms"`
 	QuotaBytes int64         `toml:"quota_bytes"`
 	QuotaFiles int           `toml:"quota_files"`
+}
+
+// KernelsConfig is for Jupyter's kernel API.
+type KernelsConfig struct {
+	IdleTimeout time.Duration `toml:"idle_timeout"`
+	Origins     []string      `toml:"origins"`
 }
 
 // MCPConfig shapes the replies of the MCP tools.

@@ -3,8 +3,10 @@ package mayfly
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
@@ -24,9 +26,23 @@ func (c Config) validate() error {
 		c.Policy.validate(),
 		c.Router.validate(),
 		c.Serve.validate(),
+		c.Kernels.validate(),
 		c.MCP.validate(),
 		c.Cluster.validate(),
 	)
+}
+
+// validate takes origins only as a browser spells them, since any other would never match.
+func (c KernelsConfig) validate() error {
+	for _, origin := range c.Origins {
+		page, err := url.Parse(origin)
+		plain := err == nil && page.Host != "" && !strings.Contains(origin, "*")
+		if !plain || origin != strings.ToLower(page.Scheme+"://"+page.Host) {
+			const format = `kernels.origins: %q is not a scheme and a host in lower case, such as "https://example.com"`
+			return fmt.Errorf(format, origin)
+		}
+	}
+	return nil
 }
 
 func (c MCPConfig) validate() error {

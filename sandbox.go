@@ -22,6 +22,7 @@ import (
 // concurrent use, and meant to be kept: starting one costs as much as 300 runs.
 type Sandbox struct {
 	config   Config
+	python   string
 	pipeline *pipeline.Pipeline
 	state    *State
 	kernels  *kernels.Store
@@ -51,7 +52,7 @@ func NewWithOptions(ctx context.Context, config Config, options Options) (*Sandb
 	if err != nil {
 		return nil, err
 	}
-	s := &Sandbox{config: config}
+	s := &Sandbox{config: config, python: base.Info().Python}
 	if options.Store == nil {
 		s.ownStore, err = OpenStore(ctx, config)
 		if err != nil {
@@ -125,6 +126,9 @@ func (s *Sandbox) Run(ctx context.Context, request Request) (*Result, error) {
 // Engines says what each available engine offers. It looks for Docker, and so starts
 // the pool of containers.
 func (s *Sandbox) Engines(ctx context.Context) []engines.Info { return s.pipeline.Targets.Engines(ctx) }
+
+// PythonVersion returns the version of the base runtime's Python, such as "3.13.5". It does not look for Docker.
+func (s *Sandbox) PythonVersion() string { return s.python }
 
 // Config returns the settings.
 func (s *Sandbox) Config() Config { return s.config }

@@ -1,9 +1,9 @@
 // Package httpapi is what "mayfly serve" serves, for a Go program to serve itself: mayfly's HTTP API with its OpenAPI
-// document, MCP at /mcp, and the routes of SandboxFusion and dify-sandbox.
+// document, MCP at /mcp, Jupyter's kernel API, and the routes of SandboxFusion and dify-sandbox.
 //
 // [New] returns an [http.Handler] to mount in a server of your own. [Listen] and [Serve] run a whole server, as the
-// command does. Either way, the sandbox's [serve], [uploads] and [mcp] settings apply, and clients send the keys that
-// [mayfly.State.CreateKey] makes.
+// command does. Either way, the sandbox's [serve], [uploads], [kernels] and [mcp] settings apply, and clients send the
+// keys that [mayfly.State.CreateKey] makes.
 package httpapi
 
 import (
@@ -18,6 +18,7 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
 	"github.com/mayfly-sandbox/mayfly/internal/front/api"
 	"github.com/mayfly-sandbox/mayfly/internal/front/dify"
+	"github.com/mayfly-sandbox/mayfly/internal/front/jupyter"
 	"github.com/mayfly-sandbox/mayfly/internal/front/mcp"
 	"github.com/mayfly-sandbox/mayfly/internal/front/sandboxfusion"
 	"github.com/mayfly-sandbox/mayfly/internal/front/web"
@@ -90,6 +91,7 @@ func allRoutes(config mayfly.Config, options Options) []web.Route {
 		mcp.Routes(version),
 		sandboxfusion.Routes(config.Serve),
 		dify.Routes(),
+		jupyter.Routes(version),
 	)
 }
 
@@ -104,8 +106,14 @@ func (h *Handler) Drain() {
 	h.site.Drain()
 }
 
-// Close drains the handler and stops its work in the background. It does not wait for requests, and leaves the
-// sandbox open.
+// Wait returns nil once the kernels' websockets are closed, or else the context's error. After [Handler.Drain] each
+// closes when its running cell has been answered. Call it after [http.Server.Shutdown], which does not wait for them.
+func (h *Handler) Wait(ctx context.Context) error {
+	return h.site.WaitForSockets(ctx)
+}
+
+// Close drains the handler, ends its websockets and stops its work in the background. It does not wait for requests,
+// and leaves the sandbox open.
 func (h *Handler) Close() error {
 	h.Drain()
 	h.stopBackground()

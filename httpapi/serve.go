@@ -124,6 +124,9 @@ func (h *Handler) serve(ctx context.Context, listener net.Listener) error {
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), config.DrainTimeout+gracePeriod)
 	defer cancel()
 	err := server.Shutdown(drain)
+	if err == nil {
+		err = h.Wait(drain)
+	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil
 	}

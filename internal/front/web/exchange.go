@@ -18,6 +18,7 @@ type Exchange struct {
 	Request *http.Request // read its body through the exchange
 	Key     mayfly.Key    // it has no ID if the request came with no key
 
+	route   Route
 	ctx     context.Context
 	writer  http.ResponseWriter
 	control *http.ResponseController
@@ -28,6 +29,9 @@ type Exchange struct {
 	writing     pace
 	bodyPending bool  // some of the body has yet to be read
 	bodyBytes   int64 // what the body takes of the site's buffers
+
+	leaveAllowance func() // ends the request's count against its key; it may be called twice
+	closeSocket    func() // nil unless the request has become a websocket
 }
 
 func (s *Site) newExchange(w http.ResponseWriter, request *http.Request) *Exchange {
@@ -52,6 +56,27 @@ func (x *Exchange) Context() context.Context { return x.ctx }
 // Claim returns a user's claim on the workers.
 func (x *Exchange) Claim(user string) admission.Claim {
 	return admission.Claim{Account: x.Account(user), User: user}
+}
+
+// CheckKey returns a problem if the request's key would no longer let it in. It is for a websocket, which lasts.
+func (x *Exchange) CheckKey() error {
+	again := &Exchange{Site: x.Site, Request: x.Request, ctx: x.ctx}
+	if err := x.Site.identify(again, x.route); err != nil {
+		return err
+	}
+	if again.Key.ID != x.Key.ID {
+		return errUnknownKey
+	}
+	return nil
+}
+
+// Admit holds one piece of a websocket's work to all that a request is held to. The caller calls release after it.
+// Stops is as in [Route].
+func (x *Exchange) Admit(stops bool) (release func(), err error) {
+	if err := x.CheckKey(); err != nil {
+		return nil, err
+	}
+	return x.Site.admit(x.Key, stops)
 }
 
 // Run runs a request when its turn comes.
@@ -91,6 +116,10 @@ func (x *Exchange) Explain(request mayfly.Request) (*mayfly.Explanation, error) 
 
 // finish is the last thing done for every request.
 func (x *Exchange) finish() {
+	if x.closeSocket != nil {
+		x.closeSocket()
+		return
+	}
 	if x.bodyPending {
 		x.linger()
 	}

@@ -47,6 +47,9 @@ func (s *Site) identify(x *Exchange, route Route) error {
 	}
 
 	secret := secretOf(x.Request)
+	if secret == "" && route.Token {
+		secret = tokenOf(x.Request)
+	}
 	if secret == "" && route.KeylessUser != "" {
 		x.Key = mayfly.Key{User: route.KeylessUser}
 		return checkOrigin(x.Request)
@@ -137,6 +140,15 @@ func secretOf(request *http.Request) string {
 		return strings.TrimSpace(secret)
 	}
 	return request.Header.Get("X-Api-Key")
+}
+
+func tokenOf(request *http.Request) string {
+	scheme, secret, _ := strings.Cut(request.Header.Get("Authorization"), " ")
+	if strings.EqualFold(scheme, "token") {
+		return strings.TrimSpace(secret)
+	}
+	// No key has a space, so one in the query is a plus sign that the client did not escape.
+	return strings.ReplaceAll(request.URL.Query().Get("token"), " ", "+")
 }
 
 // checkOrigin stops a web page from using its visitor's place on the network.

@@ -22,16 +22,24 @@ type pace struct {
 
 // transfer does one read or write, within the time that the client has left.
 func (p *pace) transfer(move func() (int, error)) (int, error) {
-	earned := time.Duration(float64(p.bytes) / slowestRate * float64(time.Second))
-	behind := max(0, p.waited-earned)
-
 	began := time.Now()
-	_ = p.setDeadline(began.Add(p.timeout - behind)) // if the connection has gone, the transfer says so
+	_ = p.setDeadline(began.Add(p.left())) // if the connection has gone, the transfer says so
 	n, err := move()
 
 	p.bytes += int64(n)
 	p.waited += time.Since(began)
 	return n, err
+}
+
+// left is how long the client may now stall.
+func (p *pace) left() time.Duration {
+	behind := max(0, p.waited-timeToMove(p.bytes))
+	return p.timeout - behind
+}
+
+// timeToMove is how long the bytes take at the slowest rate.
+func timeToMove(bytes int64) time.Duration {
+	return time.Duration(float64(bytes) / slowestRate * float64(time.Second))
 }
 
 // pause lifts the deadline while the client is not being waited for.

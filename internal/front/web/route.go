@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mayfly-sandbox/mayfly"
 )
@@ -22,6 +23,13 @@ type Route struct {
 
 	// KeylessUser, if set, is the user of a request that has no key, on a server that has keys.
 	KeylessUser string
+
+	// Stops marks a route that ends work. Its key's limit of requests at once does not hold for it, since that work may
+	// be what fills the limit.
+	Stops bool
+
+	// Token also takes the key in the ways that Jupyter's clients send it: "Authorization: token KEY" and "?token=KEY".
+	Token bool
 
 	// Identify, if set, takes the place of looking up the request's API key, for a protocol with tokens of its own. It
 	// returns the key on whose behalf the request is made, such as from [Site.KeyByID].
@@ -72,6 +80,7 @@ func wrongPath(x *Exchange) error {
 func (s *Site) handlerFor(route Route) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		x := s.newExchange(w, request)
+		x.route = route
 		s.answer(x, route)
 		x.finish()
 	})
@@ -96,13 +105,21 @@ func (s *Site) dispatch(x *Exchange, route Route) error {
 	if route.Open {
 		return route.Handle(x)
 	}
-	if s.draining.Load() {
-		return errDraining
-	}
-	release, err := s.allowances.take(x.Key)
+	release, err := s.admit(x.Key, route.Stops)
 	if err != nil {
 		return err
 	}
-	defer release()
+	x.leaveAllowance = sync.OnceFunc(release)
+	defer x.leaveAllowance()
 	return route.Handle(x)
+}
+
+func (s *Site) admit(key mayfly.Key, stops bool) (release func(), err error) {
+	if s.draining.Err() != nil {
+		return nil, errDraining
+	}
+	if stops {
+		key.Concurrency = 0
+	}
+	return s.allowances.take(key)
 }

@@ -38,34 +38,49 @@ type Site struct {
 
 	allowances *allowances
 	buffers    *buffers
+	sockets    *sockets
 	meters     *meters
+
+	draining   context.Context // ends with Drain
+	drain      context.CancelFunc
+	closed     context.Context // ends with Close
+	endSockets context.CancelFunc
 
 	hasKeys   atomic.Bool
 	noKeysAt  atomic.Pointer[time.Time] // when the store was last seen to have no keys
-	draining  atomic.Bool
-	outageLog rate.Sometimes // keeps an outage of the store from being logged once for each request
+	outageLog rate.Sometimes            // keeps an outage of the store from being logged once for each request
 }
 
 // NewSite returns a site, which the caller closes.
 func NewSite(options Options) *Site {
-	return &Site{
+	s := &Site{
 		Options:    options,
 		allowances: newAllowances(),
 		buffers:    newBuffers(options.Config.Serve),
+		sockets:    newSockets(options.Config.Serve),
 		meters:     newMeters(options.Lanes),
 		outageLog:  rate.Sometimes{Interval: time.Second},
 	}
+	s.draining, s.drain = context.WithCancel(context.Background())
+	s.closed, s.endSockets = context.WithCancel(context.Background())
+	return s
 }
 
 // Drain makes the site refuse new requests, other than probes. Those in progress go on.
-func (s *Site) Drain() { s.draining.Store(true) }
+func (s *Site) Drain() { s.drain() }
 
-// Close stops the reporting of the site's metrics.
-func (s *Site) Close() error { return s.meters.close() }
+// Draining returns a context that ends with [Site.Drain]. A websocket's handler should then finish its work and return.
+func (s *Site) Draining() context.Context { return s.draining }
+
+// Close ends the websockets with their work, and stops the reporting of the site's metrics.
+func (s *Site) Close() error {
+	s.endSockets()
+	return s.meters.close()
+}
 
 // Ready returns nil if runs can be taken. It does not ask after Docker, since most code runs without it.
 func (s *Site) Ready(ctx context.Context) error {
-	if s.draining.Load() {
+	if s.draining.Err() != nil {
 		return errDraining
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
