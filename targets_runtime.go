@@ -109,7 +109,7 @@ func (r *portedRuntime) hint() string {
 var librarySets = []struct{ name, modules, attributes string }{
 	{
 		name:    "models",
-		modules: "sklearn joblib",
+		modules: "sklearn joblib statsmodels patsy formulaic",
 	},
 	{
 		name:       "charts",

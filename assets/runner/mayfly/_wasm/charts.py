@@ -4,15 +4,12 @@ Nothing of the warm-up may show: the code must find what it would after importin
 """
 
 import contextlib
-import copy
 import gc
 import importlib
 import io
 import os
 import sys
 import warnings
-from importlib.machinery import ModuleSpec
-from types import ModuleType
 from typing import Any
 
 import matplotlib as mpl
@@ -21,7 +18,7 @@ import numpy
 import pandas
 
 from mayfly._display import figures
-from mayfly._wasm import numeric
+from mayfly._wasm import hidden, numeric
 
 # The libraries import these only on first use, which would be in every run.
 PRELOADED = """
@@ -72,34 +69,19 @@ def forget_warm_up() -> None:
     gc.collect()
 
 
-class SeabornImporter:
+def hide_seaborn(colormap_names: set[str]) -> None:
     """Keeps seaborn out of sight until the code imports it, since that adds to matplotlib."""
+    colormaps = [mpl.colormaps[name] for name in mpl.colormaps if name in colormap_names]
+    for name in colormap_names:
+        mpl.colormaps.unregister(name)
 
-    def __init__(self, colormap_names: set[str]) -> None:
-        names = [name for name in sys.modules if name.partition(".")[0] == "seaborn"]
-        self.modules: dict[str, Any] = {name: sys.modules.pop(name) for name in names}
-        self.colormaps = [mpl.colormaps[name] for name in mpl.colormaps if name in colormap_names]
-        for name in colormap_names:
-            mpl.colormaps.unregister(name)
-
-    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
-        if name != "seaborn":
-            return None
-        spec: ModuleSpec = copy.copy(self.modules[name].__spec__)
-        spec.loader = self  # type: ignore[assignment]  # it has all that an import calls
-        return spec
-
-    def create_module(self, spec: ModuleSpec) -> None:
-        return None
-
-    def exec_module(self, module: ModuleType) -> None:
-        """Does what importing seaborn does. The import returns what it finds in sys.modules."""
-        sys.meta_path.remove(self)
-        sys.modules.update(self.modules)
-        self.modules["seaborn"]._orig_rc_params = mpl.rcParams.copy()
-        for colormap in self.colormaps:
+    def on_import() -> None:
+        vars(sys.modules["seaborn"])["_orig_rc_params"] = mpl.rcParams.copy()
+        for colormap in colormaps:
             if colormap.name not in mpl.colormaps:
                 mpl.colormaps.register(colormap)
+
+    hidden.hide("seaborn", on_import)
 
 
 def prepare() -> None:
@@ -116,7 +98,7 @@ def prepare() -> None:
         for _ in range(COMMON_ROUNDS):
             draw_common_charts(frame)
     forget_warm_up()
-    sys.meta_path.insert(0, SeabornImporter(set(mpl.colormaps) - own_colormaps))
+    hide_seaborn(set(mpl.colormaps) - own_colormaps)
 
 
 def renew() -> None:

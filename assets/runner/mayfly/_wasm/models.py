@@ -4,16 +4,17 @@ Such code often draws too. So the snapshot has the libraries for charts as well,
 one for each mixture.
 """
 
-from mayfly._wasm import charts, learning
+from mayfly._wasm import charts, learning, regression
 
 # Each has a function prepare, which imports its library and uses it. None of them may draw.
-LIBRARIES = [learning]
+LIBRARIES = [learning, regression]
 
 
 def prepare() -> None:
     for library in LIBRARIES:
         library.prepare()
     charts.prepare()
+    regression.hide()  # It comes last, since seaborn imports statsmodels.
 
 
 def renew() -> None:
