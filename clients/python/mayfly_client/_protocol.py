@@ -68,6 +68,8 @@ def run_call(path: str, code: str, options: RunOptions, accept: str = "applicati
         "engine": options.get("engine"),
         "user": options.get("user"),
         "notebook": options.get("notebook"),
+        "script": options.get("script"),
+        "bundles": options.get("bundles"),
         "memory_bytes": options.get("memory"),
         "timeout_ms": None if timeout is None else timeout * 1000,
         "files": _encode_files(options),

@@ -44,6 +44,8 @@ class RunOptions(TypedDict, total=False):
     user: str | None
     notebook: str | None  # carries variables and files from one run to the next
     keep_edits: bool  # a file that is sent again unchanged stays as the notebook has it
+    script: bool  # the code is plain Python, with no magics
+    bundles: bool  # the value and each display have all of their forms, as for Jupyter
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class Value:
 
     text: str
     json: Any = None
+    bundle: JSON | None = None
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,7 @@ class Display:
 
     mime: str
     data: bytes
+    bundle: JSON | None = None
 
 
 @dataclass(frozen=True)
@@ -140,7 +144,7 @@ class Result:
     def _parts(self) -> Iterator[str]:
         yield self.stdout
         for display in self.displays:
-            if display.mime == "text/plain":
+            if display.mime in ("text/plain", "text/markdown", "text/latex", "application/json"):
                 yield display.data.decode(errors="replace")
         yield self.stderr
         if self.value:

@@ -25,6 +25,15 @@ def test_run(client: Client) -> None:
     assert "json" in client.engines().engines[0].modules
 
 
+def test_cells(client: Client) -> None:
+    code = "%pwd\nfrom IPython.display import Markdown\ndisplay(Markdown('*a*'))\n{2, 1}"
+    result = client.run(code, bundles=True)
+    assert result.value and result.value.bundle
+    assert result.value.bundle["data"] == {"text/plain": "{1, 2}"}
+    assert result.for_model().startswith("*a*\n")
+    assert not client.run(code, script=True).ok
+
+
 def test_mistakes(client: Client, server: Server) -> None:
     with pytest.raises(APIError, match=r"400 InvalidRequest.*relative path"):
         client.run("", files=[File("../a", "")])
