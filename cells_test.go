@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly"
@@ -32,6 +33,25 @@ func TestValidPythonPassesThroughUnchanged(t *testing.T) {
 	if err != nil || checked < 10 {
 		t.Errorf("it checked %d files: %v", checked, err)
 	}
+}
+
+func TestInstallingKnowsAWheelByItsDistribution(t *testing.T) {
+	folder := wheelFolder(t, fstest.MapFS{"inhouse/__init__.py": {}, "acme_tools-1.dist-info/METADATA": {}})
+	sandbox := start(t, func(c *mayfly.Config) { c.Runtime.Wheels = []string{folder} })
+	request := mayfly.Request{Code: "%pip install Acme.Tools inhouse"}
+	run(t, sandbox, request, mayfly.StatusSuccess)
+	contains(t, run(t, shared, request, mayfly.StatusFailed).Error.Message, "lacks Acme.Tools, inhouse")
+}
+
+func TestAnOperatorsIPythonIsImportedInPlaceOfOurs(t *testing.T) {
+	folder := wheelFolder(t, fstest.MapFS{"IPython/__init__.py": {Data: []byte("__version__ = 'real'")}})
+	sandbox := start(t, func(c *mayfly.Config) { c.Runtime.Wheels = []string{folder} })
+	request := mayfly.Request{Code: "%pwd\nimport IPython\nIPython.__version__"}
+	contains(t, run(t, sandbox, request, mayfly.StatusSuccess).Value.Text, "real")
+
+	// An input is not the operator's.
+	request.Files = []mayfly.File{{Name: "IPython.py", Data: []byte("__version__ = 'input'")}}
+	contains(t, run(t, shared, request, mayfly.StatusSuccess).Value.Text, "9.0.0")
 }
 
 func TestAScriptIsOnlyPython(t *testing.T) {
@@ -117,6 +137,27 @@ func TestAValueThatShowsItselfHasAnEmptyBundle(t *testing.T) {
 	want := []string{`{"data":{"text/plain":"1"},"metadata":{}}`, `{"data":{},"metadata":{}}`}
 	if !slices.Equal(got, want) {
 		t.Errorf("the bundles are %q", got)
+	}
+}
+
+// The texts are those of IPython 9, up to the last two.
+func TestABundleHasAKernelsText(t *testing.T) {
+	for code, want := range map[string]string{
+		"{'b': {3, 1}, 'a': (int, len)}":          "{'b': {1, 3}, 'a': (int, <function len(obj, /)>)}",
+		"{'a': ['x' * 40] * 2, 'b': [1]}":         "{'a': ['" + strings.Repeat("x", 40) + "',\n  'xx",
+		"list(range(2000))":                       " 999,\n ...]",
+		"a = [1]; a.append(a); a":                 "[1, [...]]",
+		"a = []\nfor _ in range(900): a = [a]\na": "[[[]]]",
+		"[['x' * 10_000] * 200] * 2":              "',\n  ...],\n ...]",
+	} {
+		result, _ := bundled(t, code)
+		var got string
+		if err := json.Unmarshal(result.Value.Bundle.Data["text/plain"], &got); err != nil {
+			t.Fatal(err)
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%s gave %.300q", code, got)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@
 package mayfly_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly"
@@ -20,6 +21,12 @@ pd.DataFrame([range(30)])`
 	}
 	contains(t, got[0], `"image/png":"iVBOR`, `"text/plain":"<Figure size 640x480 with 1 Axes>"`)
 	contains(t, got[1], `"text/html":"<div>`, "<th>9</th>", "<th>...</th>", "[1 rows x 30 columns]")
+
+	// A kernel wraps what the result's own text has on one line.
+	result, got = bundled(t, "import pandas as pd\npd.DataFrame({c * 30: [1] for c in 'abc'})")
+	if strings.Contains(result.Value.Text, `\`) || !strings.Contains(got[0], `  \\\n`) {
+		t.Errorf("the text is %q, and the bundle %s", result.Value.Text, got[0])
+	}
 
 	// The figure is still open at the end, and is not shown a second time.
 	_, got = bundled(t, "import matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.gcf()")

@@ -21,6 +21,8 @@ func testSandboxFusion(_ *testing.T, s *server) {
 			want:   `"return_code":3,"stdout":"","stderr":""`,
 		},
 		{fields: `"code": "1/0"`, want: `ZeroDivisionError: division by zero\n"`},
+		{fields: `"code": "%time print(1)"`, want: `SyntaxError: invalid syntax`},
+		{fields: `"code": "  print(1)"`, want: `IndentationError: unexpected indent`},
 		{fields: `"code": "import socket"`, want: `"stderr":"Denied: `},
 		{fields: `"code": "while 1: 0", "run_timeout": 0.05`, want: `"status":"TimeLimitExceeded"`},
 		{fields: `"code": "bytearray(200<<20)", "memory_limit_MB": 64`, want: `{"status":"Failed"`},
@@ -52,6 +54,7 @@ func testDify(_ *testing.T, s *server) {
 			want: `{"code":0,"message":"success",` +
 				`"data":{"stdout":"7\n","stderr":"careful\n","error":"","exit_code":0}}`,
 		},
+		{code: "%time print(1)", want: "SyntaxError"},
 		{code: "1/0", want: `"error":"process exited with code 1\nTraceback`},
 		{code: "print('x' * 9999)", want: `"error":"process exited with code -1\nerror: the output is over`},
 	}

@@ -64,7 +64,7 @@ func (s setting) describe() string {
 	packages := s.allowedPackages()
 	lines := []string{fmt.Sprintf(opening, s.python), s.aboutCarrying()}
 	lines = append(lines, s.aboutModules(packages)...)
-	lines = append(lines, "There is no network, and nothing can be installed.")
+	lines = append(lines, "There is no network or shell, and nothing can be installed. Common IPython magics work.")
 	if s.config.Policy.Screen {
 		refused := slices.Concat([]string{"sockets", "subprocesses", "ctypes"}, s.config.Policy.Deny)
 		list := joinWithin(refused, len(refused), maxDenyList)

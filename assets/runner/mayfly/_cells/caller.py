@@ -2,6 +2,7 @@
 
 import ast
 import linecache
+from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
@@ -61,12 +62,17 @@ class Caller:
     def bytes_at(self, number: int) -> bytes:
         return linecache.getline(self.filename, number).rstrip().encode()
 
-    def run(self, tree: ast.Module) -> object:
-        """Returns the value of the last statement, if that is an expression."""
+    def compile(self, tree: ast.Module) -> Callable[[], object]:
+        """Returns a function that runs the tree, and gives the value of a last expression."""
         last = tree.body[-1] if tree.body else None
         body = tree.body[:-1] if isinstance(last, ast.Expr) else tree.body
-        exec(compile(ast.Module(body, []), self.filename, "exec"), self.visible(), self.locals)
-        if not isinstance(last, ast.Expr):
-            return None
-        code = compile(ast.Expression(last.value), self.filename, "eval")
-        return eval(code, self.visible(), self.locals)
+        parts = [compile(ast.Module(body, []), self.filename, "exec")]
+        if isinstance(last, ast.Expr):
+            parts.append(compile(ast.Expression(last.value), self.filename, "eval"))
+
+        def run() -> object:
+            for part in parts:
+                value = eval(part, self.visible(), self.locals)
+            return value
+
+        return run

@@ -9,7 +9,8 @@ from mayfly._cells import capture, commands, files, timing, variables
 from mayfly._cells.caller import Caller
 from mayfly._cells.expansion import expand
 from mayfly._cells.usage import UsageError
-from mayfly._display import bundles, rich
+from mayfly._display import rich
+from mayfly._ipython import objects
 from mayfly._run.source import ends_in_semicolon
 
 # These set up a terminal, a front end or the reloading of modules, and a sandbox has none.
@@ -21,15 +22,16 @@ IGNORED = """
 INSTALLERS = ("pip", "pip3", "uv", "conda", "mamba", "micromamba")
 SHELLS = ("bash", "sh", "script", "system", "sx")
 
-MEDIA_TYPES = {
-    "html": "text/html",
-    "HTML": "text/html",
-    "markdown": "text/markdown",
-    "latex": "text/latex",
-    "svg": "image/svg+xml",
-    "SVG": "image/svg+xml",
-    "javascript": "application/javascript",
-    "js": "application/javascript",
+# These display their bodies.
+DISPLAYED = {
+    "html": objects.HTML,
+    "HTML": objects.HTML,
+    "markdown": objects.Markdown,
+    "latex": objects.Latex,
+    "svg": objects.SVG,
+    "SVG": objects.SVG,
+    "javascript": objects.Javascript,
+    "js": objects.Javascript,
 }
 
 # What to write instead of each of these magics.
@@ -62,7 +64,7 @@ def set_precision(line: str) -> str:
 
 def list_magics(line: str) -> None:
     for_lines = [*TAKE_TEXT, *TAKE_CALLER, *INSTALLERS, *IGNORED, "time", "timeit"]
-    for_cells = ["capture", "time", "timeit", "writefile", *MEDIA_TYPES]
+    for_cells = ["capture", "time", "timeit", "writefile", *DISPLAYED]
     print(*(f"%{name}" for name in sorted(for_lines)))
     print(*(f"%%{name}" for name in sorted(for_cells)))
 
@@ -115,8 +117,8 @@ def run_cell(name: str, line: str, body: str, caller: Caller) -> object:
         return timing.time_repeatedly(line, body, caller)
     if name in ("writefile", "file"):
         files.write_file(expand(line, caller), body)
-    elif name in MEDIA_TYPES:
-        bundles.send({MEDIA_TYPES[name]: body, "text/plain": f"<{name}>"})
+    elif name in DISPLAYED:
+        rich.display(DISPLAYED[name](body))
     elif name in SHELLS:
         for command in body.replace("\\\n", " ").splitlines():
             commands.run(command)
@@ -132,12 +134,13 @@ def unknown(prefix: str, name: str) -> UsageError:
 
 
 def prepare(code: str, offset: int, caller: Caller) -> Callable[[], object]:
-    """Parses a magic's code, and returns a function that runs it and gives its value."""
+    """Compiles a magic's code, and returns a function that runs it and gives its value."""
     tree, wrappers = caller.parse(code, offset)
+    evaluate = caller.compile(tree)
     is_quiet = ends_in_semicolon(code)
 
     def run() -> object:
-        value = caller.run(tree)
+        value = evaluate()
         return None if is_quiet else value
 
     return lambda: wrap(wrappers, run, caller.scope)

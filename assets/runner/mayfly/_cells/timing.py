@@ -53,17 +53,18 @@ def code_of_time(line: str) -> str:
 
 
 def time_once(run: Callable[[], object]) -> object:
+    """Prints the times even if the code fails."""
     user_before, system_before = processor_times()
     start = time.perf_counter()
-    value = run()
-    wall = time.perf_counter() - start
-    user_after, system_after = processor_times()
-
-    user, system = user_after - user_before, system_after - system_before
-    total = duration(user + system)
-    print(f"CPU times: user {duration(user)}, sys: {duration(system)}, total: {total}")
-    print(f"Wall time: {duration(wall)}")
-    return value
+    try:
+        return run()
+    finally:
+        wall = time.perf_counter() - start
+        user_after, system_after = processor_times()
+        user, system = user_after - user_before, system_after - system_before
+        total = duration(user + system)
+        print(f"CPU times: user {duration(user)}, sys: {duration(system)}, total: {total}")
+        print(f"Wall time: {duration(wall)}")
 
 
 class TimeitResult:

@@ -2,12 +2,12 @@
 
 import inspect
 import json
-import sys
 from typing import Any
 
 from mayfly import _host
 from mayfly._cells.caller import Caller
 from mayfly._cells.usage import UsageError, options_of
+from mayfly._display.rich import is_instance
 from mayfly._run.forgotten import forgotten
 
 MAX_INFO = 50  # This many characters of a value fit in a row of %whos.
@@ -65,7 +65,7 @@ def whos(line: str, caller: Caller) -> None:
 def summary(value: Any) -> str:
     if isinstance(value, (list, tuple, dict, set)):
         return f"n={len(value)}"
-    if isinstance(value, getattr(sys.modules.get("numpy"), "ndarray", ())):
+    if is_instance(value, "numpy", "ndarray"):
         shape = "x".join(map(str, value.shape))
         return f"{shape}: {value.size} elems, type `{value.dtype}`, {value.nbytes} bytes"
     if type(value).__name__ in ("DataFrame", "Series"):

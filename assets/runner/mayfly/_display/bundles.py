@@ -6,11 +6,12 @@ richest form of each is sent.
 
 import base64
 import contextlib
+import inspect
 import json
 import math
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from mayfly._display import dataframes, outlet, pretty, rich
@@ -39,6 +40,9 @@ EXTRA_FORMS: list[Callable[[Any], Forms]] = []
 
 # pandas shows this many columns in a Jupyter kernel.
 KERNEL_MAX_COLUMNS = 20
+
+# pandas wraps a line that comes this near to its width.
+WIDTH_MARGIN = 4
 
 
 class DisplayHandle:
@@ -109,12 +113,24 @@ def show(value: object) -> None:
         send(*forms_of(value))
 
 
-def show_result(value: object) -> None:
+def show_result(value: object, text: str | None) -> None:
     """Sends the bundle of the code's last expression, which has no forms if it shows itself."""
     if shows_itself(value):
         send({}, action="result")
-    else:
-        send(*forms_of(value), action="result")
+        return
+    # A frame's text is slow to make, so it is not made twice.
+    is_reusable = text is not None and is_narrow_frame(value, text)
+    send(*forms_of(value, text if is_reusable else None), action="result")
+
+
+def is_narrow_frame(value: Any, text: str) -> bool:
+    """Is true of a frame that has the same text in a kernel, whose lines are shorter than ours."""
+    if not dataframes.is_frame(value):
+        return False
+    if value.ndim == 2 and len(value.columns) > KERNEL_MAX_COLUMNS:
+        return False
+    width = sys.modules["pandas"].get_option("display.width") or 0
+    return max(map(len, text.split("\n"))) + WIDTH_MARGIN < width
 
 
 def shows_itself(value: object) -> bool:
@@ -122,10 +138,10 @@ def shows_itself(value: object) -> bool:
     if rich.is_instance(value, "plotly.basedatatypes", "BaseFigure"):
         rich.show_plotly(value)
         return True
-    method = method_of(value, "_ipython_display_")
-    if method is None:
-        return False
     try:
+        method = method_of(value, "_ipython_display_")
+        if method is None:
+            return False
         method()
     except NotImplementedError:
         return False
@@ -135,7 +151,7 @@ def shows_itself(value: object) -> bool:
     return True
 
 
-def forms_of(value: Any) -> tuple[Forms, Forms]:
+def forms_of(value: Any, text: str | None = None) -> tuple[Forms, Forms]:
     """Returns the forms and their metadata. A method that fails costs only its own form."""
     if rich.is_instance(value, "matplotlib.figure", "Figure"):
         from mayfly._display import figures
@@ -154,9 +170,16 @@ def forms_of(value: Any) -> tuple[Forms, Forms]:
             if about:
                 metadata[media_type] = about
         if "text/plain" not in forms:
-            with any_digits():
-                forms["text/plain"] = pretty.pretty(value)
+            forms["text/plain"] = text or text_of(value)
     return forms | extra_forms(value), metadata
+
+
+def text_of(value: object) -> str:
+    with any_digits():
+        try:
+            return pretty.pretty(value)
+        except Exception:  # The value is too deep, or its own method for this is at fault.
+            return repr(value)
 
 
 def extra_forms(value: object) -> Forms:
@@ -166,19 +189,22 @@ def extra_forms(value: object) -> Forms:
     return forms
 
 
-def like_a_kernel(value: object) -> contextlib.AbstractContextManager[Any]:
+@contextlib.contextmanager
+def like_a_kernel(value: object) -> Iterator[None]:
     """Keeps pandas from fitting a frame to a terminal, which is what it takes the sandbox for."""
     pandas: Any = sys.modules.get("pandas")
     if not dataframes.is_frame(value) or pandas.get_option("display.max_columns") != 0:
-        return contextlib.nullcontext()
-    return pandas.option_context("display.max_columns", KERNEL_MAX_COLUMNS)  # type: ignore[no-any-return]
+        yield
+        return
+    with pandas.option_context("display.max_columns", KERNEL_MAX_COLUMNS):
+        yield
 
 
 def method_of(value: object, name: str) -> Any:
-    """Looks in the type, so that neither a class nor a mock that has every attribute counts."""
-    if not hasattr(type(value), name) and name not in getattr(value, "__dict__", ()):
+    """Finds none in a class, nor in an object such as a mock that makes up every attribute."""
+    if isinstance(value, type) or inspect.getattr_static(value, name, None) is None:
         return None
-    method = None if isinstance(value, type) else getattr(value, name, None)
+    method = getattr(value, name, None)
     return method if callable(method) else None
 
 

@@ -18,6 +18,9 @@ __all__ = ["PrettyPrinter", "pprint", "pretty"]
 WIDTH = 79
 MAX_ITEMS = 1000
 
+# Once it has written this much, a printer leaves out the rest.
+MAX_CHARACTERS = 1 << 20
+
 
 class Break:
     """A place where a line may end. Unless it does, the separator is written."""
@@ -86,11 +89,13 @@ class PrettyPrinter:
 
     def __init__(self, max_seq_length: int = MAX_ITEMS) -> None:
         self.max_seq_length = max_seq_length
+        self.characters_left = MAX_CHARACTERS
         self.indentation = 0
         self.groups = [Group()]
         self.stack: list[int] = []  # These are the ids of the values being written.
 
     def text(self, text: str) -> None:
+        self.characters_left -= len(text)
         self.groups[-1].add(text)
 
     def breakable(self, sep: str = " ") -> None:
@@ -148,7 +153,10 @@ class PrettyPrinter:
                 return
             if "__repr__" in vars(kind):
                 break
-        first, *others = plain_text(value).splitlines() or [""]
+        text = plain_text(value)
+        if len(text) > MAX_CHARACTERS:
+            text = text[:MAX_CHARACTERS] + "..."
+        first, *others = text.splitlines() or [""]
         self.text(first)
         for line in others:
             self.break_()
@@ -185,7 +193,7 @@ class PrettyPrinter:
                 if i:
                     self.text(",")
                     self.breakable()
-                if i == self.max_seq_length > 0:
+                if i == self.max_seq_length > 0 or self.characters_left < 0:
                     self.text("...")
                     return
                 if pairs:
@@ -224,6 +232,8 @@ def in_order(items: Iterable[Any]) -> list[Any]:
 
 def plain_text(value: Any) -> str:
     kind: Any = type(value)
+    if kind in (str, bytes):
+        return repr(value[:MAX_CHARACTERS])
     if rich.settings and isinstance(value, float):
         return str(rich.settings["float_format"] % value)
     if kind.__repr__ is type.__repr__:

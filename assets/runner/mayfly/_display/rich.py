@@ -59,12 +59,12 @@ def show(value: object) -> None:
     outlet.send(media_type, data)
 
 
-def show_result(value: object) -> None:
-    """Shows the code's last expression, if its repr does not tell all."""
+def show_result(value: object, text: str | None) -> None:
+    """Shows the code's last expression, if the text that the result has does not tell all."""
     if outlet.wants_bundles():
         from mayfly._display import bundles
 
-        bundles.show_result(value)
+        bundles.show_result(value, text)
         return
     if show_figure(value) or not shows_only_by(value, (*FORMS, *OTHER_METHODS)):
         return

@@ -57,8 +57,8 @@ def run(source: str, limit: int, compile_cell: Compiler) -> None:
             step = restoring
         value = program.run(scope)
         if value is not None:
-            values.report(value, limit)
-            rich.show_result(value)
+            text = values.report(value, limit)
+            rich.show_result(value, text)
     except BaseException as error:
         exit_code = errors.report(error, scope, limit)
 

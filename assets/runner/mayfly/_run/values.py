@@ -47,11 +47,13 @@ class any_digits:
         sys.set_int_max_str_digits(self.digits)
 
 
-def report(value: object, limit: int) -> None:
+def report(value: object, limit: int) -> str | None:
+    """Returns the text that it has sent, unless that was cut."""
     with any_digits():
         text = text_of(value, limit)
         encoded, too_big = json_of(value, limit)
         _host.send(_host.VALUE, text, encoded, too_big)
+    return text if len(text) <= limit else None
 
 
 def json_of(value: object, limit: int) -> tuple[bytes, bool]:

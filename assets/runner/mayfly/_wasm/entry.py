@@ -65,6 +65,10 @@ def warm_up() -> None:
     for code in ("[1, 'a']", "print(1.5, 'a')") * 20:
         replies[_host.JOB] = _host.pack(code, 100, "screen", "")
         enter()
+    for _ in range(20):
+        replies[_host.JOB] = _host.pack("[1, 'a']", 100, "screen", "", "bundles", "")
+        enter()
+    _host.options = {}
 
 
 def boot() -> None:

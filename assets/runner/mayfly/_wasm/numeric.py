@@ -6,6 +6,7 @@ import os
 import sys
 from typing import Any
 
+from mayfly._display import bundles
 from mayfly._run import values
 
 # The libraries import these only on first use, which would be in every run.
@@ -67,7 +68,7 @@ def prepare() -> None:
             results += rarer_operations(pandas)
         for value in results:
             values.report(value, 1 << 20)
-            str(value)
+            bundles.forms_of(value)
 
 
 def reseed() -> None:
