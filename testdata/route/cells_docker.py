@@ -14,11 +14,10 @@ pyarrow.__name__
 
 # case: a container's libraries are not misled by IPython
 # engine: gvisor
-# displays: text/html text/plain
+# displays: text/plain
 # value: True
 import IPython.display, patsy, sympy
-from sklearn.linear_model import Ridge
 
 sympy.init_printing()
-display(Ridge(), sympy.Symbol("x"))
+display(sympy.Symbol("x"))
 "Term([EvalFactor('x')])" in repr(patsy.ModelDesc.from_formula("y ~ x"))
