@@ -38,8 +38,11 @@ func sources(t *testing.T) map[string]string {
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
-	const clientPage = "clients/python/README.md"
-	for _, p := range append(manual(t), parsePage(clientPage, read(t, clientPage))) {
+	pages := manual(t)
+	for _, name := range []string{"clients/python/README.md", "clients/typescript/README.md"} {
+		pages = append(pages, parsePage(name, read(t, name)))
+	}
+	for _, p := range pages {
 		for _, link := range p.links {
 			if strings.HasPrefix(link, "https://") {
 				continue

@@ -5,9 +5,22 @@ import type { Content, Input, RunOptions, Schemas, Upload } from "./types.js";
 /** More arguments than this at once could overflow the stack. */
 const charactersAtOnce = 8192;
 
+const runOptions: (keyof RunOptions)[] = [
+  "files",
+  "stdin",
+  "engine",
+  "timeoutMs",
+  "memoryBytes",
+  "user",
+  "notebook",
+  "keepEdits",
+  "script",
+  "bundles",
+];
+
 export async function encodeRun(code: string, options: RunOptions): Promise<string> {
-  const { files = [], stdin, engine, timeoutMs, memoryBytes, user, notebook, keepEdits } = options;
-  checkNames(options, ["files", "stdin", "engine", "timeoutMs", "memoryBytes", "user", "notebook", "keepEdits"]);
+  const { files = [], stdin, engine, timeoutMs, memoryBytes, user, notebook, keepEdits, script, bundles } = options;
+  checkNames(options, runOptions);
   // JSON would turn such a number into null, and the limit would silently be the server's.
   if (!Number.isFinite(timeoutMs ?? 0) || !Number.isFinite(memoryBytes ?? 0)) {
     throw new TypeError("timeoutMs and memoryBytes must be finite numbers");
@@ -19,6 +32,8 @@ export async function encodeRun(code: string, options: RunOptions): Promise<stri
     engine,
     user,
     notebook,
+    script,
+    bundles,
     timeout_ms: timeoutMs,
     memory_bytes: memoryBytes,
     files: encoded.map((file) => ({ ...file, keep_edits: keepEdits })),

@@ -90,4 +90,8 @@ export interface RunOptions extends UserOptions {
   notebook?: string | undefined;
   /** A file that is sent again unchanged stays as the notebook has it. */
   keepEdits?: boolean | undefined;
+  /** Takes the code for plain Python, with no magics or other habits of a notebook's cell. */
+  script?: boolean | undefined;
+  /** Gives the value and each display a bundle, which has all of its forms. */
+  bundles?: boolean | undefined;
 }

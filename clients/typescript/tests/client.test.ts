@@ -38,6 +38,13 @@ test("what the code does is a result", async () => {
   assert.match(text, /^😀{500}\n\[… \d+ characters left out …\]\n😀+\nTraceback.*division by zero$/su);
 });
 
+test("a cell has bundles, and a script has no magics", async () => {
+  const result = await client.run("%matplotlib inline\ndisplay([1]); 2", { bundles: true });
+  assert.deepEqual(result.displays[0].bundle?.data, { "text/plain": "[1]" });
+  assert.deepEqual(result.value?.bundle?.data, { "text/plain": "2" });
+  assert.equal((await client.run("%pwd", { script: true })).error?.type, "SyntaxError");
+});
+
 test("a large integer is never rounded", async () => {
   const result = await client.run(String.raw`[2**53 - 1, -2**60 - 1, 0.12345678901234568, '\\" 12345678901234567890']`);
   const want = [2 ** 53 - 1, "-1152921504606846977", 0.12345678901234568, '\\" 12345678901234567890'];
