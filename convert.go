@@ -22,6 +22,8 @@ func toPipelineRequest(r Request) pipeline.Request {
 		Script:      r.Script,
 		Bundles:     r.Bundles,
 		Slot:        r.Slot,
+		Workspace:   pipeline.Workspace(r.Workspace),
+		DataForms:   r.DataForms,
 	}
 	for _, file := range r.Files {
 		request.Files = append(request.Files, pipeline.File(file))

@@ -59,6 +59,13 @@ type Request struct {
 
 	// Slot, if set, is the run's share of a limited number of workers.
 	Slot Slot
+
+	// Workspace gives the code environment variables, a folder to start in, or another notebook's files.
+	Workspace Workspace
+
+	// DataForms adds to the [Bundle] of a DataFrame its columns, as [TableForm], and to that of a matplotlib figure
+	// what it plots, as [ChartForm]. A form is left out if it would take these past a quarter of limits.display_bytes.
+	DataForms bool
 }
 
 // A Slot lets a server bound how many runs work at once. A run holds its slot only while it has work to do, and

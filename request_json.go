@@ -15,7 +15,7 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/wire"
 )
 
-// MarshalJSON writes the form that "mayfly batch" reads, without StdinReader and Stream.
+// MarshalJSON writes the form that "mayfly batch" reads, without StdinReader, Stream, Workspace and DataForms.
 func (r Request) MarshalJSON() ([]byte, error) {
 	form := wire.Request{
 		Code:        &r.Code,

@@ -84,7 +84,7 @@ type Job struct {
 	Limits Limits
 
 	// Options are for the runner, the Python that starts the code. An engine only
-	// passes them on. Their names are mayfly's own, and may change.
+	// passes them on, but see [HomeOption]. Their names are mayfly's own, and may change.
 	Options map[string]string
 
 	Stdin          io.Reader // nil is empty
@@ -99,6 +99,10 @@ type Job struct {
 	// something that is not the code's own work. [Job.WithTimeLimit] reads it.
 	Clock Clock
 }
+
+// HomeOption in [Job.Options] asks for /home/user to be a link to /mnt/data. The runner makes it if the engine has not,
+// and then needs a /home of its own.
+const HomeOption = "home"
 
 // A Clock is a run's own time, which can stand still.
 type Clock interface {

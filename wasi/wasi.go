@@ -21,6 +21,7 @@ import (
 const (
 	rootFolder = "/"
 	dataFolder = "mnt/data"
+	homeFolder = "home/user"
 )
 
 // ErrDamaged ends a guest that reads a file of its image which cannot be read. An errno would
@@ -66,6 +67,11 @@ func NewSystem(image *Image, job engines.Job) (*System, error) {
 	}
 	if err := s.addOwnFiles(job); err != nil {
 		return nil, fmt.Errorf("the image is in the way of the guest's own folders: %w", err)
+	}
+	if _, wanted := job.Options[engines.HomeOption]; wanted {
+		if err := s.fs.AddLink(homeFolder, rootFolder+dataFolder); err != nil {
+			return nil, fmt.Errorf("the image is in the way of the guest's home: %w", err)
+		}
 	}
 	for _, input := range job.Inputs {
 		if err := s.fs.AddInput(dataFolder+"/"+input.Name, input.Content, input.Size); err != nil {

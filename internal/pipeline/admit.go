@@ -151,7 +151,7 @@ func (p *Pipeline) validate(request Request) error {
 	if err := names.Check("a user", request.User); err != nil {
 		return Invalid("%v", err)
 	}
-	return nil
+	return validateWorkspace(request)
 }
 
 func (p *Pipeline) validateEngine(engine string) error {

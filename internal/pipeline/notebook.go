@@ -51,7 +51,10 @@ func (p *Pipeline) joinNotebook(ctx context.Context, request Request, purpose pu
 		}
 	}
 
-	err = withdrawEdited(request.Files, turn, in)
+	err = shareFiles(ctx, request, turn)
+	if err == nil {
+		err = withdrawEdited(request.Files, turn, in)
+	}
 	if err == nil {
 		err = p.addNotebookFiles(ctx, turn, in)
 	}

@@ -28,6 +28,8 @@ type Request struct {
 	Bundles     bool
 	Stream      func(Event)
 	Slot        Slot
+	Workspace   Workspace
+	DataForms   bool
 }
 
 // A File is an input.

@@ -125,6 +125,7 @@ func newJob(r *run, current plan, c *conversation) engines.Job {
 		options["notebook"] = ""
 		options["definitions"] = strings.Join(r.step.sources, "\x00")
 	}
+	addWorkspaceOptions(options, r)
 	return engines.Job{
 		Code:    r.request.Code,
 		Inputs:  r.inputs.list,

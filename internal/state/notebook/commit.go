@@ -84,6 +84,9 @@ func (s *Step) Commit(ctx context.Context, run, status string, files []Content) 
 	for _, name := range sortedKeys(c.report.Lost) {
 		c.lose(name, c.report.Lost[name])
 	}
+	if err := c.keepSharedFiles(ctx, run); err != nil {
+		return nil, err
+	}
 
 	entry := Entry{Number: s.Number(), Run: run, Time: time.Now().UTC(), Status: status, Bytes: c.next.Size()}
 	if err := c.write(ctx, entry); err != nil {

@@ -83,6 +83,9 @@ type File struct {
 	Hash    string `json:"hash"`
 	Size    int64  `json:"size"`
 	Written bool   `json:"written,omitempty"` // by a run, rather than given as an input
+
+	// Modified is in Unix milliseconds. Only an [Edit] sets it.
+	Modified int64 `json:"modified,omitempty"`
 }
 
 // clone returns a state whose maps are not nil, and can be changed. It shares the groups, which never change.

@@ -19,6 +19,7 @@ type Step struct {
 	head        Head
 	base        *record          // the snapshot that State came from; nil for a new notebook
 	storedBlobs map[string]int64 // of State, before any file was removed from it
+	shared      *sharedFiles     // nil unless the files in State are another notebook's
 
 	// Prepare sets these.
 	files          []string // all that the guest finds in /mnt/data
@@ -75,6 +76,9 @@ func (s *Step) Number() int { return s.head.Latest().Number + 1 }
 
 // Path returns where a file's content is.
 func (s *Step) Path(ctx context.Context, file File) (string, error) {
+	if s.shared != nil {
+		return s.shared.source.Path(ctx, file)
+	}
 	return s.blobPath(ctx, file.Hash)
 }
 

@@ -54,6 +54,15 @@ func (f *FS) AddStream(name string, stream io.ReadWriter) error {
 	return f.add(name, n)
 }
 
+// AddLink adds a symbolic link that the guest cannot change.
+func (f *FS) AddLink(name, target string) error {
+	n := f.newNode(Symlink)
+	n.target = target
+	n.size = int64(len(target))
+	n.readOnly = true
+	return f.add(name, n)
+}
+
 // AddInput adds a file that is read in place and takes no quota. The first change
 // to it, or to its name, makes a private copy that does.
 func (f *FS) AddInput(name string, content io.ReaderAt, size int64) error {

@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from mayfly._notebook.codec import NotDataError
-from mayfly._paths import DATA
+from mayfly._paths import DATA, HOME
 
 Function = Callable[..., Any]
 
@@ -49,7 +49,7 @@ def refuse_stdin(*_: Any, **__: Any) -> None:
 def check_not_kept(path: Any) -> None:
     if isinstance(path, int):
         return
-    if os.path.abspath(os.fsdecode(path)).startswith(DATA + "/"):
+    if os.path.abspath(os.fsdecode(path)).startswith((DATA + "/", HOME + "/")):
         raise NotDataError("defining it again would change a file")
 
 

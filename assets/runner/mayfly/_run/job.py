@@ -7,7 +7,7 @@ import sys
 from mayfly import _host, _ipython
 from mayfly._display import rich
 from mayfly._paths import DATA, FILENAME
-from mayfly._run import errors, shutdown, values
+from mayfly._run import errors, shutdown, values, workspace
 from mayfly._run.program import Compiler, Program
 
 RECURSION_LIMIT = 3000  # This is IPython's limit, which code written for notebooks relies on.
@@ -48,6 +48,7 @@ def run(source: str, limit: int, compile_cell: Compiler) -> None:
     try:
         program = Program(source, compile_cell)
         source = program.source
+        workspace.enter()
         if "notebook" in _host.options:
             from mayfly._notebook.step import Step
 
