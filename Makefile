@@ -204,7 +204,7 @@ $(PYTHON_DIR)/compat/done: clients/python/tests/requirements.txt | $(PYTHON_DIR)
 
 $(PYTHON_DIR)/docs/done: clients/python/tests/requirements.txt | $(PYTHON_DIR)/command
 	rm -rf $(@D)
-	$(PYTHON_DIR)/bin/pip install --quiet --target $(@D) --constraint $< anthropic httpx
+	$(PYTHON_DIR)/bin/pip install --quiet --target $(@D) --constraint $< anthropic e2b-code-interpreter httpx
 	touch $@
 
 $(PYTHON_DIR)/peers/done: bench/requirements.txt | $(PYTHON_DIR)/command

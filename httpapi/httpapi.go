@@ -1,5 +1,5 @@
 // Package httpapi is what "mayfly serve" serves, for a Go program to serve itself: mayfly's HTTP API with its OpenAPI
-// document, MCP at /mcp, Jupyter's kernel API, and the routes of SandboxFusion and dify-sandbox.
+// document, MCP at /mcp, Jupyter's kernel API, and the routes of E2B, SandboxFusion and dify-sandbox.
 //
 // [New] returns an [http.Handler] to mount in a server of your own. [Listen] and [Serve] run a whole server, as the
 // command does. Either way, the sandbox's [serve], [uploads], [kernels] and [mcp] settings apply, and clients send the
@@ -18,6 +18,7 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
 	"github.com/mayfly-sandbox/mayfly/internal/front/api"
 	"github.com/mayfly-sandbox/mayfly/internal/front/dify"
+	"github.com/mayfly-sandbox/mayfly/internal/front/e2b"
 	"github.com/mayfly-sandbox/mayfly/internal/front/jupyter"
 	"github.com/mayfly-sandbox/mayfly/internal/front/mcp"
 	"github.com/mayfly-sandbox/mayfly/internal/front/sandboxfusion"
@@ -90,8 +91,9 @@ func allRoutes(config mayfly.Config, options Options) []web.Route {
 		api.Routes(api.Options{Version: version, Metrics: options.Metrics}),
 		mcp.Routes(version),
 		sandboxfusion.Routes(config.Serve),
-		dify.Routes(),
 		jupyter.Routes(version),
+		e2b.ShareHealth(dify.Routes()),
+		e2b.Routes(),
 	)
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Tests bin/mayfly with real clients: sandbox-fusion, mcp, our own, and schemathesis.
+# Tests bin/mayfly with real clients: sandbox-fusion, e2b, mcp, our own, and schemathesis.
 #
 #   clients.sh PYTHON_DIR [PYTEST_ARGUMENT]...
 #

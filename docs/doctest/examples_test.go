@@ -114,7 +114,7 @@ func (term *terminal) provide(need string) {
 	}
 }
 
-// providePython makes "python" a native Python that has our client, and the anthropic package at its pinned version.
+// providePython makes "python" a native Python that has our client, and the packages that examples import.
 func (term *terminal) providePython() {
 	dir := os.Getenv("TESTED_PYTHON")
 	packages := filepath.Join(dir, "docs")
