@@ -21,6 +21,10 @@ func TestDataFramesAsTablesInWasm(t *testing.T) {
 	runTableCases(t, mayfly.EngineWasm, testenv.NoDocker, "pandas/*.py")
 }
 
+func TestDataNotebooks(t *testing.T) {
+	runNotebookCasesIn(t, testenv.Runtime(), "data.py", mayfly.EngineWasm, testenv.NoDocker)
+}
+
 func TestDataRunsShareNothing(t *testing.T) {
 	const code = `import numpy as np, pandas as pd
 assert not hasattr(pd, "planted") and pd.get_option("display.max_rows") == 60

@@ -16,7 +16,7 @@ type NotebookStep struct {
 	Name string `json:"name"`
 	// Step counts from 1. It is 0 if the run was denied or killed, and changed nothing.
 	Step int `json:"step"`
-	// Revived are the functions and classes of earlier steps that were defined again.
+	// Revived are the functions and classes of earlier steps that were defined again, and the variables that hold code.
 	Revived    []string     `json:"revived"`
 	LeftBehind []LeftBehind `json:"left_behind"`
 }
@@ -56,6 +56,8 @@ type NotebookItem struct {
 	// why it was left behind.
 	Detail string `json:"detail,omitempty"`
 	Bytes  int64  `json:"bytes,omitempty"` // of a file
+	// Code is the source of the closures that the variable holds, and the imports of its libraries' classes.
+	Code string `json:"code,omitempty"`
 }
 
 // Notebooks lists a user's notebooks. Here and in the other methods for notebooks, an empty user is "local".
@@ -76,13 +78,14 @@ func (s *Sandbox) InspectNotebook(ctx context.Context, user, name string) (*Note
 	}
 	sanitizer := s.pipeline.Sanitizer
 	summary := s.summarize(*head)
-	for _, name := range slices.Sorted(maps.Keys(state.Variables)) {
+	for _, name := range slices.Sorted(maps.Keys(state.Listed())) {
 		variable := state.Variables[name]
 		detail := sanitizer.Data(variable.Source)
 		if detail == "" {
 			detail = sanitizer.Clipped(cmp.Or(variable.Reason, variable.Dotted(), variable.Type))
 		}
 		item := NotebookItem{Name: sanitizer.Data(name), Kind: variable.Kind, Detail: detail}
+		item.Code = sanitizer.Data(state.HeldCode(variable))
 		summary.Contents = append(summary.Contents, item)
 	}
 	for _, name := range slices.Sorted(maps.Keys(state.Files)) {

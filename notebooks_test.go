@@ -21,8 +21,8 @@ import (
 )
 
 // In the cases of testdata/notebooks, a "# step:" comment starts the next step. The rest of its line may say what is
-// expected: "timeout", "denied", "error TEXT", "revived NAMES", "stdout TEXT" or "engine NAME". A "# left:" comment in
-// a step lists all that the step must leave behind.
+// expected: "timeout", "denied", "error TEXT", "revived NAMES", "stdout TEXT", "engine NAME" or "route TEXT". With
+// "on NAME" it is sent to that engine. A "# left:" comment in a step lists all that the step must leave behind.
 var leftComment = regexp.MustCompile(`(?m)^# left: ?(.*)`)
 
 func TestNotebooksInWasm(t *testing.T) {
@@ -31,6 +31,10 @@ func TestNotebooksInWasm(t *testing.T) {
 
 func TestNotebooksOfDefinitions(t *testing.T) {
 	runNotebookCases(t, "definitions.py", mayfly.EngineWasm, testenv.NoDocker)
+}
+
+func TestNotebooksOfValues(t *testing.T) {
+	runNotebookCases(t, "values.py", mayfly.EngineWasm, testenv.NoDocker)
 }
 
 func TestNotebooksOfLibraries(t *testing.T) {
@@ -76,6 +80,8 @@ func checkStep(t *testing.T, sandbox *mayfly.Sandbox, request mayfly.Request, ex
 		status = mayfly.StatusDenied
 	case "error":
 		status = mayfly.StatusFailed
+	case "on":
+		request.Engine = detail
 	}
 	result := run(t, sandbox, request, status)
 
@@ -93,6 +99,8 @@ func checkStep(t *testing.T, sandbox *mayfly.Sandbox, request mayfly.Request, ex
 		if result.Stdout != detail {
 			t.Errorf("it printed %q, want %q", result.Stdout, detail)
 		}
+	case "route":
+		contains(t, result.Route.Reason, detail)
 	case "engine":
 		if result.Engine != detail {
 			t.Errorf("the engine is %q, want %q", result.Engine, detail)
@@ -199,6 +207,43 @@ func TestOnlyDataAndImports(t *testing.T) {
 	}
 	result := run(t, sandbox, mayfly.Request{Code: "math.sqrt(n), A", Notebook: "n"}, mayfly.StatusFailed)
 	contains(t, result.Error.Message, "'A'", "notebooks.definitions")
+}
+
+func TestHeldCodeIsOffWithDefinitions(t *testing.T) {
+	sandbox := start(t, func(c *mayfly.Config) { c.Notebooks.Definitions = false })
+	result := step(t, sandbox, "import random\nrandom.seed(1)\nrow = {'n': 1, 'f': lambda: 1}")
+	if left := leftNames(result); left != "row['f']" {
+		t.Errorf("it left %q behind", left)
+	}
+	step(t, sandbox, "assert row['n'] == 1 and random.random() == random.Random(1).random()")
+}
+
+func TestHeldCodeIsShownAndLastsAsLongAsItsHolder(t *testing.T) {
+	sandbox := start(t, func(*mayfly.Config) {})
+	step(t, sandbox, "steps = [lambda n: n + 41]")
+	listing, err := sandbox.InspectNotebook(t.Context(), "", "n")
+	if err != nil || len(listing.Contents) != 1 {
+		t.Fatalf("%+v, %v", listing, err)
+	}
+	contains(t, listing.Contents[0].Code, "lambda n: n + 41")
+
+	step(t, sandbox, "del steps")
+	listing, err = sandbox.InspectNotebook(t.Context(), "", "n")
+	if err != nil || listing.Bytes != 0 {
+		t.Errorf("%+v, %v", listing, err)
+	}
+}
+
+func TestUnseededNotebooksDiffer(t *testing.T) {
+	sandbox := start(t, func(*mayfly.Config) {})
+	drawn := map[string]bool{}
+	for _, notebook := range []string{"a", "b", "a", "b"} {
+		request := mayfly.Request{Code: "import random\nrandom.random()", Notebook: notebook}
+		drawn[run(t, sandbox, request, mayfly.StatusSuccess).Value.Text] = true
+	}
+	if len(drawn) != 4 {
+		t.Errorf("four steps drew %v", drawn)
+	}
 }
 
 func TestAnInputThatIsSentAgain(t *testing.T) {

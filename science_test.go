@@ -38,6 +38,10 @@ func TestScienceNotebooks(t *testing.T) {
 }
 
 // Both engines could be wrong alike, so the cases also assert what can be known without scipy.
+func TestScienceNotebooksCrossEngines(t *testing.T) {
+	runNotebookCasesIn(t, testenv.Runtime(), "science_docker.py", mayfly.EngineAuto, testenv.Docker(t))
+}
+
 func TestScienceResultsAreThoseOfAContainer(t *testing.T) {
 	sandbox := startWithScience(t, testenv.Docker(t))
 	cases.Run(t, os.DirFS("testdata/science"), "*.py", nil, func(t *testing.T, c cases.Case) {

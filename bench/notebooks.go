@@ -15,6 +15,7 @@ func benchNotebooks() {
 	defer sandbox.Close()
 	reportSmallStep(sandbox)
 	reportFrameStep(sandbox)
+	reportShapeStep(sandbox)
 }
 
 func reportSmallStep(sandbox *mayfly.Sandbox) {
@@ -42,4 +43,23 @@ func reportFrameStep(sandbox *mayfly.Sandbox) {
 	step, read := samples[0].median(), samples[1].median()
 	paragraph("A step on a carried frame of 1,000,000 rows takes %s on %s, and native `read_csv` of it %s: %s faster.",
 		ms(step), first.Engine, ms(read), ratio(read, step))
+}
+
+// reportShapeStep measures steps that need little of a large frame. One of its columns has a different text in each row.
+func reportShapeStep(sandbox *mayfly.Sandbox) {
+	const makeFrame = `import numpy as np, pandas as pd
+n = np.arange(2_000_000)
+df = pd.DataFrame({"id": n, "price": n / 7, "units": n % 9})
+df["region"] = np.array(["north", "south", "east", "west"], object)[n % 4]
+df["order"] = "order " + df["id"].astype(str)
+del n`
+	step := func(code string) func() {
+		return func() { succeed(sandbox, mayfly.Request{Code: code, Notebook: "shape"}) }
+	}
+	step(makeFrame)()
+	samples := inTurns(7, 1, step("df.shape"), step("df.units.sum()"), step("df.head()"))
+
+	paragraph("On a carried frame of 2,000,000 rows with two columns of text, `df.shape` takes %s, "+
+		"the sum of a column %s, and `df.head()` %s.",
+		ms(samples[0].median()), ms(samples[1].median()), ms(samples[2].median()))
 }

@@ -37,12 +37,12 @@ fee = 100
 assert (price(10), later(10)) == (40, 11) and plus_five(1) == 6
 for _ in range(2):
     later = with_tax(later)
-# left: later
-# step: error later is from an earlier step, and was left behind
-later(10)
+# left:
 # step:
 globals()["price"] = with_tax(price)
-# left: price
+# left:
+# step:
+assert (price(10), later(10)) == (80, 44)
 
 # case: the attributes of classes and functions
 class Rates:
@@ -217,7 +217,7 @@ def noted():
 
 
 class Numbered:
-    ids = itertools.count()
+    ids = (n for n in itertools.count())
 
 
 class Patched:
@@ -246,10 +246,11 @@ def show_number(value: int):
 Patched.method = lambda self: 2
 Swapped.key = abs
 instance = Numbered()
-# left: Numbered Patched Swapped bound instance noted show show_number
+# left: Numbered Swapped instance noted show show_number
 # step:
-assert open("log.txt").read() == "defined\n"
-# step: error it holds a itertools.count, which is not data
+bound()
+assert items == [1] and Patched().method() == 2 and open("log.txt").read() == "defined\n"
+# step: error it holds a generator, which is not data
 Numbered
 
 # case: what holds a definition does not come back with its successor
@@ -410,7 +411,7 @@ assert Refused.code == 3 and square.cache == {3: 9} and show(1) == "anything" an
 assert Planet.EARTH.mass == 1
 with opened() as out:
     assert out is sys.stdout
-# left: out
+# left:
 # step:
 assert tile.twice == 8 and Grant() == Grant() and square(2) == 4 and opened and show and Pair
 # left:

@@ -40,13 +40,12 @@ models = [make_pipeline(StandardScaler(), LogisticRegression()).fit(X, y), Rando
 machine, test, line = SVC().fit(X, y), stats.ttest_ind(*X.T), stats.linregress(*X.T)
 fit = smf.ols("b ~ a", pd.DataFrame(X, columns=["a", "b"])).fit()
 expected = repr([[m.predict_proba(X) for m in models], test, test.confidence_interval(), line.slope, fit.params, fit.pvalues])
-# left: machine
+# left:
 # step: engine gvisor
 assert expected == repr([[m.predict_proba(X) for m in models], test, test.confidence_interval(), line.slope, fit.params, fit.pvalues])
-# step: error a formula is code
-fit.predict(pd.DataFrame({"a": [1]}))
+assert len(fit.predict(pd.DataFrame({"a": [1]}))) == 1 and machine.score(X, y) > 0.5
 
-# case: an open figure is named
+# case: an open figure and its style
 import matplotlib.pyplot as plt
 
 plt.plot([1, 2])
@@ -56,7 +55,10 @@ plt.show()
 plt.style.use("ggplot")
 plt.plot([1, 2])
 None
-# left: figure 1 matplotlib's settings
+# left:
+# step: engine gvisor
+plt.title("Sales")
+assert len(plt.gcf().axes[0].lines) == 1 and plt.rcParams["axes.facecolor"] == "#E5E5E5"
 
 # case: a container's folders, links and temporary files
 # input: data/a.txt = "x"

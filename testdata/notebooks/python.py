@@ -68,9 +68,9 @@ scaled(1)
 assert double(2) == 0
 
 # case: what is not data is named, and explained when it is missed
-file, numbers, nested = open("/tmp/a", "w"), (n for n in [1]), {"f": [lambda: 1]}
+file, numbers, nested = open("/tmp/a", "w"), (n for n in [1]), {"f": [eval("lambda: 1")]}
 kept = 1
-# left: /tmp/a file nested numbers
+# left: /tmp/a file nested['f'][0] numbers
 # step: error numbers is from an earlier step, and was left behind: a generator is not data
 kept, numbers
 
@@ -204,7 +204,7 @@ built = 0
 for _ in range(5000):
     try:
         value = _codec.Reader(_codec.Store(), undefined).read(node(4))
-        assert not callable(value) or value in _codec_python.PLAIN_TYPES.values(), value
+        assert not callable(value) or type(value).__name__ == "Gap" or value in _codec_python.PLAIN_TYPES.values(), value
         built += 1
     except AssertionError:
         raise
@@ -241,17 +241,16 @@ os.rmdir("doomed")
 assert os.listdir("out/charts") == ["a.txt"] and sorted(os.listdir()) == ["emptied", "out"]
 
 # case: what is outside the variables and the working folder is named
-import os, random, sys
+import os, sys
 
 os.mkdir("/tmp/work")
 open("/tmp/.hidden", "w").close()
 os.chdir("/tmp")
 os.environ["MODE"] = "fast"
 sys.path.append("lib")
-random.seed(1)
-# left: /tmp/.hidden /tmp/work os.environ sys.path the random seed the working folder
+# left: /tmp/.hidden /tmp/work os.environ sys.path the working folder
 # step:
-assert os.environ.get("MODE") is None and random.random() < 1 and sys.path
+assert os.environ.get("MODE") is None and sys.path
 # left:
 
 # case: a change to what was imported is named

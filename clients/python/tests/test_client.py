@@ -156,8 +156,8 @@ def test_a_stream_that_is_cut_short_is_an_error() -> None:
 
 @pytest.mark.parametrize("name", ["a/b ?#", ".."])
 def test_notebooks(client: Client, name: str) -> None:
-    first = client.run("n = 1; file = open('a', 'w')", notebook=name, user="ana")
-    assert first.notebook and first.notebook.step == 1 and "file" in first.notebook.left_behind
+    first = client.run("n = 1; rows = (n for n in [])", notebook=name, user="ana")
+    assert first.notebook and first.notebook.step == 1 and "rows" in first.notebook.left_behind
     client.run("n = 'poisoned'", notebook=name, user="ana")
     client.roll_back(name, 2, user="ana")
     value = client.run("n", notebook=name, user="ana").value

@@ -391,6 +391,7 @@ export interface components {
         NotebookItem: {
             /** Format: int64 */
             bytes?: number;
+            code?: string;
             detail?: string;
             kind: string;
             name: string;

@@ -127,14 +127,14 @@ func (s setting) aboutCarrying() string {
 	if !s.notebook {
 		return "No variable or import carries over from one call to the next, so send a whole program each time."
 	}
-	const data = "that are data (numbers, text, containers, dates, arrays, data frames, fitted models)"
-	carried := "Variables " + data
-	if s.config.Notebooks.Definitions {
-		carried = "Functions and classes and their instances, variables " + data
+	if !s.config.Notebooks.Definitions {
+		return "Variables that are data (numbers, text, containers, dates, arrays, data frames), imports, seeds, " +
+			"options and files carry over from one call to the next. Functions, classes and most other objects do " +
+			"not, and a reply names what was left behind. reset_notebook starts afresh."
 	}
-	return carried + ", imports and files carry over from one call to the next, as in a notebook. " +
-		"Open files, connections, generators, figures, random seeds and changes to modules do not, " +
-		"and a reply names what was left behind. reset_notebook starts afresh."
+	return "Variables (data frames, fitted models, figures, workbooks too), functions, classes, imports, seeds, " +
+		"options and files carry over from one call to the next, as in a Jupyter kernel. Generators, threads and " +
+		"changes to modules do not, and a reply names what was left behind. reset_notebook starts afresh."
 }
 
 func (s setting) aboutLimits() string {

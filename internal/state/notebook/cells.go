@@ -6,7 +6,7 @@ func (s *Step) Unrestored() map[string]string {
 	types := map[string]string{}
 	for name, v := range s.State.Variables {
 		switch {
-		case s.needed[name] || v.Kind == Left:
+		case s.needed[name] || v.Kind == Left || isUnnamed(name):
 		case v.Kind == Import && v.Attribute == "":
 			types[name] = "module"
 		case v.Kind == Import:

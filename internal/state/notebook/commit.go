@@ -74,9 +74,12 @@ func (s *Step) Commit(ctx context.Context, run, status string, files []Content) 
 		c.contents[hash] = bytes.NewReader(part)
 	}
 
+	c.next.Format = format
 	c.applyFiles(files)
 	c.applyFolders()
 	c.applyVariables()
+	c.applySettings()
+	c.dropOldResults()
 	c.leaveOutdated()
 	if c.fit() {
 		c.leaveOutdated() // a definition may have been among what did not fit
@@ -106,7 +109,14 @@ func (c *commit) lose(name, reason string) {
 
 // leave is lose for a variable. It also keeps the reason, for a later step that misses the variable.
 func (c *commit) leave(name, reason string) {
-	c.lose(name, reason)
+	switch {
+	case name == currentFigure:
+		c.lose("the current figure", reason)
+	case strings.HasPrefix(name, settingPrefix):
+		c.lose("the settings of "+strings.TrimPrefix(name, settingPrefix), reason)
+	case !isUnnamed(name): // most results are never wanted, and what holds code is named for it
+		c.lose(name, reason)
+	}
 	c.next.Variables[name] = Variable{Kind: Left, Reason: clip(reason)}
 }
 

@@ -15,14 +15,15 @@ type addition struct {
 	variables []string
 }
 
-// fit leaves behind what is new, the biggest first, until the state is within its limits. It reports whether the state
-// was over them.
+// fit leaves behind the results, and then what is new, the biggest first, until the state is within its limits. It
+// reports whether the state was over them.
 func (c *commit) fit() (wasOver bool) {
 	if c.next.Size() <= c.limits.Bytes && c.next.inlineSize() <= maxInlineBytes {
 		return false
 	}
 	used := newUsage(c.next)
-	for _, a := range c.additions() {
+	results := addition{variables: c.next.results()}
+	for _, a := range slices.Concat([]addition{results}, c.additions()) {
 		overSize := used.size > c.limits.Bytes
 		if !overSize && used.inlineSize <= maxInlineBytes {
 			break

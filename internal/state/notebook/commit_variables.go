@@ -13,7 +13,7 @@ const (
 	maxVariables   = 5000
 	maxImported    = 2 * maxVariables // names whose earlier import is remembered
 	maxSubmodules  = 200
-	maxUses        = 200 // definitions that one group refers to
+	maxUses        = 1000 // definitions that one group refers to
 	maxSourceBytes = 256 << 10
 	groupIDLength  = 20
 
@@ -27,6 +27,9 @@ var libraries = []string{"numpy", "pandas", "pytz", "scipy", "sklearn", "statsmo
 func (c *commit) applyVariables() {
 	for _, name := range c.report.Gone {
 		delete(c.next.Variables, name)
+	}
+	if c.step.figure != "" {
+		delete(c.next.Variables, currentFigure)
 	}
 	written := c.next.writtenModules()
 	for _, name := range sortedKeys(c.report.Variables) {
@@ -60,6 +63,10 @@ func isSource(text string) bool {
 // accept puts a variable in the next state, if the rules allow it. isCode says that using the variable can run code of
 // the guest's choice, as an import, a definition and an instance of a definition can.
 func (c *commit) accept(name string, v Variable, isCode bool) {
+	if isUnnamed(name) {
+		c.acceptUnnamed(name, v, isCode)
+		return
+	}
 	if !isVariableName(name) {
 		c.lose(name, "its name is not that of a variable")
 		return
@@ -130,7 +137,7 @@ func (c *commit) applyGroup(reported ReportedGroup) {
 		c.accept(name, Variable{Kind: Data, Type: clip(reported.Types[name]), Group: id}, len(group.Uses) > 0)
 	}
 	for _, name := range reported.States {
-		if v := c.next.Variables[name]; v.Kind == Definition {
+		if v := c.next.Variables[name]; v.Kind == Definition && !isHeldCode(name) {
 			v.Group = id
 			c.next.Variables[name] = v
 		}
@@ -147,7 +154,7 @@ func (c *commit) checkGroup(reported ReportedGroup) (_ Group, ok bool) {
 	}
 
 	group.Uses = slices.Compact(slices.Sorted(slices.Values(reported.Uses)))
-	badName := func(name string) bool { return !isVariableName(name) }
+	badName := func(name string) bool { return !isVariableName(name) && !isCodeName(name) }
 	if len(group.Uses) > maxUses || slices.ContainsFunc(group.Uses, badName) {
 		return Group{}, false
 	}
@@ -199,7 +206,7 @@ func (c *commit) noteSubmodules() {
 
 // leaveOutdated leaves behind the variables that hold a definition which this step has replaced or lost, such as the
 // instances and subclasses of a class. They refer to it by name, and would otherwise come back with the new one. It
-// also removes the groups that have no variables left.
+// also removes the groups that have no variables left, and the code that only those held.
 func (c *commit) leaveOutdated() {
 	members := c.next.members()
 	maps.DeleteFunc(c.next.Groups, func(id string, _ Group) bool { return members[id] == nil })
@@ -220,11 +227,19 @@ func (c *commit) leaveOutdated() {
 			}
 			delete(c.next.Groups, id)
 			for _, name := range members[id] {
-				c.leave(name, "it holds a definition of "+definition+" that has been replaced, or is not carried")
+				c.leave(name, whyOutdated(definition))
 				pending = append(pending, name) // it may be a definition that others hold
 			}
 		}
 	}
+	c.dropUnusedCode()
+}
+
+func whyOutdated(definition string) string {
+	if isHeldCode(definition) {
+		return "it holds code that the notebook has no room for"
+	}
+	return "it holds a definition of " + definition + " that has been replaced, or is not carried"
 }
 
 func (c *commit) isOutdated(group, definition string) bool {

@@ -7,7 +7,8 @@ import (
 
 // A delta says how a state differs from a snapshot.
 type delta struct {
-	Base recordName `json:"base"`
+	Base   recordName `json:"base"`
+	Format int        `json:"format,omitempty"`
 
 	Variables changes[Variable] `json:"variables,omitzero"`
 	Groups    changes[Group]    `json:"groups,omitzero"`
@@ -26,6 +27,7 @@ func newDelta(base *record, state State) *delta {
 	sameGroup := func(Group, Group) bool { return true }
 	return &delta{
 		Base:       base.name,
+		Format:     state.Format,
 		Variables:  compare(old.Variables, state.Variables, equal),
 		Groups:     compare(old.Groups, state.Groups, sameGroup),
 		Files:      compare(old.Files, state.Files, equal),
@@ -38,6 +40,7 @@ func newDelta(base *record, state State) *delta {
 
 // apply turns a clone of the base into the delta's state.
 func (d *delta) apply(state *State) {
+	state.Format = d.Format
 	d.Variables.apply(state.Variables)
 	d.Groups.apply(state.Groups)
 	d.Files.apply(state.Files)

@@ -7,6 +7,7 @@ package notebook
 import (
 	"context"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,20 +19,46 @@ import (
 type closure struct {
 	state   State
 	members map[string][]string // of the groups that have not been added yet
+	aliases map[string]string
+	asked   map[string]bool // the results that have been added by their aliases
 	found   map[string]bool
 	pending []string // are found, but what they need is not
 }
 
 func newClosure(state State) *closure {
-	return &closure{state: state, members: state.members(), found: map[string]bool{}}
+	return &closure{
+		state:   state,
+		members: state.members(),
+		aliases: state.aliases(),
+		asked:   map[string]bool{},
+		found:   map[string]bool{},
+	}
 }
 
 // add ignores a name that is not a variable's.
 func (c *closure) add(names iter.Seq[string]) {
 	for name := range names {
+		if result, isAlias := c.aliases[name]; isAlias {
+			name = result
+			c.asked[name] = true
+		}
 		if _, known := c.state.Variables[name]; known && !c.found[name] {
 			c.found[name] = true
 			c.pending = append(c.pending, name)
+		}
+	}
+}
+
+// addWords adds all that a text could want.
+func (c *closure) addWords(text string) {
+	c.add(words(text))
+	if _, exists := c.state.Variables[currentFigure]; !exists {
+		return
+	}
+	for word := range words(text) {
+		if slices.Contains(finishers, word) {
+			c.add(slices.Values([]string{currentFigure}))
+			return
 		}
 	}
 }
@@ -62,10 +89,10 @@ func (s *Step) Candidates(code string) (names, sources []string) {
 		return nil, nil
 	}
 	c := newClosure(s.State)
-	c.add(words(code))
+	c.addWords(code)
 	for name := range c.definitions() {
 		names = append(names, name)
-		c.add(words(s.State.Variables[name].Source))
+		c.addWords(s.State.Variables[name].Source)
 	}
 
 	slices.Sort(names)
@@ -80,9 +107,33 @@ func (s *Step) Candidates(code string) (names, sources []string) {
 func (s *Step) Resolve(
 	ctx context.Context, code string, sources []outline.Source, candidates map[string][]byte,
 ) (policy.Facts, error) {
-	found, err := s.findVariables(ctx, code, sources[0], candidates)
+	f := &finder{closure: newClosure(s.State)}
+	if err := f.addReferences(ctx, code, sources[0]); err != nil {
+		return policy.Facts{}, err
+	}
+	facts, err := s.resolveFound(ctx, f, sources, candidates)
 	if err != nil {
 		return policy.Facts{}, err
+	}
+
+	s.figure = s.figureUse(code, facts)
+	if s.figure != reopenFigure {
+		return facts, nil
+	}
+	f.asked[currentFigure] = true
+	f.add(slices.Values([]string{currentFigure}))
+	return s.resolveFound(ctx, f, sources, candidates)
+}
+
+// resolveFound is [Step.Resolve] for the variables that have been found, and all that those need.
+func (s *Step) resolveFound(
+	ctx context.Context, f *finder, sources []outline.Source, candidates map[string][]byte,
+) (policy.Facts, error) {
+	for name := range f.definitions() {
+		source := outline.Source{Program: candidates[name]}
+		if err := f.addReferences(ctx, s.State.Variables[name].Source, source); err != nil {
+			return policy.Facts{}, err
+		}
 	}
 
 	imports := s.importedNames()
@@ -90,23 +141,32 @@ func (s *Step) Resolve(
 	sources = slices.Clone(sources)
 	sources[0].Imports = imports
 	s.needed = map[string]bool{}
-	for _, name := range sortedKeys(found) {
+	s.asked = f.asked
+	for _, name := range sortedKeys(f.found) {
 		v := s.State.Variables[name]
 		switch {
 		case v.Kind == Data, v.Kind == Import && !written[topModule(v.Module)]:
 			s.needed[name] = true
 		case v.Kind == Definition && len(candidates[name]) > 0: // one that has no outline cannot be screened
 			s.needed[name] = true
-			source := outline.Source{File: "the definition of " + name, Program: candidates[name], Imports: imports}
+			source := outline.Source{File: describeDefinition(name), Program: candidates[name], Imports: imports}
 			sources = append(sources, source)
 		}
 	}
 
+	var err error
 	s.facts, err = readFacts(ctx, sources, written)
 	if err != nil {
 		return policy.Facts{}, err
 	}
 	return s.factsWithRestoring(), nil
+}
+
+func describeDefinition(name string) string {
+	if isHeldCode(name) {
+		return "the code that a variable holds"
+	}
+	return "the definition of " + name
 }
 
 // importedNames returns the dotted name that each import stands for.
@@ -118,23 +178,6 @@ func (s *Step) importedNames() map[string]string {
 		}
 	}
 	return imports
-}
-
-// findVariables returns the variables that the code refers to, and all that those need.
-func (s *Step) findVariables(
-	ctx context.Context, code string, source outline.Source, candidates map[string][]byte,
-) (map[string]bool, error) {
-	f := &finder{closure: newClosure(s.State)}
-	if err := f.addReferences(ctx, code, source); err != nil {
-		return nil, err
-	}
-	for name := range f.definitions() {
-		source := outline.Source{Program: candidates[name]}
-		if err := f.addReferences(ctx, s.State.Variables[name].Source, source); err != nil {
-			return nil, err
-		}
-	}
-	return f.found, nil
 }
 
 // A finder adds to a closure what pieces of code refer to.
@@ -154,6 +197,7 @@ func (f *finder) addReferences(ctx context.Context, code string, source outline.
 		names[i] = use.Name
 	}
 	f.add(slices.Values(names))
+	f.add(calledInFormulas(code))
 
 	// Code can also get at a variable without naming it as one. It is then given only what is inert.
 	switch {
@@ -165,6 +209,27 @@ func (f *finder) addReferences(ctx context.Context, code string, source outline.
 		f.addInert(words(code))
 	}
 	return nil
+}
+
+var (
+	formula = regexp.MustCompile(`"[^"\n]*~[^"\n]*"|'[^'\n]*~[^'\n]*'`)
+	call    = regexp.MustCompile(`(\w+)\(`)
+)
+
+// calledInFormulas yields the functions that models' formulas call, such as f in "y ~ f(x)".
+func calledInFormulas(code string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if !strings.Contains(code, "~") {
+			return
+		}
+		for _, text := range formula.FindAllString(code, -1) {
+			for _, match := range call.FindAllStringSubmatch(text, -1) {
+				if !yield(match[1]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func listsVariables(code string, facts policy.Facts) bool {
@@ -203,7 +268,11 @@ func (s State) inertVariables() map[string]bool {
 	}
 	inert := map[string]bool{}
 	for name, v := range s.Variables {
-		inert[name] = v.Kind != Definition && len(s.Groups[v.Group].Uses) == 0 && !sharedWithDefinition[v.Group]
+		isVariable := v.Kind != Definition && !isUnnamed(name)
+		inert[name] = isVariable && len(s.Groups[v.Group].Uses) == 0 && !sharedWithDefinition[v.Group]
+	}
+	for alias, name := range s.aliases() {
+		inert[alias] = len(s.Groups[s.Variables[name].Group].Uses) == 0 && !sharedWithDefinition[s.Variables[name].Group]
 	}
 	return inert
 }

@@ -45,7 +45,26 @@ func addReports(f *testing.F) {
 	f.Add(honest, shadowing, "a.txt", true)
 	f.Add(honest, importingWritten, "own.py", false)
 	f.Add(honest, withStates, "a.txt", true)
+	f.Add(withUnnamed(), shadowing, "a.txt", true)
+	f.Add(withUnnamed(), honest, "a.txt", false)
 	f.Add(badGroup, tooBig, "a.pyc", true)
+}
+
+func withUnnamed() string {
+	const source = "1"
+	return fmt.Sprintf(`{
+		"variables": {
+			"%[1]s": {"kind": "definition", "source": "%[2]s"},
+			"%[3]s": {"kind": "definition", "source": "not what it is named after"},
+			"result:1": {"kind": "import", "module": "os"},
+			"setting:random": {"kind": "definition", "source": "1"}
+		},
+		"groups": [
+			{"types": {"x": "", "len": "", "figure:current": ""}, "data": "1", "uses": ["%[1]s"]},
+			{"types": {"y": "", "a:b": ""}, "data": "2", "uses": ["%[3]s"]}
+		],
+		"settings": {"numpy": "1", "os": "1"}
+	}`, codeName(source), source, codeName("2"))
 }
 
 // Two steps forge their reports. What is kept must still keep the rules that make a later step safe.
@@ -120,8 +139,13 @@ func (r *rules) checkVariable(state State, name string) error {
 	replacesImport := wasImported && (v.Kind != Import || topModule(v.Module) != earlier)
 	unknownLibrary := func(library string) bool { return !slices.Contains(libraries, library) }
 
+	wellNamed := isVariableName(name) && knownKind
+	if isUnnamed(name) {
+		wellNamed = isWellNamed(name, v)
+	}
+
 	switch {
-	case !isVariableName(name) || !knownKind || grouped != needsGroup:
+	case !wellNamed || grouped != needsGroup:
 		return errors.New("is not well formed")
 	case isCode && (isBuiltin(name) || replacesImport):
 		return errors.New("stands in for what innocent code would call")
@@ -133,4 +157,16 @@ func (r *rules) checkVariable(state State, name string) error {
 		r.imported[name] = topModule(v.Module)
 	}
 	return nil
+}
+
+// isWellNamed reports whether a name with a colon suits its variable.
+func isWellNamed(name string, v Variable) bool {
+	setting, isSetting := strings.CutPrefix(name, settingPrefix)
+	switch {
+	case isSetting:
+		return slices.Contains(settingNames, setting) && (v.Kind == Setting || v.Kind == Left)
+	case isHeldCode(name):
+		return v.Kind == Left || v.Kind == Definition && name == codeName(v.Source)
+	}
+	return (isResult(name) || name == currentFigure) && (v.Kind == Data || v.Kind == Left)
 }

@@ -38,7 +38,7 @@ func isIdentifier(name string) bool {
 
 // isVariableName is false for a name like __builtins__, which would change how later code runs.
 func isVariableName(name string) bool {
-	special := strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__")
+	special := strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__") && strings.Trim(name, "_") != ""
 	return len(name) <= maxNameBytes && isIdentifier(name) && !special
 }
 

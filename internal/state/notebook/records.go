@@ -78,6 +78,9 @@ func (s *Store) loadState(ctx context.Context, h *Head) (_ State, base *record, 
 	if latest.Delta != nil {
 		latest.Delta.apply(&state)
 	}
+	if state.Format > format {
+		return State{}, nil, fmt.Errorf("a newer mayfly wrote the notebook %q, in format %d", h.Name, state.Format)
+	}
 	return state, base, nil
 }
 

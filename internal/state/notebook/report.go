@@ -23,6 +23,7 @@ type Report struct {
 	Groups    []ReportedGroup
 	Gone      []string          // the variables that the code deleted
 	Failed    map[string]string // why each variable could not be restored
+	Settings  map[string]string // the JSON of each that has changed
 
 	Removed []string // the files that the code deleted
 	Folders []string // all the empty folders; nil from a runner that does not look for them

@@ -24,6 +24,13 @@ type plan struct {
 	Folders     []string             `json:"folders"`
 	Written     []string             `json:"written"` // the modules of files that runs wrote
 	Blocked     []string             `json:"blocked"` // those of them that must not be imported
+
+	Format   int               `json:"format"`   // of the state that the report will go into
+	Code     bool              `json:"code"`     // the data may hold code
+	Settings map[string]string `json:"settings"` // their JSON
+	Results  map[string]string `json:"results"`  // the variable that "_" stands for, and so on, if the code wants it
+	Result   string            `json:"result"`   // the name for this step's
+	Figure   string            `json:"figure"`
 }
 
 type plannedGroup struct {
@@ -60,7 +67,14 @@ func (s *Step) plan() plan {
 		Folders:     notNil(s.State.Folders),
 		Written:     notNil(sortedKeys(s.State.writtenModules())),
 		Blocked:     notNil(s.blockedModules),
+		Format:      format,
+		Code:        s.notebooks.limits.Definitions,
+		Settings:    s.State.settings(),
+		Results:     s.State.aliases(),
+		Result:      resultName(s.Number()),
+		Figure:      s.figure,
 	}
+	maps.DeleteFunc(p.Results, func(_, name string) bool { return !s.asked[name] })
 	for _, use := range s.facts.Imports {
 		p.Modules = append(p.Modules, use.Name)
 	}

@@ -37,10 +37,17 @@ const (
 	Import     = "import"
 	Definition = "definition"
 	Left       = "left" // it was left behind, and only the reason is kept
+	Setting    = "setting"
 )
+
+// format is the version of what a state may hold. The first release's had none. Version 2 added the variables of
+// unnamed.go, which the first release ignores, and kinds of data that it reports as not restored.
+const format = 2
 
 // A State is a notebook after some step. It is stored as JSON.
 type State struct {
+	Format int `json:"format,omitempty"`
+
 	Variables map[string]Variable `json:"variables"`
 	Groups    map[string]Group    `json:"groups"` // by the hash of their content
 	Files     map[string]File     `json:"files"`
@@ -91,6 +98,7 @@ type File struct {
 // clone returns a state whose maps are not nil, and can be changed. It shares the groups, which never change.
 func (s State) clone() State {
 	return State{
+		Format:     s.Format,
 		Variables:  cloneMap(s.Variables),
 		Groups:     cloneMap(s.Groups),
 		Files:      cloneMap(s.Files),

@@ -1,8 +1,10 @@
 package notebook
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/mayfly-sandbox/mayfly/policy"
 )
@@ -28,7 +30,9 @@ type Step struct {
 
 	// Resolve sets these.
 	needed map[string]bool // the variables to restore
+	asked  map[string]bool // those of them that have no name, and that the code wants for themselves
 	facts  policy.Facts
+	figure string // what the guest is to do with the current figure
 
 	// These are what the guest has sent.
 	parts  newParts
@@ -105,19 +109,28 @@ func (s *Step) Save(report Report) { s.report = &report }
 // Saved reports whether the guest got as far as saying what its variables are.
 func (s *Step) Saved() bool { return s.report != nil }
 
-// Revived returns the names of the definitions that the step is given, sorted.
+// Revived returns the names of the definitions that the step is given, and of the variables that hold code, sorted.
 func (s *Step) Revived() []string {
 	names := []string{}
-	for _, name := range sortedKeys(s.needed) {
-		if s.State.Variables[name].Kind == Definition {
-			names = append(names, name)
+	shownAs := map[string]string{currentFigure: "the current figure"}
+	for alias, name := range s.State.aliases() {
+		shownAs[name] = alias
+	}
+	for name := range s.needed {
+		v := s.State.Variables[name]
+		isCode := v.Kind == Definition || slices.ContainsFunc(s.State.Groups[v.Group].Uses, isHeldCode)
+		isAsked := !isUnnamed(name) || s.asked[name]
+		if isCode && isAsked {
+			names = append(names, cmp.Or(shownAs[name], name))
 		}
 	}
+	slices.Sort(names)
 	return names
 }
 
 // WhyMissing says why a variable of an earlier step was not there for this one. It returns nothing if it does not know.
 func (s *Step) WhyMissing(name string) string {
+	name = cmp.Or(s.State.aliases()[name], name)
 	v, known := s.State.Variables[name]
 	switch {
 	case s.report != nil && s.report.Failed[name] != "":
@@ -128,7 +141,7 @@ func (s *Step) WhyMissing(name string) string {
 		return v.Reason
 	case v.Kind == Import && s.State.writtenModules()[topModule(v.Module)]:
 		return reasonImportsWritten
-	case v.Kind == Definition && !s.notebooks.limits.Definitions:
+	case (v.Kind == Definition || len(s.State.Groups[v.Group].Uses) > 0) && !s.notebooks.limits.Definitions:
 		return reasonDefinitionsOff
 	}
 	return "only the variables that a step names in its own code are restored"

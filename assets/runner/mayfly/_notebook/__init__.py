@@ -9,6 +9,10 @@ ways:
   definitions, attributes and side_effects.
 - Data is carried as inert JSON. See codec, and one codec_ module for each family of types.
 
+Data may hold closures and the objects of libraries. Their code is not in the JSON: held_code makes
+a definition of each piece, which the host screens like any other.
+
+settings carries seeds and options, and implicit the last results and pyplot's current figure.
 environment carries or names what a step leaves outside its variables. The host decides what comes
 in and what is kept: internal/state/notebook is the other end.
 """

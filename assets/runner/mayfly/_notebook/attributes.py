@@ -13,12 +13,14 @@ import os
 import sys
 import types
 import zlib
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from mayfly._notebook import namespaces
 from mayfly._notebook.codec import SCALARS, NotDataError, Store, Writer, describe
 from mayfly._notebook.codec_instances import base_of, is_own, slots_of
 from mayfly._notebook.definitions import is_notebook_code
+from mayfly._notebook.held_code import HeldCode
 from mayfly._notebook.imports import has_member
 from mayfly._notebook.namespaces import Namespace
 from mayfly._notebook.side_effects import StandIn
@@ -48,6 +50,13 @@ class Inspection(NamedTuple):
     from_library: bool = False
 
 
+class Foreign(NamedTuple):
+    """Lets a snapshot's values be more than data: the lambdas and objects that it was given."""
+
+    code: HeldCode
+    is_owned: Callable[[types.CodeType], object]  # Some carried definition has this in its source.
+
+
 class Checksums(Store):
     """Stands in for the host while a value is only tried, or described."""
 
@@ -63,9 +72,9 @@ class Walk:
         self.seen: dict[int, tuple[str, object]] = {}  # Holding an object keeps its id its own.
         self.used: set[str] = set()
 
-    def encode(self, value: Any) -> tuple[Writer, str] | None:
+    def encode(self, value: Any, code: HeldCode | None = None) -> tuple[Writer, str] | None:
         """Returns None if the value is not data."""
-        writer = Writer(Checksums(), self.definitions)
+        writer = Writer(Checksums(), self.definitions, code)
         try:
             return writer, writer.finish([writer.write(value)])
         except MemoryError:
@@ -155,8 +164,9 @@ def keeps_all_in_dict(kind: type) -> bool:
 
 
 class Capture(Walk):
-    def __init__(self, definitions: dict[int, str]) -> None:
+    def __init__(self, definitions: dict[int, str], foreign: Foreign | None) -> None:
         super().__init__(definitions)
+        self.foreign = foreign
         self.snapshot = Snapshot(values={}, shape={}, definitions=self.used)
 
     def visit(self, value: Any, path: str, in_library: bool) -> None:
@@ -168,7 +178,7 @@ class Capture(Walk):
         for namespace in found.namespaces:
             prefix = f"{path}/{namespace.label}"
             for key, item in namespace.items.items():
-                if namespace.put and self.is_data(item):
+                if namespace.put and (self.is_data(item) or self.is_foreign(item, found)):
                     self.snapshot.values.setdefault(prefix, {})[key] = item
                 else:
                     self.visit(item, f"{prefix}/{key}", found.from_library)
@@ -177,6 +187,21 @@ class Capture(Walk):
         if type(value) in SCALARS:
             return True
         return id(value) not in self.seen and self.encode(value) is not None
+
+    def is_foreign(self, value: Any, holder: Inspection) -> bool:
+        """Is true of what can be put back as a value, and is not one of the source's own parts."""
+        if self.foreign is None or holder.from_library or id(value) in self.seen:
+            return False
+        if isinstance(value, types.FunctionType):
+            code = value.__code__
+            is_own_part = (
+                self.foreign.is_owned(code) if is_notebook_code(code) else is_made_anew(code)
+            )
+        else:
+            is_own_part = hasattr(type(value), "__get__") and not isinstance(
+                value, types.MethodType
+            )
+        return not is_own_part and self.encode(value, self.foreign.code) is not None
 
 
 class Application(Walk):
@@ -218,9 +243,9 @@ def changed(path: str) -> NotDataError:
     return NotDataError(f"{what} has changed in a way that its source does not show")
 
 
-def capture(value: Any, definitions: dict[int, str]) -> Snapshot:
+def capture(value: Any, definitions: dict[int, str], foreign: Foreign | None) -> Snapshot:
     """Raises NotDataError if the function or the class holds something that cannot come back."""
-    walk = Capture(definitions)
+    walk = Capture(definitions, foreign)
     walk.visit(value, ROOT, in_library=False)
     return walk.snapshot
 

@@ -1,6 +1,9 @@
 """The built-in containers, and those of collections."""
 
 import collections
+import gc
+import reprlib
+import types
 from typing import Any
 
 from mayfly._notebook.codec import Node, Reader, Writer, register, register_fields
@@ -9,9 +12,22 @@ from mayfly._notebook.codec import Node, Reader, Writer, register, register_fiel
 def write_items(writer: Writer, container: Any) -> list[Node]:
     """Writes a list of the items, or one of the keys and one of the values."""
     writer.made(container)
-    if isinstance(container, dict):
-        return [writer.many(container), writer.many(container.values())]
-    return [writer.many(container)]
+    if not isinstance(container, dict):
+        return [write_sequence(writer, container)]
+    # A subclass's own methods may give something other than what it holds.
+    base: Any = collections.OrderedDict if isinstance(container, collections.OrderedDict) else dict
+    keys = list(base.keys(container))
+    return [
+        writer.many(keys),
+        writer.many(base.values(container), lambda index: f"[{reprlib.repr(keys[index])}]"),
+    ]
+
+
+def write_sequence(writer: Writer, container: Any) -> list[Node]:
+    if isinstance(container, (set, frozenset)):
+        return writer.many(container)
+    items = list.__iter__(container) if isinstance(container, list) else container
+    return writer.many(items, "[{}]".format)
 
 
 def fill(
@@ -42,7 +58,7 @@ def register_mutable(kind: type) -> None:
 
 def register_immutable(kind: type) -> None:
     def write(writer: Writer, container: Any) -> list[Node]:
-        return [writer.many(container)]
+        return [write_sequence(writer, container)]
 
     def read(reader: Reader, nodes: list[Node]) -> Any:
         return kind(reader.many(nodes))
@@ -59,6 +75,7 @@ def read_deque(reader: Reader, maxlen: int | None, nodes: list[Node]) -> Any:
 
 
 def write_defaultdict(writer: Writer, mapping: collections.defaultdict[Any, Any]) -> list[Node]:
+    writer.made(mapping)
     return [writer.write(mapping.default_factory), *write_items(writer, mapping)]
 
 
@@ -68,6 +85,20 @@ def read_defaultdict(reader: Reader, factory: Node, *nodes: list[Node]) -> Any:
     return fill(reader, mapping, *nodes)
 
 
+def viewed(view: object) -> list[Any]:
+    """Returns the mapping behind a view, which no attribute gives."""
+    return gc.get_referents(view)
+
+
+def register_view(base: Any, method: str) -> None:
+    kind = type(getattr(base(), method)())
+    register_fields(kind.__name__, kind, viewed, getattr(base, method))
+
+
+for mapping_type in (dict, collections.OrderedDict):
+    for view_name in ("keys", "values", "items"):
+        register_view(mapping_type, view_name)
+register_fields("mappingproxy", types.MappingProxyType, viewed, types.MappingProxyType)
 for each in (list, set, dict, collections.OrderedDict, collections.Counter):
     register_mutable(each)
 register_immutable(tuple)

@@ -1,8 +1,11 @@
 """Named tuples, and the instances of the code's own classes."""
 
 import collections
+import contextlib
 import enum
+import sys
 import types
+from collections.abc import Iterable
 from typing import Any
 
 from mayfly._notebook.codec import (
@@ -11,12 +14,13 @@ from mayfly._notebook.codec import (
     Reader,
     Writer,
     describe,
+    once_per_class,
     register,
     register_fields,
 )
 from mayfly._notebook.codec_containers import fill, write_items
 
-MUTABLE_BASES = (collections.OrderedDict, dict, list, set)
+MUTABLE_BASES = (collections.OrderedDict, collections.defaultdict, dict, list, set)
 IMMUTABLE_BASES = (tuple, frozenset, str, int, float)
 
 # These are CPython's flags of a type.
@@ -29,10 +33,14 @@ def is_bare_namedtuple(kind: object) -> bool:
     return (
         isinstance(kind, type)
         and kind.__bases__ == (tuple,)
-        and kind.__module__ in ("__main__", __name__)
         and "_field_defaults" in vars(kind)
         and "__orig_bases__" not in vars(kind)
+        and (kind.__module__ == "__main__" or not is_importable(kind))
     )
+
+
+def is_importable(kind: type) -> bool:
+    return getattr(sys.modules.get(kind.__module__), kind.__qualname__, None) is kind
 
 
 def namedtuple_fields(kind: Any) -> list[Any]:
@@ -58,6 +66,7 @@ def is_written_in_c(kind: type) -> bool:
     return bool(kind.__flags__ & IMMUTABLE_TYPE) or not kind.__flags__ & HEAP_TYPE
 
 
+@once_per_class
 def base_of(kind: type) -> Any:
     """Returns the built-in that holds an instance's contents, or object."""
     known_bases = (*MUTABLE_BASES, *IMMUTABLE_BASES, object)
@@ -68,11 +77,12 @@ def base_of(kind: type) -> Any:
     return base
 
 
+@once_per_class
 def slots_of(kind: type) -> dict[str, Any]:
     slots = {}
     for base in reversed(kind.__mro__):
         for name, member in vars(base).items():
-            if isinstance(member, types.MemberDescriptorType):
+            if isinstance(member, types.MemberDescriptorType) and name != "__dict__":
                 slots[name] = member
     return slots
 
@@ -95,27 +105,35 @@ def write_fields(writer: Writer, instance: Any, fields: dict[str, Any]) -> list[
     elif base in MUTABLE_BASES:
         contents = write_items(writer, instance)
     else:
-        writer.made(instance)
         contents = []
+    writer.made(instance)
 
-    for name in slots_of(type(instance)):
-        if hasattr(instance, name):
-            fields[name] = getattr(instance, name)
-    return [contents, list(fields), writer.many(fields.values())]
+    for name, slot in slots_of(type(instance)).items():
+        with contextlib.suppress(AttributeError):  # The slot is empty.
+            fields[name] = slot.__get__(instance)
+    names = list(fields)
+    return [contents, names, writer.many(fields.values(), lambda index: f".{names[index]}")]
 
 
 def read_fields(
     reader: Reader, kind: type, contents: list[Node], names: list[str], values: list[Node]
 ) -> Any:
+    return set_fields(read_contents(reader, kind, contents), names, reader.many(values))
+
+
+def read_contents(reader: Reader, kind: type, contents: list[Node]) -> Any:
     """Makes an instance without calling anything that its class defines."""
     base = base_of(kind)
     arguments = reader.many(contents) if base in IMMUTABLE_BASES else []
     instance = reader.made(base.__new__(kind, *arguments))
     if base in MUTABLE_BASES:
         fill(reader, instance, *contents)
+    return instance
 
-    slots = slots_of(kind)
-    for name, value in zip(names, reader.many(values), strict=True):
+
+def set_fields(instance: Any, names: Iterable[str], values: list[Any]) -> Any:
+    slots = slots_of(type(instance))
+    for name, value in zip(names, values, strict=True):
         if name in slots:
             slots[name].__set__(instance, value)
         else:

@@ -1,17 +1,19 @@
-"""Fitted models and results, as the plain fields of classes on an allow-list.
+"""Fitted models and results that are inert, as the plain fields of classes on an allow-list.
 
 The list leaves out classes that hand their fields to C unchecked, as support vector machines do.
-Fields that would be evaluated, as a model's formula is, are not carried.
+Those are left to codec_objects, as is a field that would be evaluated, such as a model's formula.
 """
 
 import importlib
+import types
 from typing import Any, NoReturn
 
 import numpy
 
 from mayfly._notebook import codec_numpy  # noqa: F401  # The fields are numpy's values.
 from mayfly._notebook.codec import Node, NotDataError, Reader, Writer, register, register_fields
-from mayfly._notebook.codec_instances import own_fields, read_fields, write_fields
+from mayfly._notebook.codec_instances import is_importable, own_fields, read_fields, write_fields
+from mayfly._notebook.codec_objects import has_plain_fields
 
 # These are the modules of each library whose classes can be carried, with their submodules.
 ALLOWED_MODULES = {
@@ -45,7 +47,7 @@ LEAF = -1  # A tree's node has this for its children if it has none.
 
 
 class NoFormula:
-    """Takes the place of a model's formula, and explains itself on any use."""
+    """Takes the place of a model's formula where code is not carried, and explains itself."""
 
     def __getattr__(self, name: object = None) -> NoReturn:
         raise NotDataError(
@@ -63,11 +65,14 @@ def is_allowed(module: str, library: str) -> bool:
 def write_model(writer: Writer, model: Any) -> list[Node]:
     fields = own_fields(model)
     for name in FORMULA_FIELDS & fields.keys():
-        fields[name] = None
-    if "_fit_method" in fields:  # A search for neighbours finds the same ones without its tree.
+        if writer.code is None or isinstance(fields[name], NoFormula):
+            fields[name] = None
+    if writer.code is None and "_fit_method" in fields:
+        # A search for neighbours can do without its tree.
         fields |= {"_fit_method": "brute", "_tree": None}
     kind = type(model)
-    return [kind.__module__, kind.__qualname__, *write_fields(writer, model, fields)]
+    nodes = writer.within(model, lambda: write_fields(writer, model, fields))
+    return [kind.__module__, kind.__qualname__, *nodes]
 
 
 def find_class(library: str, module: str, name: str) -> type:
@@ -81,12 +86,16 @@ def find_class(library: str, module: str, name: str) -> type:
 
 def register_library(library: str) -> None:
     def belongs(value: object) -> bool:
-        return is_allowed(type(value).__module__, library)
+        kind = type(value)
+        return (
+            is_allowed(kind.__module__, library) and is_importable(kind) and has_plain_fields(kind)
+        )
 
     def read(reader: Reader, module: str, name: str, *nodes: Node) -> Any:
         model = read_fields(reader, find_class(library, module, name), *nodes)
         for field in FORMULA_FIELDS & own_fields(model).keys():
-            vars(model)[field] = NoFormula()
+            if vars(model)[field] is None or reader.scope is None:
+                vars(model)[field] = NoFormula()
         return model
 
     register(f"{library}.model", belongs, write_model, read)
@@ -105,16 +114,31 @@ def is_tree(nodes: Any, features: int) -> bool:
     return True
 
 
-def make_tree(state: dict[str, Any], features: int, classes: Any, outputs: int, *more: Any) -> Any:
+def write_tree(writer: Writer, tree: Any) -> list[Node]:
+    _, arguments, state = tree.__reduce__()
+    if any((levels >= 0).any() for levels in arguments[3:]):
+        writer.refer_to(type(tree))  # The reader cannot check a split by category.
+    return [writer.write(field) for field in (state, *arguments)]
+
+
+def read_tree(reader: Reader, *nodes: Node) -> Any:
+    state, *arguments = [reader.read(node) for node in nodes]
+    if reader.scope is None:
+        check_tree(state, *arguments)
+    tree = importlib.import_module("sklearn.tree._tree").Tree(*arguments)
+    tree.__setstate__(state)
+    return tree
+
+
+def check_tree(
+    state: dict[str, Any], features: int, classes: Any, outputs: int, *more: Any
+) -> None:
     nodes = state["nodes"]
     counts_agree = state["node_count"] == len(nodes) > 0 and len(classes) == outputs
     # Newer versions pass each feature's number of categories, which is negative for none.
     no_categories = all(len(levels) == features and (levels < 0).all() for levels in more)
     if not (counts_agree and no_categories and is_tree(nodes, features)):
         raise NotDataError("its nodes do not make a tree")
-    tree = importlib.import_module("sklearn.tree._tree").Tree(features, classes, outputs, *more)
-    tree.__setstate__(state)
-    return tree
 
 
 def import_one_of(module: str, allowed: tuple[str, ...], name: str) -> Any:
@@ -134,7 +158,7 @@ def is_from(value: Any, module: str, *names: str) -> bool:
 
 
 def is_score_function(value: Any) -> bool:
-    is_listed = getattr(value, "__name__", None) in SCORE_FUNCTIONS
+    is_listed = isinstance(value, types.FunctionType) and value.__name__ in SCORE_FUNCTIONS
     return is_listed and str(value.__module__).startswith("sklearn.")
 
 
@@ -145,11 +169,12 @@ def is_array_library(value: Any) -> bool:
 
 for each in ALLOWED_MODULES:
     register_library(each)
-register_fields(
+register(
     "sklearn.Tree",
     lambda v: is_from(v, "sklearn.tree", "Tree"),
-    lambda v: [v.__getstate__(), *v.__reduce__()[1]],
-    make_tree,
+    write_tree,
+    read_tree,
+    mutable=False,
 )
 register_fields(
     "sklearn.score",

@@ -7,7 +7,22 @@ from typing import Any, NamedTuple
 import numpy
 from numpy.lib import format as npy
 
-from mayfly._notebook.codec import Node, NotDataError, Reader, Writer, register, register_fields
+from mayfly._notebook import codec_objects  # noqa: F401  # Its fallback must be there already.
+from mayfly._notebook.codec import (
+    FALLBACKS,
+    MAX_INLINE_BUFFER,
+    Codec,
+    Node,
+    NotDataError,
+    Reader,
+    Writer,
+    register,
+    register_code,
+    register_fields,
+)
+
+# A Python number holds one of these exactly, and is quicker to write than an array.
+COMMON_SCALARS = {"float64": numpy.float64, "int64": numpy.int64, "bool": numpy.bool}
 
 BIT_GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
 
@@ -25,6 +40,7 @@ class ReadColumn(NamedTuple):
 
     node: Node
     parts: set[str]
+    pointers: bytes
     entries: Any  # While these are held, the same pointers mean the same values.
 
 
@@ -41,14 +57,17 @@ def make_dtype(described: Any) -> Any:
     return dtype
 
 
-def pointers(flat: Any) -> bytes:
-    return bytes(flat.tobytes())
+def find_read_column(writer: Writer, flat: Any) -> ReadColumn | None:
+    """Finds a column that this step has read, and that has the very same objects."""
+    candidates: list[ReadColumn] = writer.store.notes.get(("texts", len(flat)), [])
+    pointers = flat.tobytes() if candidates else b""
+    return next((column for column in candidates if column.pointers == pointers), None)
 
 
 def write_objects(writer: Writer, flat: Any) -> Node:
     if len(flat) < MIN_CODED_ROWS:
         return writer.many(flat.tolist())
-    unchanged = writer.store.notes.get(pointers(flat))
+    unchanged = find_read_column(writer, flat)
     if unchanged is not None:
         writer.parts |= unchanged.parts
         return unchanged.node
@@ -66,10 +85,16 @@ def write_objects(writer: Writer, flat: Any) -> Node:
     none_code = nan_code + 1
     missing = codes < 0
     codes[missing] = [none_code if gap is None else nan_code for gap in flat[missing].tolist()]
-    return {
-        "entries": writer.finish([*texts, math.nan, None]),
-        "codes": writer.buffer(codes.astype("<i4").tobytes()),
+    alone = Writer(writer.store, {})
+    node = {
+        "entries": alone.finish([*texts, math.nan, None]),
+        "codes": alone.buffer(codes.astype("<i4").tobytes()),
     }
+    writer.parts |= alone.parts
+    # A variable that shares something is written twice.
+    column = ReadColumn(node, alone.parts, flat.tobytes(), flat)
+    writer.store.notes.setdefault(("texts", len(flat)), []).append(column)
+    return node
 
 
 def read_objects(reader: Reader, node: Node) -> Any:
@@ -84,8 +109,22 @@ def read_objects(reader: Reader, node: Node) -> Any:
     distinct = numpy.fromiter(entries, object, len(entries))
     codes = numpy.frombuffer(reader.buffer(node["codes"]), "<i4")
     flat = distinct.take(codes)
-    store.notes[pointers(flat)] = ReadColumn(node, set(store.fetched[fetched_before:]), distinct)
+    column = ReadColumn(node, set(store.fetched[fetched_before:]), flat.tobytes(), distinct)
+    store.notes.setdefault(("texts", len(flat)), []).append(column)
     return flat
+
+
+def write_numbers(writer: Writer, flat: Any) -> Node:
+    """Sends a large array to the host only once, however many objects hold it."""
+    content = memoryview(numpy.ascontiguousarray(flat).view("u1"))
+    if len(content) <= MAX_INLINE_BUFFER or flat.flags.owndata:
+        return writer.buffer(content)
+    place = "numbers", flat.__array_interface__["data"][0], len(content), flat.strides
+    if place not in writer.store.notes:
+        writer.store.notes[place] = writer.buffer(content), flat  # Holding it keeps its place.
+    node, _ = writer.store.notes[place]
+    writer.parts.add(node["part"])
+    return node
 
 
 def write_array(writer: Writer, array: Any) -> list[Node]:
@@ -96,7 +135,7 @@ def write_array(writer: Writer, array: Any) -> list[Node]:
     elif flat.nbytes == 0:
         data = writer.buffer(b"")
     else:
-        data = writer.buffer(memoryview(numpy.ascontiguousarray(flat).view("u1")))
+        data = write_numbers(writer, flat)
     return [writer.write(description(array.dtype)), list(array.shape), order, data]
 
 
@@ -108,6 +147,31 @@ def read_array(reader: Reader, described: Node, shape: list[int], order: str, da
     if not content:
         return numpy.zeros(shape, dtype)
     return numpy.frombuffer(content, dtype).reshape(shape, order=order)
+
+
+def write_subclass(writer: Writer, array: Any) -> list[Node]:
+    """Keeps the attributes of an array of some other class, which numpy's own way would lose."""
+    fields = [numpy.asarray(array), getattr(array, "__dict__", {})]
+    return [writer.refer_to(type(array)), *writer.within(array, lambda: writer.many(fields))]
+
+
+def read_subclass(reader: Reader, name: str, *nodes: Node) -> Any:
+    plain, attributes = reader.many(list(nodes))
+    array = plain.view(reader.definition(name))
+    getattr(array, "__dict__", {}).update(attributes)
+    return array
+
+
+def find_subclass_codec(_: object, value: object) -> Codec | None:
+    return SUBCLASS if isinstance(value, numpy.ndarray) else None
+
+
+def scalar_fields(scalar: Any) -> list[Any]:
+    return [scalar.dtype.name, scalar.item()]
+
+
+def make_scalar(name: str, number: float) -> Any:
+    return COMMON_SCALARS[name](number)
 
 
 def make_bit_generator(state: dict[str, Any]) -> Any:
@@ -123,7 +187,14 @@ def make_bit_generator(state: dict[str, Any]) -> Any:
     return bits
 
 
-def make_random_state(state: dict[str, Any]) -> Any:
+def random_state_fields(generator: Any) -> list[Any]:
+    """Gives nothing for the generator behind numpy.random's functions, which scipy holds."""
+    return [] if generator is numpy.random.mtrand._rand else [generator.get_state(legacy=False)]
+
+
+def make_random_state(state: dict[str, Any] | None = None) -> Any:
+    if state is None:
+        return numpy.random.mtrand._rand
     generator = numpy.random.RandomState(make_bit_generator(state))
     generator.set_state(state)
     return generator
@@ -134,7 +205,11 @@ def is_named(value: object, name: str) -> bool:
     return type(value).__name__ == name and type(value).__module__.startswith("numpy.")
 
 
+SUBCLASS = register_code("numpy.subclass", None, write_subclass, read_subclass)
+FALLBACKS.insert(-1, find_subclass_codec)  # The last one takes any object.
 register("numpy.array", numpy.ndarray, write_array, read_array)
+for scalar_type in COMMON_SCALARS.values():
+    register_fields("numpy.number", scalar_type, scalar_fields, make_scalar)
 register_fields("numpy.matrix", numpy.matrix, lambda v: [v.A], numpy.asmatrix, mutable=True)
 register_fields(
     "numpy.scalar",
@@ -169,7 +244,7 @@ register_fields(
 register_fields(
     "numpy.RandomState",
     lambda v: is_named(v, "RandomState"),
-    lambda v: [v.get_state(legacy=False)],
+    random_state_fields,
     make_random_state,
     mutable=True,
 )

@@ -5,15 +5,12 @@ from typing import Any
 import pandas
 from pandas.tseries.frequencies import to_offset
 
-from mayfly._notebook import codec_numpy  # noqa: F401  # pandas' values hold numpy's.
+from mayfly._notebook import codec_frames, codec_numpy  # noqa: F401  # This registers them too.
 from mayfly._notebook.codec import NotDataError, register_fields
 
 arrays = pandas.arrays
 MASKED_ARRAYS = {"b": arrays.BooleanArray, "f": arrays.FloatingArray}  # The rest are of integers.
 GROUPBY_OPTIONS = ("level", "as_index", "sort", "group_keys", "observed", "dropna")
-
-# A frame with more columns is copied into a few blocks, or pandas would warn that it is fragmented.
-MAX_SEPARATE_COLUMNS = 50
 
 
 def values_of(holder: Any) -> Any:
@@ -39,24 +36,6 @@ def make_series(values: Any, index: Any, name: Any, attrs: dict[Any, Any]) -> An
     return series
 
 
-def make_frame(names: Any, index: Any, attrs: dict[Any, Any], *columns: Any) -> Any:
-    rows = pandas.RangeIndex(len(index))
-    series = {
-        position: pandas.Series(column, rows, column.dtype, copy=False)
-        for position, column in enumerate(columns)
-    }
-    frame = pandas.DataFrame(series, rows, copy=len(columns) > MAX_SEPARATE_COLUMNS)
-    frame.columns = names
-    frame.index = index
-    frame.attrs = attrs
-    return frame
-
-
-def frame_fields(frame: Any) -> list[Any]:
-    columns = [values_of(column) for _, column in frame.items()]
-    return [frame.columns, frame.index, frame.attrs, *columns]
-
-
 def groupby_options(grouped: Any) -> dict[str, Any]:
     return {name: getattr(grouped, name) for name in GROUPBY_OPTIONS}
 
@@ -80,11 +59,16 @@ def make_grouped(frame: Any, keys: Any, selection: Any, options: dict[str, Any])
     return grouped if selection is None else grouped[selection]
 
 
+def is_named_offset(value: object) -> bool:
+    """Is false of the offsets that have a calendar, which are left to codec_objects."""
+    return isinstance(value, pandas.offsets.BaseOffset) and "Custom" not in type(value).__name__
+
+
 def offset_fields(offset: Any) -> list[Any]:
     if type(offset) is pandas.DateOffset:
         return [{"n": offset.n, "normalize": offset.normalize, **offset.kwds}]
     if to_offset(offset.freqstr) != offset:
-        raise NotDataError("an offset with a calendar of its own is not carried")
+        raise NotDataError("it is an offset that its name does not describe")
     return [offset.freqstr]
 
 
@@ -115,13 +99,6 @@ def add(name: str, kinds: Any, fields: Any, make: Any, *, mutable: bool = False)
     register_fields("pandas." + name, test, fields, make, mutable=mutable)
 
 
-add(
-    "DataFrame",
-    pandas.DataFrame,
-    frame_fields,
-    make_frame,
-    mutable=True,
-)
 add(
     "Series",
     pandas.Series,
@@ -215,7 +192,7 @@ add(
 add("Interval", pandas.Interval, lambda v: [v.left, v.right, v.closed], pandas.Interval)
 add(
     "offset",
-    (pandas.offsets.BaseOffset,),
+    is_named_offset,
     offset_fields,
     make_offset,
 )

@@ -1,6 +1,6 @@
 """The standard library's data, and mayfly's tables.
 
-Importing this registers all that can be carried without a library.
+Importing this registers all that can be carried without a codec for its library.
 """
 
 import array
@@ -16,7 +16,14 @@ import uuid
 import zoneinfo
 from typing import Any
 
-from mayfly._notebook import codec_containers, codec_instances  # noqa: F401
+from mayfly._notebook import (  # noqa: F401
+    codec_containers,
+    codec_files,
+    codec_functions,
+    codec_instances,
+    codec_objects,
+    gaps,
+)
 from mayfly._notebook.codec import Node, Reader, Writer, register, register_fields
 from mayfly._tables.columns import Column
 from mayfly._tables.table import Table

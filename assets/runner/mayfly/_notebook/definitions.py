@@ -131,6 +131,8 @@ class Finder:
         lines = list(base.lines)
         for node in self.statements.wrappings_of(base.name):
             if after is None or (node.lineno, node.col_offset) > (after.lineno, after.col_offset):
+                if node.col_offset and not isinstance(value, type):
+                    raise NotDataError("it is wrapped by a statement that may not run just once")
                 source += self.statements.text_of(node)
                 lines.append(lines_of(node))
         if source == base.source and value is base.value:

@@ -7,25 +7,15 @@ reason that the result gives for each.
 import contextlib
 import os
 import re
-import sys
 from typing import NamedTuple
 
 from mayfly._paths import DATA, INPUTS, SCRATCH, walk
 
-# Libraries change these settings too, as they are imported or used. So a setting is named only if
-# the step's own code spells a way to change it.
+# These could change what a later step's code runs, so they are not among the settings that carry.
+# Libraries change them too, so one is named only if the step's own code spells a way to change it.
 SETTINGS = {
     "os.environ": r"\benviron(\[[^\]\n]*\]\s*=(?!=)|\.(update|setdefault|pop)\()",
     "sys.path": r"\bsys\.path(\.(append|insert|extend|remove)\(|\s*\+?=(?!=))",
-    "the random seed": r"\brandom\.seed\(",
-    "decimal's context": r"\bgetcontext\(\)\.\w+\s*=(?!=)|\bsetcontext\(",
-    "the filters of warnings": r"\bwarnings\.(filterwarnings|simplefilter)\(",
-    "numpy's options": r"\.(set_printoptions|seterr)\(",
-    "pandas' options": r"\.set_option\(|\b(pd|pandas)\.options\.[\w.]+\s*=(?!=)",
-    "matplotlib's settings": (
-        r"\brcParams(\[[^\]\n]*\]\s*=(?!=)|\.update\()|\b(style\.use|plt\.rc)\("
-        r"|\b(sns|seaborn)\.set(_theme|_style|_context|_palette)?\("
-    ),
 }
 SETTING_PATTERNS = {name: re.compile(pattern) for name, pattern in SETTINGS.items()}
 ANY_SETTING = re.compile("|".join(SETTINGS.values()))
@@ -74,7 +64,7 @@ def scratch_files(source: str) -> dict[str, str]:
         names = os.listdir(SCRATCH)
     except OSError:
         return {}
-    reason = f"temporary files are not kept: write it in {DATA}, the working folder"
+    reason = "temporary files are not kept: write it in the working folder"
     lost = {}
     for name in names:
         path = f"{SCRATCH}/{name}"
@@ -84,14 +74,6 @@ def scratch_files(source: str) -> dict[str, str]:
     return lost
 
 
-def open_figures() -> dict[str, str]:
-    helpers = sys.modules.get("matplotlib._pylab_helpers")
-    if helpers is None:
-        return {}
-    reason = "an open figure is shown and closed at the end of its step: draw and save in one step"
-    return {f"figure {manager.num}": reason for manager in helpers.Gcf.get_all_fig_managers()}
-
-
 def changed_settings(source: str) -> dict[str, str]:
     lost = {}
     if ANY_SETTING.search(source):  # Most steps need only this one search.
@@ -99,7 +81,7 @@ def changed_settings(source: str) -> dict[str, str]:
             if pattern.search(source):
                 lost[name] = SETTING_REASON
     if not is_in_data_folder():
-        lost["the working folder"] = f"each step starts in {DATA}"
+        lost["the working folder"] = "each step starts in the same one"
     return lost
 
 

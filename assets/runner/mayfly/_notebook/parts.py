@@ -11,22 +11,24 @@ class Parts(Store):
         super().__init__()
         self.sizes = sizes
 
-        # These are copies of what was fetched, by size and hash. A buffer that the code has not
-        # changed is found among them, and need not be sent back.
-        self.originals: dict[int, dict[str, bytes]] = {}
+        # These are the pieces of what was fetched, by size and hash. A buffer that the code has
+        # not changed is found among them, and need not be sent back.
+        self.originals: dict[int, dict[str, list[bytes]]] = {}
 
     def get(self, name: str) -> bytearray:
-        data = bytearray(self.sizes[name])
-        for offset in range(0, len(data), PIECE):
-            piece = _host.ask("part", f"{name} {offset}".encode())
-            memoryview(data)[offset : offset + PIECE] = piece
+        size = self.sizes[name]
+        known = self.originals.setdefault(size, {})
+        if name not in known:
+            offsets = range(0, size, PIECE)
+            known[name] = [_host.ask("part", f"{name} {offset}".encode()) for offset in offsets]
         self.fetched.append(name)
-        self.originals.setdefault(len(data), {})[name] = bytes(data)
-        return data
+        return bytearray().join(known[name])
 
     def put(self, data: bytes | memoryview) -> str:
-        for name, original in self.originals.get(len(data), {}).items():
-            if original.startswith(data):  # Unlike ==, this is quick for a view.
+        view = memoryview(data)
+        for name, pieces in self.originals.get(len(data), {}).items():
+            # Unlike ==, startswith is quick for a view.
+            if all(piece.startswith(view[i * PIECE :][:PIECE]) for i, piece in enumerate(pieces)):
                 return name
         try:
             for offset in range(0, len(data), PIECE):

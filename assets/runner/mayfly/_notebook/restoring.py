@@ -5,7 +5,7 @@ import importlib
 from collections.abc import Iterator
 from typing import Any
 
-from mayfly._notebook import attributes, codec_python, side_effects  # noqa: F401
+from mayfly._notebook import attributes, codec_python, held_code, side_effects  # noqa: F401
 from mayfly._notebook.codec import NotDataError, Reader, Store, reason_for
 from mayfly._notebook.definitions import Definition, compile_source
 
@@ -62,7 +62,8 @@ class Restorer:
         self.groups = [Group(planned, parts) for planned in plan["groups"]]
         self.group_of = {name: group for group in self.groups for name in group.names}
         self.state_group_of = {name: group for group in self.groups for name in group.states}
-        self.undefined = set(plan["definitions"])
+        self.undefined = {name for name in plan["definitions"] if not held_code.is_name(name)}
+        self.held_values: dict[str, Any] = {}  # These are what the held code has given.
         self.defining: set[str] = set()
         self.copying: set[Group] = set()
         self.copied: set[Group] = set()
@@ -72,6 +73,7 @@ class Restorer:
         self.definitions: dict[str, Definition] = {}
         self.snapshots: dict[str, attributes.Snapshot] = {}
         self.data: set[str] = set()
+        self.implicit: dict[str, Any] = {}  # These are the values that no variable has.
         self.failed: dict[str, str] = {}
 
     def restore(self) -> None:
@@ -171,8 +173,7 @@ class Restorer:
         finally:
             self.copying.discard(group)
         self.copied.add(group)
-        for name in group.names:
-            self.scope[name] = values[name]
+        self.scope |= {name: values[name] for name in group.names if name.isidentifier()}
 
     def defined_or_none(self, name: str) -> Any:
         return self.definitions[name].value if name in self.definitions else None
@@ -183,19 +184,33 @@ class Restorer:
         for name in group.states:
             saved_values, shape = values[name]
             self.snapshots[name] = attributes.Snapshot(saved_values, shape)
-        self.scope |= {name: values[name] for name in group.names}
-        self.data.update(group.names)
+        for name in group.names:
+            if ":" in name:
+                self.implicit[name] = values[name]
+            else:
+                self.scope[name] = values[name]
+                self.data.add(name)
 
     def reader_of(self, group: Group) -> Reader:
         def definition(name: str) -> Any:
             # The host has screened only the definitions that the group is known to use.
+            if name in group.uses and held_code.is_name(name):
+                return self.held_value(name)
             if name in group.uses:
                 self.define(name)
                 if name in self.definitions or name in self.defining:
                     return self.defined_or_none(name)
             raise NotDataError(f"the definition of {name} is gone")
 
-        return Reader(self.parts, definition)
+        reader = Reader(self.parts, definition)
+        if any(name in self.plan["definitions"] for name in group.uses):
+            reader.scope = self.scope
+        return reader
+
+    def held_value(self, name: str) -> Any:
+        if name not in self.held_values:
+            self.held_values[name] = held_code.run(name, self.plan["definitions"][name])
+        return self.held_values[name]
 
     def apply_snapshots(self) -> None:
         names_by_id = {id(each.value): name for name, each in self.definitions.items()}
@@ -215,6 +230,7 @@ class Restorer:
         while pending:
             name = pending.pop()
             self.scope.pop(name, None)
+            self.implicit.pop(name, None)
             self.definitions.pop(name, None)
             self.data.discard(name)
             for holder in holders.pop(name, []):

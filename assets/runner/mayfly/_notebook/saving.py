@@ -7,6 +7,7 @@ from mayfly._notebook import attributes, groups, imports, side_effects
 from mayfly._notebook.codec import SCALARS, WRITERS, NotDataError, reason_for
 from mayfly._notebook.codec_instances import is_bare_namedtuple
 from mayfly._notebook.definitions import Definition, Finder, Owners, compile_source
+from mayfly._notebook.held_code import HeldCode
 from mayfly._notebook.restoring import Restorer, defaults_entry
 from mayfly._notebook.statements import Statements
 
@@ -15,45 +16,43 @@ INTERPRETER_NAMES = {"__annotations__", "__builtins__", "__warningregistry__"}
 
 
 class Saver:
-    def __init__(self, restorer: Restorer, source: str) -> None:
+    def __init__(self, restorer: Restorer, statements: Statements, code: HeldCode) -> None:
         self.restorer = restorer
         self.scope = restorer.scope
-        self.statements = Statements(source)
+        self.statements = statements
         self.imported: list[str] = restorer.plan["modules"]
         self.finder = Finder(self.statements, restorer.definitions, "__future__" in self.imported)
+        self.code = code if restorer.plan.get("code") else None
 
         self.imported_values: dict[str, Any] = {}
         self.definitions: dict[str, Definition] = {}
         self.names_by_id: dict[int, str] = {}  # This has the same definitions.
         self.snapshots: dict[str, attributes.Snapshot] = {}
+        self.data: dict[str, Any] = {}
 
         # These are for the report. Data is in neither.
         self.variables: dict[str, dict[str, str]] = {}
         self.lost: dict[str, str] = {}
 
-    def report(self) -> dict[str, Any]:
+    def report(self, implicit: list[groups.Member]) -> dict[str, Any]:
+        """Takes the values that are to be kept though no variable has them."""
         values = self.named_values()
-        data = {name: value for name, value in values.items() if not self.classify(name, value)}
+        self.data = {
+            name: value for name, value in values.items() if not self.classify(name, value)
+        }
         self.lost |= imports.changed_attributes(self.statements.source, self.imported_values)
         self.capture_definitions()
-
-        writer = groups.GroupWriter(self.restorer.parts, self.names_by_id)
-        members = [groups.Member(name, {name: value}) for name, value in data.items()]
-        for member in members + self.definition_members():
-            try:
-                writer.add(member)
-            except Exception as error:
-                self.leave(member.name, error)
-        written, unwritten = writer.finish()
-        for name, failure in unwritten.items():
-            self.leave(name, failure)
+        members = [groups.Member(name, {name: value}) for name, value in self.data.items()]
+        written = self.write(members + self.definition_members() + implicit)
 
         # This comes last, because it may change the variables.
         self.rehearse_definitions()
 
         restorer = self.restorer
         restored = [*restorer.imports, *restorer.definitions, *restorer.data]
-        self.lost |= {name: why for name, why in restorer.failed.items() if name not in values}
+        for name, why in restorer.failed.items():
+            if name not in values and ":" not in name:
+                self.lost[name] = why
         return {
             "variables": self.variables,
             "groups": written,
@@ -62,6 +61,29 @@ class Saver:
             "lost": self.lost,
         }
 
+    def write(self, members: list[groups.Member]) -> list[dict[str, Any]]:
+        """Returns the groups for the report, and adds to it the new code that they hold."""
+        writer = groups.GroupWriter(self.restorer.parts, self.names_by_id, self.code)
+        writer.leaves_gaps = "format" in self.restorer.plan
+        for member in members:
+            try:
+                writer.add(member)
+            except Exception as error:
+                self.leave(member.name, error)
+        written, unwritten = writer.finish()
+        for name, failure in unwritten.items():
+            self.leave(name, failure)
+
+        for group in written:
+            self.lost |= group.pop("lost", {})
+            for name in group.get("uses", ()):
+                if self.code and name in self.code.new_sources:
+                    self.variables[name] = {
+                        "kind": "definition",
+                        "source": self.code.new_sources[name],
+                    }
+        return written
+
     def named_values(self) -> dict[str, Any]:
         """Returns the code's variables, and notes the globals that cannot be any."""
         values = {}
@@ -69,7 +91,9 @@ class Saver:
         for name, value in items:
             if type(name) is not str:
                 self.lost[describe_key(name)] = "its name is not that of a variable"
-            elif not (name.startswith("__") and name.endswith("__")):
+            elif ":" in name:
+                self.lost[name] = "its name is not that of a variable"
+            elif not (name.startswith("__") and name.endswith("__") and name.strip("_")):
                 values[name] = value
             elif name not in self.restorer.initial_names and name not in INTERPRETER_NAMES:
                 self.lost[name] = "a name with two underscores at each end is not carried"
@@ -87,6 +111,8 @@ class Saver:
         try:
             return self.classify_changed(name, value)
         except NotDataError as error:
+            if self.code:  # No statement gives it its name, but it may still carry as a value.
+                return False
             self.leave(name, error)
             return True
         except Exception:  # The value's own methods are at fault, and writing it will say so.
@@ -121,13 +147,30 @@ class Saver:
         owners = Owners(self.definitions)
         for name, definition in self.definitions.items():
             try:
-                snapshot = attributes.capture(definition.value, self.names_by_id)
-                snapshot.definitions |= borrowed_code(name, snapshot, owners)
+                self.snapshots[name] = self.capture(definition, owners)
             except Exception as error:
-                self.leave(name, error)
-                continue
-            snapshot.definitions.discard(name)
-            self.snapshots[name] = snapshot
+                self.names_by_id.pop(id(definition.value), None)
+                if self.code and isinstance(definition.value, types.FunctionType):
+                    del self.variables[name]
+                    self.data[name] = definition.value
+                else:
+                    self.leave(name, error)
+
+    def capture(self, definition: Definition, owners: Owners) -> attributes.Snapshot:
+        """Leaves to the definition's source as much as that can make again."""
+
+        def attempt(foreign: attributes.Foreign | None) -> attributes.Snapshot:
+            snapshot = attributes.capture(definition.value, self.names_by_id, foreign)
+            snapshot.definitions |= borrowed_code(definition.name, snapshot, owners)
+            snapshot.definitions.discard(definition.name)
+            return snapshot
+
+        try:
+            return attempt(None)
+        except NotDataError:
+            if self.code is None:
+                raise
+        return attempt(attributes.Foreign(self.code, owners.of))
 
     def definition_members(self) -> list[groups.Member]:
         """Returns the snapshots that are worth storing."""

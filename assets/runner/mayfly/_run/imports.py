@@ -13,7 +13,7 @@ class AdaptingFinder:
     """Finds the modules that have an adapter where Python would, and has their loaders call it."""
 
     def __init__(self) -> None:
-        self.adapters: dict[str, Adapter] = {}
+        self.adapters: dict[str, list[Adapter]] = {}
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
@@ -28,7 +28,8 @@ class AdaptingFinder:
         def execute_and_adapt(module: ModuleType) -> None:
             execute(module)
             if module.__name__ == name:  # A zip file's loader serves many modules.
-                self.adapters[name](module)
+                for adapter in self.adapters[name]:
+                    adapter(module)
 
         vars(spec.loader)["exec_module"] = execute_and_adapt
         return spec
@@ -41,4 +42,4 @@ def after_import(name: str, adapter: Adapter) -> None:
     """Passes the module to the adapter, before whatever imports it can use it."""
     if finder not in sys.meta_path:
         sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
-    finder.adapters[name] = adapter
+    finder.adapters.setdefault(name, []).append(adapter)

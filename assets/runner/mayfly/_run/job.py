@@ -57,6 +57,8 @@ def run(source: str, limit: int, compile_cell: Compiler) -> None:
             restoring.restore()
             step = restoring
         value = program.run(scope)
+        if step:
+            step.note_value(value)
         if value is not None:
             text = values.report(value, limit)
             rich.show_result(value, text)
