@@ -136,6 +136,7 @@ conformance-data: data gvisor-if-possible $(PYTHON_DIR)/suites/done ## Run the d
 ghostscript:
 	@scripts/need.sh gs ghostscript
 
+conformance-science: $(PYTHON_DIR)/kernel/done
 conformance-science: science $(PYTHON_DIR)/suites/done ## Run scipy's tests in wasm; ONLY=PATTERN picks some
 	go test -tags conformance,data,science -count=1 -timeout 6h -v -run '$(or $(ONLY),^TestScience)' ./conformance \
 		-python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))'
@@ -195,6 +196,12 @@ $(PYTHON_DIR)/suites/done: conformance/requirements.txt | $(PYTHON_DIR)/command
 $(PYTHON_DIR)/drawings/done: conformance/drawing-requirements.txt | $(PYTHON_DIR)/command
 	rm -rf $(@D)
 	$(PYTHON_DIR)/bin/pip install --quiet --no-compile --only-binary :all: --target $(@D) --requirement $<
+	touch $@
+
+$(PYTHON_DIR)/kernel/done: conformance/kernel-requirements.txt assets/recipes/image/requirements.txt | $(PYTHON_DIR)/command
+	rm -rf $(@D)
+	$(PYTHON_DIR)/bin/pip install --quiet --only-binary :all: --target $(@D) --requirement $(word 2,$^)
+	$(PYTHON_DIR)/bin/pip install --quiet --only-binary :all: --target $(@D) --requirement $<
 	touch $@
 
 $(PYTHON_DIR)/compat/done: clients/python/tests/requirements.txt | $(PYTHON_DIR)/command

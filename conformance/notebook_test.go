@@ -1,117 +1,158 @@
-//go:build conformance && data
+//go:build conformance && science
 
 package conformance
 
 import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math/rand/v2"
 	"regexp"
-	"sync/atomic"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
 
-// tooSlow is what testdata/live.py gives for a cell that takes over 5 s, which ends its conversation.
-const tooSlow = "\x00"
+// preamble has the imports that the cells were written to follow. Its seeds must last for the whole conversation.
+const preamble = "import random, numpy as np, pandas as pd\nrandom.seed(1)\nnp.random.seed(1)"
 
-var (
-	memoryAddress = regexp.MustCompile(`0x[0-9a-f]+`)
-	mayBeRandom   = regexp.MustCompile(`random|sample|train_test_split|KMeans|Forest|Tree|shuffle`)
-)
+// uncomparable are addresses, and the date and time in a fit's summary.
+var uncomparable = regexp.MustCompile(`0x[0-9a-f]+|Date: +\w+, \d\d \w+ \d+|Time: +\d\d:\d\d:\d\d`)
 
-// stepCounts are of the steps that work in a live interpreter.
-type stepCounts struct {
-	all    atomic.Int64
-	same   atomic.Int64
-	inWasm atomic.Int64
+func TestScienceNotebooksOfDSEval(t *testing.T) {
+	compareWithKernel(t, "dseval", conversations(t))
 }
 
-// TestDataNotebooks runs each conversation twice: in one live interpreter, and with a fresh sandbox for each step.
-func TestDataNotebooks(t *testing.T) {
+func TestScienceNotebooksGenerated(t *testing.T) {
+	const count = 40
+	topics := readTopics()
+	generated := map[string]*batch{}
+	for seed := range count {
+		generated[fmt.Sprint(seed)] = generateConversation(topics, seed)
+	}
+	compareWithKernel(t, "generated", generated)
+}
+
+// readTopics returns the cells of each topic. The first topic's first cell makes what the others work on.
+func readTopics() [][]string {
+	var topics [][]string
+	for _, topic := range strings.Split(readFile("testdata/topics.py"), "\n# topic:")[1:] {
+		_, cells, _ := strings.Cut(topic, "\n")
+		topics = append(topics, strings.Split(strings.TrimSpace(cells), "\n\n"))
+	}
+	return topics
+}
+
+// generateConversation mixes the cells of a few topics. Each starts with its first cell, and goes on in any order.
+func generateConversation(topics [][]string, seed int) *batch {
+	const length = 24
+	random := rand.New(rand.NewPCG(uint64(seed), 0))
+	others := len(topics) - 1
+	chosen := []int{0, 1 + seed%others, 1 + random.IntN(others), 1 + random.IntN(others)}
+
+	cells := &batch{shared: true}
+	started := map[int]bool{}
+	topic := 0
+	for i := range length {
+		cell := 0
+		if started[topic] {
+			cell = 1 + random.IntN(len(topics[topic])-1)
+		}
+		started[topic] = true
+		cells.add(fmt.Sprintf("%d.%d", seed, i), topics[topic][cell])
+		topic = chosen[random.IntN(len(chosen))]
+	}
+	return cells
+}
+
+// stepCounts counts the steps of some conversations, by how they compare with a kernel's.
+type stepCounts struct {
+	kind    string
+	sandbox *mayfly.Sandbox
+	kernels *kernels
+	known   expectedFailures
+	counts  map[string]int
+}
+
+// compareWithKernel runs each conversation twice: on a real kernel, and with a fresh sandbox for each step. Each step
+// must print the same, and give the same value or the same type of error, unless notebook_differences.txt lists it.
+func compareWithKernel(t *testing.T, kind string, batches map[string]*batch) {
 	config := dataConfig()
 	config.GVisor.Host = testenv.Docker(t)
 	config.Notebooks.Count = 1000
-	sandbox := newSandbox(t, config)
-
-	var counts stepCounts
+	config.Bans.Threshold = 0
+	c := &stepCounts{
+		kind:    kind,
+		sandbox: newSandbox(t, config),
+		kernels: newKernels(t),
+		known:   readExpectedFailures("notebook_differences.txt"),
+		counts:  map[string]int{},
+	}
+	maps.DeleteFunc(c.known, func(pattern string, _ bool) bool { return !strings.HasPrefix(pattern, kind+":") })
 	t.Cleanup(func() {
-		all, same := counts.all.Load(), counts.same.Load()
-		t.Logf("%d steps work in a live interpreter, and %d give the same value here (%.1f%%); %d ran in wasm",
-			all, same, 100*float64(same)/float64(all), counts.inWasm.Load())
-		if same*100 < all*97 {
-			t.Error("that is under 97%")
-		}
+		c.known.checkAllFailed(t)
+		t.Log(c.counts)
 	})
-	for name, cells := range conversations(t) {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			replay(t, sandbox, name, withPreamble(cells), &counts)
-		})
+
+	for _, name := range slices.Sorted(maps.Keys(batches)) {
+		t.Run(name, func(t *testing.T) { c.replay(t, name, batches[name]) })
 	}
 }
 
-// withPreamble puts first the imports that the cells were written to follow. It also seeds each cell that may draw
-// random numbers, so that both sides draw the same.
-func withPreamble(cells *batch) *batch {
-	prepared := &batch{files: cells.files}
-	prepared.add("", "import numpy as np, pandas as pd")
-	for i, code := range cells.programs {
-		if mayBeRandom.MatchString(code) {
-			code = "__import__('random').seed(1); __import__('numpy').random.seed(1)\n" + code
-		}
-		prepared.add(cells.ids[i], code)
+func (c *stepCounts) replay(t *testing.T, notebook string, conversation *batch) {
+	cells := &batch{
+		ids:      slices.Concat([]string{notebook + ".preamble"}, conversation.ids),
+		programs: slices.Concat([]string{preamble}, conversation.programs),
+		files:    conversation.files,
 	}
-	return prepared
-}
+	outcomes := c.kernels.run(t, cells)
+	c.counts["not run, from a cell that is too slow onwards"] += len(cells.programs) - len(outcomes)
 
-// replay runs the cells as the steps of a notebook, and counts those that give what a live interpreter gives.
-func replay(t *testing.T, sandbox *mayfly.Sandbox, notebook string, cells *batch, counts *stepCounts) {
-	// A value is nil where the cell failed.
-	liveValues := runDriver[[]*string](t, sandbox, mayfly.Request{
-		Code:   readFile("testdata/live.py"),
-		Stdin:  toJSON(cells.programs),
-		Files:  cells.files,
-		Engine: mayfly.EngineGVisor,
-	})
-
-	for i, code := range cells.programs {
-		want := liveValues[i]
-		if want != nil && *want == tooSlow {
-			return
-		}
+	for i, want := range outcomes {
+		request := mayfly.Request{Code: cells.programs[i], Notebook: notebook}
 		isPreamble := i == 0
-		request := mayfly.Request{Code: code, Notebook: notebook}
 		if isPreamble {
 			request.Files = cells.files
 		}
-		result, err := sandbox.Run(t.Context(), request)
+		result, err := c.sandbox.Run(t.Context(), request)
 		if err != nil {
 			t.Fatalf("%s: %v", cells.ids[i], err)
 		}
-		if !isPreamble && want != nil {
-			counts.add(t, cells.ids[i], result, *want)
+		if !isPreamble {
+			c.count(t, c.kind+":"+cells.ids[i], result, want)
 		}
+	}
+	check(c.sandbox.DeleteNotebook(t.Context(), "", notebook))
+}
+
+func (c *stepCounts) count(t *testing.T, id string, result *mayfly.Result, want cellOutcome) {
+	c.counts["on "+result.Engine]++
+	for _, left := range result.Notebook.LeftBehind {
+		t.Logf("%s left %s behind: %s", id, left.Name, left.Reason)
+	}
+	where := differenceFromKernel(result, want)
+	switch {
+	case where == "" && want.Error != "":
+		c.counts["raise the same error"]++
+	case where == "":
+		c.counts["give the same results"]++
+	case c.known.covers(id):
+		c.counts["differ as listed"]++
+	default:
+		t.Errorf("%s: %s", id, where)
 	}
 }
 
-func (c *stepCounts) add(t *testing.T, id string, result *mayfly.Result, want string) {
-	c.all.Add(1)
-	if result.Engine == mayfly.EngineWasm {
-		c.inWasm.Add(1)
+func differenceFromKernel(result *mayfly.Result, want cellOutcome) string {
+	failure := cmp.Or(result.Error, &mayfly.Error{})
+	if failure.Type != want.Error {
+		return fmt.Sprintf("it raised %q (%.300s), and the kernel %q", failure.Type, failure.Message, want.Error)
 	}
-	if result.Error != nil {
-		t.Logf("%s: %s: %.300s", id, result.Error.Type, result.Error.Message)
-		return
-	}
-
-	got := ""
-	if result.Value != nil {
-		got = result.Value.Text
-	}
-	where := difference(memoryAddress.ReplaceAllString(got, ""), memoryAddress.ReplaceAllString(want, ""))
-	if where != "" {
-		t.Logf("%s: %s", id, where)
-		return
-	}
-	c.same.Add(1)
+	value := cmp.Or(result.Value, &mayfly.Value{})
+	got := uncomparable.ReplaceAllString(result.Stdout+value.Text, "")
+	where := difference(got, uncomparable.ReplaceAllString(want.Stdout+want.Value, ""))
+	return strings.NewReplacer("wasm has", "it has", "and gvisor", "and the kernel").Replace(where)
 }

@@ -159,4 +159,3 @@ func (s suite) files(t *testing.T, tree fs.FS, folder string) []string {
 	}
 	return files
 }
-
