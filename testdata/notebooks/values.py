@@ -124,6 +124,7 @@ with job.lock:
     pass
 
 # case: the last three results
+assert _ == ___ == ""
 1 + 1
 # step:
 items = [_]

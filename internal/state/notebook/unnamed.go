@@ -63,11 +63,12 @@ func (s State) results() []string {
 	return names
 }
 
-// aliases returns the result that each of resultAliases stands for. As in IPython, a variable of that name comes first.
+// aliases returns the result that each of resultAliases stands for, which is empty if there have been too few. As in
+// IPython, a variable of that name comes first.
 func (s State) aliases() map[string]string {
 	aliases := map[string]string{}
-	results := s.results()
-	for i, alias := range resultAliases[:min(len(results), len(resultAliases))] {
+	results := append(s.results(), "", "", "")
+	for i, alias := range resultAliases {
 		if _, taken := s.Variables[alias]; !taken {
 			aliases[alias] = results[i]
 		}

@@ -8,7 +8,7 @@ from typing import Any
 
 from mayfly._notebook.codec import Node, NotDataError, Reader, Writer, not_data, register_code
 from mayfly._notebook.gaps import Gap
-from mayfly._paths import DATA
+from mayfly._paths import DATA, HOME
 
 BUFFERED_TYPES = (io.BufferedReader, io.BufferedWriter, io.BufferedRandom)
 
@@ -22,7 +22,7 @@ def kept_name(raw: Any) -> str:
         raise NotDataError("it is open on something other than a file")
     name = os.fspath(raw.name)
     path = os.path.normpath(os.path.join(DATA, name))
-    if not path.startswith(DATA + "/"):
+    if not path.startswith((DATA + "/", HOME + "/")):
         raise NotDataError("it is a file outside the working folder")
     if not raw.closed and not (os.path.isfile(path) and is_same_file(raw, path)):
         raise NotDataError("its file has been moved or removed")

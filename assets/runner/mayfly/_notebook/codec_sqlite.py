@@ -5,7 +5,7 @@ import sqlite3
 from typing import Any
 
 from mayfly._notebook.codec import Node, NotDataError, Reader, Writer, register_code
-from mayfly._paths import DATA
+from mayfly._paths import DATA, HOME
 
 ATTRIBUTES = ("isolation_level", "row_factory", "text_factory")
 PRAGMAS = ("foreign_keys", "recursive_triggers", "query_only")
@@ -70,7 +70,7 @@ def caveats_of(writer: Writer, connection: sqlite3.Connection) -> dict[str, str]
 
 def write_database(writer: Writer, connection: sqlite3.Connection, name: str, path: str) -> Node:
     """Writes the path of a database's file, or else its content."""
-    if path.startswith(DATA + "/"):
+    if path.startswith((DATA + "/", HOME + "/")):
         return [name, path, None]
     if path:
         raise NotDataError("its database is a file outside the working folder")

@@ -30,6 +30,8 @@ class Implicit:
         for alias, name in self.plan.get("results", {}).items():
             if name in self.restored:
                 self.given[alias] = self.restored[name]
+            elif not name:  # There has been no such result yet, and IPython starts with this.
+                self.given[alias] = ""
         self.scope |= self.given
 
         use = self.plan.get("figure")
