@@ -79,3 +79,17 @@ try:
 except np.linalg.LinAlgError as error:
     message = str(error)
 message
+
+# case: long sums of single-precision complex numbers keep their digits
+import numpy as np
+
+rng = np.random.default_rng(0)
+a = rng.random((400_000, 4), "f").view("F")
+exact = a.astype("D")
+for compute in [
+    lambda a: a[:, 0] @ a[:, 1],
+    lambda a: np.vdot(a[:, 0], a[:, 1]),
+    lambda a: a[:, 0] @ a,
+    lambda a: a[:, 0] @ np.asfortranarray(a),
+]:
+    assert np.allclose(compute(a), compute(exact), rtol=1e-6)

@@ -32,7 +32,7 @@ compile_ours() {
 	local name
 	mkdir -p "$work/ours"
 	wasm-cc "${flags[@]}" -Wall -Werror -c "$recipe/by_hand.c" -o "$work/ours/by_hand.o"
-	for name in product level3 vectors lu; do
+	for name in product level3 vectors sums lu; do
 		wasm-cc "${flags[@]}" -std=c++20 -nostdinc++ -fno-exceptions -fno-vectorize -Wall -Werror \
 			-c "$recipe/$name.cpp" -o "$work/ours/$name.o"
 	done

@@ -114,8 +114,8 @@ def resolve_kinds(path: Path, statements: list[str], double: bool) -> Iterator[s
     for statement in statements:
         if statement.startswith("USE LA_CONSTANTS"):
             module = evaluate_constants(read_statements(path.with_name("la_constants.f90")), double)
-            renamed = re.findall(r"(\w+)=>(\w+)", statement)
-            constants |= {ours: module[theirs] for ours, theirs in renamed if ours != "WP"}
+            imported = re.findall(r"(\w+)(?:=>(\w+))?", statement.partition("ONLY:")[2])
+            constants |= {ours: module[theirs or ours] for ours, theirs in imported if ours != "WP"}
             continue
         if ", PARAMETER ::" in statement:
             continue

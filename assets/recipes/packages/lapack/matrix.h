@@ -46,6 +46,12 @@ inline int min(int a, int b)
     return a < b ? a : b;
 }
 
+// first_of returns the first element of a vector. With a negative step, that is the last in memory.
+template <class T> inline T *first_of(T *x, int n, int step)
+{
+    return step < 0 ? x - (n - 1) * step : x;
+}
+
 // A Matrix is a view of the caller's numbers. With it, one loop serves every BLAS option.
 template <class T> struct Matrix {
     T *data;

@@ -14,8 +14,9 @@ from pathlib import Path
 
 import fortran77
 
-# Locals are automatic, as recursion needs, and REAL stays float. The rest enlarge its tables.
-F2C = ["f2c", "-w", "-A", "-a", "-R", "-Nx4000", "-Nn4000", "-NL2000", "-NC1000", "-Nq4000"]
+# Locals are automatic, as recursion needs, and REAL stays float. A name that is not declared is an
+# error, where Fortran 77 would make it a variable with no value. The rest enlarge f2c's tables.
+F2C = ["f2c", "-w", "-A", "-a", "-R", "-u", "-Nx4000", "-Nn4000", "-NL2000", "-NC1000", "-Nq4000"]
 
 DEFINITION = re.compile(
     r"^(?P<result>\w[\w ]*) (?P<name>\w+_)\((?P<parameters>[^{};]*)\)\n\{\n(?P<body>.*?)^\}",

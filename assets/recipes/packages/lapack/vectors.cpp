@@ -12,12 +12,6 @@ constexpr int piece_length = 1024;
 // How many columns of a matrix are read side by side.
 constexpr int column_group = 4;
 
-// first_of returns the first element of a vector. With a negative step, that is the last in memory.
-template <class T> static T *first_of(T *x, int n, int step)
-{
-    return step < 0 ? x - (n - 1) * step : x;
-}
-
 // dot_columns adds to each total the dot product of x with one column of a.
 template <class T, int columns> static void dot_columns(int n, const T *a, int lda, const T *x, double *totals)
 {
