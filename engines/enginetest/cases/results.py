@@ -127,3 +127,14 @@ display(*range(6))
 import asyncio
 
 await asyncio.sleep(0, 3)
+
+# case: a cycle that holds a methodcaller is collected
+# value: True
+import gc
+import operator
+
+caller = operator.methodcaller("count")
+cycle = [caller]
+cycle.append(cycle)
+del caller, cycle
+gc.collect() > 0
