@@ -28,6 +28,14 @@ import seaborn
 
 seaborn.clustermap([[1, 2], [3, 5]])
 
+# case: a linear program
+# engine: wasm
+# escalated: false
+# value: [3.0, 1.0]
+from scipy import optimize
+
+optimize.linprog([-1, -2], [[1, 1], [1, 3]], [4, 6]).x.tolist()
+
 # case: a part that is left out
 # status: failed
 # message: scipy.odr needs mayfly's gvisor engine

@@ -21,21 +21,6 @@ try:
 except Exception:
     pass
 
-# case: a linear program
-# engine: gvisor
-# reason: a part of a library that the science runtime lacks
-# value: [3.0, 1.0]
-from scipy import optimize
-
-optimize.linprog([-1, -2], [[1, 1], [1, 3]], [4, 6]).x.tolist()
-
-# case: an integer program
-# engine: gvisor
-# value: -12.0
-from scipy import optimize
-
-optimize.milp([-3, -2], constraints=([[2, 2]], 0, 9), integrality=1).fun
-
 # case: a mapped file
 # engine: gvisor
 # reason: the code reached for mmap

@@ -72,3 +72,41 @@ for attempt in [
         attempt()
     except Exception as error:
         print(type(error).__name__, str(error).splitlines()[0])
+
+# case: linear and integer programs with many best solutions
+import numpy as np
+from scipy import optimize
+
+assert optimize.linprog([-1, -2], [[1, 1], [1, 3]], [4, 6]).x.tolist() == [3, 1]
+assert optimize.milp([-3, -2], constraints=([[2, 2]], 0, 9), integrality=1).fun == -12
+rng = np.random.default_rng(0)
+for _ in range(8):
+    # Some columns and rows are repeated, and the costs are alike.
+    columns = rng.integers(0, 18, 30)
+    a = rng.integers(0, 9, (8, 18))[:, columns][rng.integers(0, 8, 10)]
+    costs = -a.sum(axis=0) // 9
+    limits = a.sum(axis=1) // 2 + 0.5
+    for method in ["highs-ds", "highs-ipm"]:
+        print(optimize.linprog(costs, a, limits, bounds=(0, 1), method=method).x.round(6) + 0)
+    best = optimize.milp(costs, constraints=(a, 0, limits), bounds=(0, 1), integrality=1)
+    print(best.x.round().astype(int))
+
+# case: triangles of points that tie
+import numpy as np
+from scipy import spatial
+
+grid = np.mgrid[:4, :5, :6].reshape(3, -1).T
+print(spatial.Delaunay(grid).simplices.tolist(), spatial.Voronoi(grid).regions)
+
+# case: single precision
+import numpy as np
+from scipy import linalg
+
+a = np.array([[2, -1, 0], [-1, 2, -1], [0, -1, 2]], "F")
+assert np.allclose(linalg.eigvals(a, a), 1)
+tall = np.random.default_rng(0).random((500_000, 2), "f")
+for x in [tall, tall.view("F")]:
+    exact = x.astype("D")
+    assert np.allclose(linalg.norm(x.ravel()), linalg.norm(exact), rtol=1e-6)
+    assert np.allclose(linalg.svdvals(x), linalg.svdvals(exact), rtol=1e-5)
+print([rotation(0, 2j) for rotation in [linalg.lapack.clartg, linalg.lapack.zlartg]])

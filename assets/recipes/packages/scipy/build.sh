@@ -10,7 +10,7 @@ allow_unwinding
 
 # Natively Boost works in the processor's 80-bit floats. Here long double is emulated, and the
 # C library's functions of it are no more exact than those of double.
-cpp_flags+=(-DDUCC0_NO_LOWLEVEL_THREADING -DBOOST_MATH_PROMOTE_DOUBLE_POLICY=false)
+cpp_flags+=(-DDUCC0_NO_LOWLEVEL_THREADING -DHIGHS_NO_DEFAULT_THREADS -DBOOST_MATH_PROMOTE_DOUBLE_POLICY=false)
 
 meson_binaries+=("f2py = '$bin/f2py'")
 meson_properties+=("numpy-include-dir = '$numpy_include'")
@@ -44,6 +44,7 @@ get_sources() {
 	get_source scipy
 	widen_integers
 	cp "$recipe/nth_element.h" "$src/scipy/scipy/spatial/ckdtree/src/"
+	cp "$recipe"/{nth_element,heaps}.h "$src/scipy/subprojects/highs/highs/"
 }
 
 # compile_without_tests is compile_library, less the modules and data that only scipy's tests use.
@@ -63,7 +64,7 @@ install_interface() {
 
 install_stand_ins() {
 	local module
-	for module in odr io/_fast_matrix_market/_fmm_core optimize/_highspy/_core; do
+	for module in odr io/_fast_matrix_market/_fmm_core; do
 		cp "$recipe/native_only.py" "$site/scipy/$module.py"
 	done
 }
@@ -82,4 +83,5 @@ add_metadata scipy
 install_modules
 install_site
 add_licence scipy "$src/scipy/LICENSE.txt"
+add_licence HiGHS "$src/scipy/subprojects/highs/LICENSE.txt"
 add_licence "Software incorporated in scipy" "$src/scipy/LICENSES_bundled.txt"

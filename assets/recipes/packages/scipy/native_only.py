@@ -5,7 +5,6 @@ from mayfly._wasm import unsupported
 FEATURES = {
     "scipy.odr": "scipy.odr",
     "scipy.io._fast_matrix_market._fmm_core": "Matrix Market",
-    "scipy.optimize._highspy._core": "HiGHS, the solver of linprog and milp,",
 }
 
 # This returns only if the code cannot start again in a container.
