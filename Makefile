@@ -120,7 +120,16 @@ lint: $(GOLANGCI) $(PYTHON_DIR)/command ## Run golangci-lint, ruff, mypy, ESLint
 	$(PYTHON_DIR)/bin/shellcheck --external-sources --check-sourced \
 		assets/recipes/*/build.sh assets/recipes/packages/*/build.sh assets/recipes/porting/cc.sh
 
-conformance: conformance-base conformance-data ## Run both of the next two; ONLY=PATTERN picks tests
+conformance: conformance-base conformance-data science-if-cached ## Run the next three, the last if it is built; ONLY=PATTERN picks tests
+
+# The science runtime takes too long to build unasked. Of one that is cached, only the changed parts are built.
+.PHONY: science-if-cached
+science-if-cached:
+ifneq ($(wildcard $(CACHE)/build/packages/scipy-*/interface),)
+	@$(MAKE) --no-print-directory -o build conformance-science
+else
+	@echo '*** SKIPPED: conformance-science, since the science runtime is not in the cache. "make science" builds it. ***'
+endif
 
 conformance-base: gvisor-if-possible peers $(PYTHON_DIR)/Lib/done ## Run CPython's tests, and the public corpora in CORPORA=DIR
 	go test -tags conformance -count=1 -timeout 80m -v -run '$(ONLY)' ./conformance \
@@ -137,7 +146,7 @@ ghostscript:
 	@scripts/need.sh gs ghostscript
 
 conformance-science: $(PYTHON_DIR)/kernel/done
-conformance-science: science $(PYTHON_DIR)/suites/done ## Run scipy's tests in wasm; ONLY=PATTERN picks some
+conformance-science: science gvisor-if-possible $(PYTHON_DIR)/suites/done ## Run the science runtime's libraries' own tests, and compare the engines
 	go test -tags conformance,data,science -count=1 -timeout 6h -v -run '$(or $(ONLY),^TestScience)' ./conformance \
 		-python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))'
 

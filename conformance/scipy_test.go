@@ -35,3 +35,7 @@ var scipySuites = []suite{
 }
 
 func TestScienceScipy(t *testing.T) { runSuites(t, "scipy", scipySuites) }
+
+func TestScienceBigInputs(t *testing.T) {
+	scienceComparison.run(t, "big", cellsOf("testdata/big_scipy.py"))
+}

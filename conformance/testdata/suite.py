@@ -40,6 +40,15 @@ class TestFinder:
         return PathFinder.find_spec(name, [SUITES + package.replace(".", "/")])
 
 
+def prepare_scipy() -> None:
+    sys.modules["threadpoolctl"] = None  # Its conftest.py would look for this before each test.
+
+    # test_quadpack.py imports these for the few of its tests that use ctypes.
+    for name in ("ctypes.util", "scipy.integrate._test_multivariate"):
+        sys.modules[name] = AbsentModule(name)
+    vars(importlib.import_module("scipy._lib._ccallback_c"))["sine_ctypes"] = None
+
+
 def prepare_interpreter(library: str) -> None:
     os.chdir("/tmp")
     gc.set_threshold(100_000)  # pytest keeps a great many objects.
@@ -56,7 +65,7 @@ def prepare_interpreter(library: str) -> None:
     for name in ("ctypes", "mmap"):
         sys.modules[name] = AbsentModule(name)
     if library == "scipy":
-        sys.modules["threadpoolctl"] = None  # Its conftest.py would look for this before each test.
+        prepare_scipy()
 
 
 already_run, *files = sys.stdin.read().split()
@@ -66,6 +75,13 @@ import pytest
 
 def say(**event: str) -> None:
     os.write(1, b"\n" + json.dumps(event).encode() + b"\n")
+
+
+def describe_failure(failure: Any) -> str:
+    crash = getattr(failure, "reprcrash", None)
+    if crash is None:
+        return str(failure)
+    return f"{os.path.basename(crash.path)}:{crash.lineno}: {crash.message}"
 
 
 class Reporter:
@@ -96,7 +112,7 @@ class Reporter:
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.failed:
             self.state = "failed"
-            self.why = str(getattr(report.longrepr, "reprcrash", report.longrepr))[:400]
+            self.why = describe_failure(report.longrepr)[:400]
         elif report.skipped and self.state == "passed":
             self.state = "skipped"
 
