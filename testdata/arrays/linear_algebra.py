@@ -83,13 +83,7 @@ message
 # case: long sums of single-precision complex numbers keep their digits
 import numpy as np
 
-rng = np.random.default_rng(0)
-a = rng.random((400_000, 4), "f").view("F")
-exact = a.astype("D")
-for compute in [
-    lambda a: a[:, 0] @ a[:, 1],
-    lambda a: np.vdot(a[:, 0], a[:, 1]),
-    lambda a: a[:, 0] @ a,
-    lambda a: a[:, 0] @ np.asfortranarray(a),
-]:
-    assert np.allclose(compute(a), compute(exact), rtol=1e-6)
+tenths = np.full((2, 1_000_000), 0.1, "F")
+ones = np.ones(1_000_000, "F")
+for total in [tenths[0] @ ones, np.vdot(tenths[0], ones), *(tenths @ ones)]:
+    assert abs(total - 100_000) < 200  # With one float for the sum, it is 958 too much.

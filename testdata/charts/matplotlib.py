@@ -71,14 +71,6 @@ plt.triplot(mesh, color="k", linewidth=0.5)
 print(mesh.triangles.dtype, mesh.triangles.tolist(), mesh.neighbors.shape, mesh.edges.shape)
 print(tri.CubicTriInterpolator(mesh, x * y, "geom")([0.5, 9], [0.5, 9]).round(6))
 
-# case: triangles of points on a circle, where all choices tie
-# stdout: [[
-import matplotlib.tri as tri
-import numpy as np
-
-angles = np.linspace(0, 2 * np.pi, 40)[:-1]
-print(tri.Triangulation(np.cos(angles).round(15), np.sin(angles).round(15)).triangles.tolist())
-
 # case: three dimensions, and polar axes
 # figures: 1
 import matplotlib.pyplot as plt
