@@ -39,6 +39,7 @@ assert here == "/tmp"
 
 # case: listing and deleting reach the variables that a step does not name
 import json
+__import__("random").seed(1)
 number, other = 1, 2
 def function(): pass
 # step:
@@ -79,3 +80,21 @@ def get_ipython():
 # left: get_ipython
 # step:
 %matplotlib inline
+
+# case: what magics make and set carries
+%%capture out
+from IPython.display import Markdown
+print("kept", end="")
+note = Markdown("*a*")
+display(note)
+timing = %timeit -q -o -n 2 -r 1 1
+%precision 2
+# left:
+# step: stdout kept
+out.show()
+assert out.outputs[0].data == {"text/markdown": "*a*"} and note._repr_markdown_() == "*a*" and timing.loops == 2
+from IPython.lib.pretty import pretty
+assert pretty(3.14159) == "3.14"
+# step:
+%env MODE=1
+# left: os.environ

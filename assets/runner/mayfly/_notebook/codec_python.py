@@ -17,6 +17,7 @@ import zoneinfo
 from typing import Any
 
 from mayfly._notebook import (  # noqa: F401
+    codec_cells,
     codec_containers,
     codec_files,
     codec_functions,

@@ -14,7 +14,10 @@ from mayfly._paths import DATA, INPUTS, SCRATCH, walk
 # These could change what a later step's code runs, so they are not among the settings that carry.
 # Libraries change them too, so one is named only if the step's own code spells a way to change it.
 SETTINGS = {
-    "os.environ": r"\benviron(\[[^\]\n]*\]\s*=(?!=)|\.(update|setdefault|pop)\()",
+    "os.environ": (
+        r"\benviron(\[[^\]\n]*\]\s*=(?!=)|\.(update|setdefault|pop)\()"
+        r"|_magic\('(set_)?env', .\w+[ =]"
+    ),
     "sys.path": r"\bsys\.path(\.(append|insert|extend|remove)\(|\s*\+?=(?!=))",
 }
 SETTING_PATTERNS = {name: re.compile(pattern) for name, pattern in SETTINGS.items()}

@@ -11,6 +11,7 @@ import random
 import sys
 from typing import Any
 
+from mayfly._display import rich
 from mayfly._notebook.codec import reason_for
 from mayfly._notebook.held_code import HeldCode
 from mayfly._notebook.settings_libraries import (
@@ -65,9 +66,25 @@ class DecimalContext(Setting):
             context.traps[signal] = signal.__name__ in traps
 
 
+class FloatFormat(Setting):
+    name = "precision"
+    module = "mayfly._display.rich"
+    title = "what %precision has set"
+
+    def mark(self) -> Any:
+        return rich.settings.get("float_format")
+
+    def export(self, code: HeldCode) -> Any:
+        return self.mark()
+
+    def apply(self, stored: Any) -> None:
+        rich.settings["float_format"] = str(stored)
+
+
 KINDS = (
     Random,
     DecimalContext,
+    FloatFormat,
     WarningFilters,
     NumpyRandom,
     NumpyOptions,
