@@ -225,7 +225,6 @@ func TestKernelsOutlastAShutdown(t *testing.T) {
 	busy.execute("import time; print(end='begun'); time.sleep(1); x = 1; x")
 	busy.until("stream")
 	check(s.stop())
-	s.untilRunning("the cell has ended", 0)
 	idle.expect("closed 1012")
 	busy.expect("execute_result 1 [text/plain:1]", "execute_reply ok", "idle", "closed 1012")
 

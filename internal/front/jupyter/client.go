@@ -39,9 +39,11 @@ type client struct {
 
 	answering sync.WaitGroup // its tasks
 
-	mutex   sync.Mutex
-	pending int     // how many tasks those are
-	ending  *ending // set if the websocket is to be closed once they are answered
+	mutex     sync.Mutex
+	pending   int     // how many tasks those are
+	ending    *ending // set if the websocket is to be closed once they are answered
+	nextCheck *time.Timer
+	closed    bool
 }
 
 // channels serves a websocket. It returns when that is closed and its requests have been answered, since a kernel
@@ -69,6 +71,7 @@ func (s *server) channels(x *web.Exchange, kernel *mayfly.Kernel) error {
 		defer stop()
 	}
 	c.checkLater()
+	defer c.stopChecking()
 	c.receiveAll()
 	return nil
 }
@@ -152,21 +155,32 @@ func (c *client) end(why ending) {
 	c.socket.Close(why.code, why.reason)
 }
 
-// checkLater looks after the websocket until its handler returns. Nothing else tells a quiet one that another server
-// has deleted its kernel.
+// checkLater has the websocket checked after a while, unless it has been closed.
 func (c *client) checkLater() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if !c.closed {
+		c.nextCheck = time.AfterFunc(checkInterval, c.check)
+	}
+}
+
+// stopChecking lets the client be freed at once, which matters when there is a new websocket for every cell.
+func (c *client) stopChecking() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.closed = true
+	c.nextCheck.Stop()
+}
+
+// check is all that tells a quiet websocket that its key was revoked, or that another server deleted its kernel.
+func (c *client) check() {
 	x := c.exchange
-	time.AfterFunc(checkInterval, func() {
-		if x.Context().Err() != nil {
-			return
-		}
-		c.checkKey()
-		if _, err := x.Site.Sandbox.FindKernel(x.Context(), c.kernelID); errors.Is(err, mayfly.ErrNoKernel) {
-			c.endWhenAnswered(kernelGone)
-		}
-		c.socket.Ping()
-		c.checkLater()
-	})
+	c.checkKey()
+	if _, err := x.Site.Sandbox.FindKernel(x.Context(), c.kernelID); errors.Is(err, mayfly.ErrNoKernel) {
+		c.endWhenAnswered(kernelGone)
+	}
+	c.checkLater()
+	c.socket.Ping()
 }
 
 // checkKey closes the websocket if its key has been revoked.

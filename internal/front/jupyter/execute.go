@@ -1,6 +1,7 @@
 package jupyter
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/internal/front/relay"
+	"github.com/mayfly-sandbox/mayfly/internal/front/web"
 )
 
 // abortDelay is how long a cell that has failed waits for the cells that were sent along with it, so that they are
@@ -119,9 +121,18 @@ func (t *task) run(cell *mayfly.Cell, e execution) *failure {
 	return failureOf(result)
 }
 
-func (t *task) runStreaming(cell *mayfly.Cell, code string) (*mayfly.Result, error) {
-	events := relay.New(t.publishEvent)
-	defer events.Close()
+func (t *task) runStreaming(cell *mayfly.Cell, code string) (result *mayfly.Result, err error) {
+	var panicked error
+	events := relay.New(func(event mayfly.Event) {
+		panicked = cmp.Or(panicked, web.Recovering(func() error {
+			t.publishEvent(event)
+			return nil
+		}))
+	})
+	defer func() {
+		events.Close()
+		err = cmp.Or(err, panicked)
+	}()
 	return t.exchange.RunWithin(cell.Context(), mayfly.Request{
 		Code:     code,
 		User:     cell.Kernel.User,
@@ -155,11 +166,13 @@ func failureOf(result *mayfly.Result) *failure {
 		return &f
 	}
 	lines := strings.Split(strings.TrimSuffix(exception.Traceback, "\n"), "\n")
-	if strings.Contains(exception.Traceback, exception.Message) {
-		f.traceback = lines
-	} else {
-		f.traceback = append(lines, f.traceback...) // the message has advice that Python's traceback lacks
+
+	// The message may have advice that the traceback lacks.
+	endsAlike := strings.HasSuffix(exception.Message, lines[len(lines)-1])
+	if !endsAlike && !strings.Contains(exception.Traceback, exception.Message) {
+		lines = append(lines, f.traceback...)
 	}
+	f.traceback = lines
 	return &f
 }
 
