@@ -65,6 +65,7 @@ test: gvisor-if-possible example-programs $(PYTHON_DIR)/docs/done ## Run the tes
 	@$(if $(RACE),,echo "SKIPPED: the race detector, since there is no C compiler")
 	go test $(RACE) $(SHARE_CODE) -timeout 30m ./...
 	scripts/clients.sh $(PYTHON_DIR)
+	scripts/jupyter.sh $(PYTHON_DIR) clients
 	scripts/typescript.sh $(NODE_DIR) test
 	@$(MAKE) --no-print-directory -o build compat
 
@@ -75,6 +76,11 @@ test-docs: gvisor-if-possible example-programs $(PYTHON_DIR)/docs/done ## Run on
 .PHONY: typescript-types
 typescript-types: build ## Generate the TypeScript client's types from the OpenAPI document
 	scripts/typescript.sh $(NODE_DIR) types
+
+.PHONY: test-jupyterlab
+test-jupyterlab: build $(PYTHON_DIR)/command ## Drive JupyterLab in Chromium, with mayfly as its gateway
+	@scripts/need.sh chromium chromium
+	scripts/jupyter.sh $(PYTHON_DIR) lab
 
 test-data: data gvisor-if-possible ## Run the tests that need the data runtime
 	go test $(SHARE_CODE) -tags data -count=1 -timeout 30m -run '^TestData' . ./docs/doctest ./internal/wasm/meter
@@ -160,7 +166,7 @@ fuzz: build ## Run each fuzz target for FUZZTIME=20s; ONLY=PATTERN picks some
 	scripts/fuzz.sh '$(ONLY)' $(or $(FUZZTIME),20s)
 
 PRIVATE_DOCKER := MAYFLY_GVISOR_HOST=$$(scripts/gvisor.sh host)
-BENCH_NEEDS := $(if $(filter release,$(ONLY)),released,peers $(PYTHON_DIR)/peers/done)
+BENCH_NEEDS := $(if $(filter release,$(ONLY)),released,peers $(PYTHON_DIR)/peers/done $(PYTHON_DIR)/kernels/done)
 
 bench: gvisor-if-possible $(BENCH_NEEDS) ## Measure beside the peers; ONLY=PATTERN picks sections; ONLY=release, beside the release
 	CGO_ENABLED=0 go run ./bench -python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))' -only '$(ONLY)' \
@@ -227,6 +233,11 @@ $(PYTHON_DIR)/peers/done: bench/requirements.txt | $(PYTHON_DIR)/command
 	rm -rf $(@D)
 	$(PYTHON_DIR)/bin/pip install --quiet --only-binary :all: --target $(@D) --requirement $<
 	if command -v npm >/dev/null; then npm install --silent --ignore-scripts --prefix $(@D) pyodide@$(PYODIDE_VERSION); fi
+	touch $@
+
+$(PYTHON_DIR)/kernels/done: clients/jupyter/lab-requirements.txt | $(PYTHON_DIR)/command
+	rm -rf $(@D)
+	$(PYTHON_DIR)/bin/pip install --quiet --target $(@D) --constraint $< jupyter-server ipykernel
 	touch $@
 
 $(GOLANGCI):

@@ -56,6 +56,7 @@ var sections = []struct {
 	{name: "charts", run: benchCharts},
 	{name: "science", run: benchScience},
 	{name: "serve", run: benchServe},
+	{name: "kernels", run: benchKernels},
 	{name: "cluster", run: benchCluster},
 	{name: "release", run: benchRelease},
 }

@@ -31,7 +31,7 @@ type server struct {
 // Docker.
 func startServer(binary, subcommand string, env ...string) *server {
 	env = append([]string{"DOCKER_HOST=" + testenv.NoDocker, "MAYFLY_GVISOR_POOL=1"}, env...)
-	create := newCommand(env, binary, "keys", "create", "bench", "--metrics")
+	create := newCommand(env, binary, "keys", "create", "bench", "--metrics", "--end-users")
 	create.Stderr = nil // It has advice for people.
 	key := strings.TrimSpace(string(must(create.Output())))
 
