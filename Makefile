@@ -82,8 +82,9 @@ test-jupyterlab: build $(PYTHON_DIR)/command ## Drive JupyterLab in Chromium, wi
 	@scripts/need.sh chromium chromium
 	scripts/jupyter.sh $(PYTHON_DIR) lab
 
-test-data: data gvisor-if-possible ## Run the tests that need the data runtime
+test-data: data gvisor-if-possible $(PYTHON_DIR)/command ## Run the tests that need the data runtime
 	go test $(SHARE_CODE) -tags data -count=1 -timeout 30m -run '^TestData' . ./docs/doctest ./internal/wasm/meter
+	TESTED_DATA=1 scripts/clients.sh $(PYTHON_DIR) -k with_the_data_runtime
 	@$(MAKE) --no-print-directory compat-tests COMPAT_TAGS=compat,data COMPAT_FLAGS='-run ^TestData'
 
 test-science: science gvisor-if-possible ## Run the tests that need the science runtime

@@ -1,7 +1,8 @@
-"""E2B's SDK, unchanged. Its charts and tables need the data runtime, so they are tested apart."""
+"""E2B's SDK, unchanged."""
 
 import asyncio
 import io
+import os
 import time
 from collections.abc import Iterator
 
@@ -186,6 +187,31 @@ def test_the_rest_says_that_it_is_not_offered(sandbox: Sandbox) -> None:
     ):
         with pytest.raises(e2b.SandboxException, match="mayfly does not offer"):
             call()
+
+
+@pytest.mark.skipif("TESTED_DATA" not in os.environ, reason='"make test-data" runs it')
+def test_with_the_data_runtime(sandbox: Sandbox) -> None:
+    sandbox.files.write("a.csv", "city,n\nOslo,1\nRome,3\n")
+    table = sandbox.run_code("import pandas as pd; df = pd.read_csv('/home/user/a.csv'); df")
+    assert table.results[0].data == {"city": ["Oslo", "Rome"], "n": [1, 3]}
+    assert "<table" in table.results[0].html
+
+    code = """
+import matplotlib.pyplot as plt
+_, axes = plt.subplots(1, 6)
+axes[0].plot(df.city, df.n)
+axes[1].scatter(df.n, df.n)
+axes[2].bar(df.city, df.n)
+axes[3].pie(df.n, labels=df.city)
+axes[4].boxplot(df.n)
+axes[5].imshow([[1]])
+plt.show()"""
+    (figure,) = sandbox.run_code(code).results
+    assert figure.png.startswith("iVBOR")
+    line, scatter, bar, pie, box, other = figure.chart.elements
+    assert line.elements[0].points == [("Oslo", 1), ("Rome", 3)]
+    assert (scatter.type, other.type) == ("scatter", "unknown")
+    assert (bar.elements[1].value, pie.elements[1].angle, box.elements[0].median) == (3, 270, 2)
 
 
 def test_async() -> None:
