@@ -22,6 +22,17 @@ const preamble = "import random, numpy as np, pandas as pd\nrandom.seed(1)\nnp.r
 // uncomparable are addresses, and the date and time in a fit's summary.
 var uncomparable = regexp.MustCompile(`0x[0-9a-f]+|Date: +\w+, \d\d \w+ \d+|Time: +\d\d:\d\d:\d\d`)
 
+// setOfTexts is in an order that depends on the interpreter's hash secret.
+var setOfTexts = regexp.MustCompile(`\{['"][^{}:]*\}`)
+
+func comparablePart(text string) string {
+	return setOfTexts.ReplaceAllStringFunc(uncomparable.ReplaceAllString(text, ""), func(set string) string {
+		items := strings.Split(strings.Trim(set, "{}"), ", ")
+		slices.Sort(items)
+		return "{" + strings.Join(items, ", ") + "}"
+	})
+}
+
 func TestScienceNotebooksOfDSEval(t *testing.T) {
 	compareWithKernel(t, "dseval", conversations(t))
 }
@@ -152,7 +163,6 @@ func differenceFromKernel(result *mayfly.Result, want cellOutcome) string {
 		return fmt.Sprintf("it raised %q (%.300s), and the kernel %q", failure.Type, failure.Message, want.Error)
 	}
 	value := cmp.Or(result.Value, &mayfly.Value{})
-	got := uncomparable.ReplaceAllString(result.Stdout+value.Text, "")
-	where := difference(got, uncomparable.ReplaceAllString(want.Stdout+want.Value, ""))
+	where := difference(comparablePart(result.Stdout+value.Text), comparablePart(want.Stdout+want.Value))
 	return strings.NewReplacer("wasm has", "it has", "and gvisor", "and the kernel").Replace(where)
 }

@@ -11,9 +11,17 @@ from typing import Any, NoReturn
 import numpy
 
 from mayfly._notebook import codec_numpy  # noqa: F401  # The fields are numpy's values.
-from mayfly._notebook.codec import Node, NotDataError, Reader, Writer, register, register_fields
+from mayfly._notebook.codec import (
+    Node,
+    NotDataError,
+    Reader,
+    Writer,
+    register,
+    register_code,
+    register_fields,
+)
 from mayfly._notebook.codec_instances import is_importable, own_fields, read_fields, write_fields
-from mayfly._notebook.codec_objects import has_plain_fields
+from mayfly._notebook.codec_objects import has_plain_fields, read_reduced, write_reduction
 
 # These are the modules of each library whose classes can be carried, with their submodules.
 ALLOWED_MODULES = {
@@ -141,6 +149,16 @@ def check_tree(
         raise NotDataError("its nodes do not make a tree")
 
 
+def is_spatial_tree(value: object) -> bool:
+    return is_from(value, "scipy.spatial", "KDTree", "cKDTree")
+
+
+def write_spatial_tree(writer: Writer, tree: Any) -> list[Node]:
+    """Has the tree built again. Its state holds pointers, whose size differs between engines."""
+    arguments = tree.data, tree.leafsize, True, False, True, tree.boxsize
+    return writer.within(tree, lambda: write_reduction(writer, tree, type(tree), arguments))
+
+
 def import_one_of(module: str, allowed: tuple[str, ...], name: str) -> Any:
     if name not in allowed:
         raise NotDataError(f"{module}.{name} is not on the allow-list")
@@ -189,4 +207,5 @@ register_fields(
     make_sparse,
     mutable=True,
 )
+register_code("scipy.KDTree", is_spatial_tree, write_spatial_tree, read_reduced)
 register_fields("scipy.arrays", is_array_library, lambda v: [], lambda: numpy)
