@@ -59,6 +59,31 @@ func TestScienceModelsHaveASnapshot(t *testing.T) {
 	}
 }
 
+func TestScienceASavedModelLoadsOnTheOtherEngine(t *testing.T) {
+	const setup = `import joblib
+from sklearn import datasets, ensemble, neighbors, svm
+x, y = datasets.load_iris(return_X_y=True)
+def fit():
+    return [ensemble.RandomForestClassifier(3, random_state=1).fit(x, y), svm.SVC().fit(x, y),
+        neighbors.KNeighborsClassifier().fit(x, y)]
+def check_saved():
+    for saved, fresh in zip(joblib.load("models"), fit(), strict=True):
+        assert (saved.predict(x + 0.3) == fresh.predict(x + 0.3)).all()
+`
+	const save = "joblib.dump(fit(), 'saved')\n"
+	sandbox := startWithScience(t, testenv.Docker(t))
+	var files []mayfly.File
+	for _, step := range []struct{ engine, code string }{
+		{mayfly.EngineWasm, save},
+		{mayfly.EngineGVisor, save + "check_saved()"},
+		{mayfly.EngineWasm, save + "check_saved()"},
+	} {
+		request := mayfly.Request{Code: setup + step.code, Engine: step.engine, Files: files}
+		result := run(t, sandbox, request, mayfly.StatusSuccess)
+		files = []mayfly.File{{Name: "models", Data: result.Files[0].Data}}
+	}
+}
+
 func TestScienceFetchingADatasetFailsClearly(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
 		t.Error("the code reached the server")
@@ -73,12 +98,23 @@ housing.fetch_california_housing()`
 	contains(t, result.Error.Message, "the sandbox has no network: pass the data in as a file")
 }
 
-// scikit-learn does not check this allocation, and in wasm a null pointer can be written to.
+// k-means takes 6 MB for its distances here, with no check. In wasm it could write them at a null pointer, and go on.
 func TestScienceLearningRunsOutOfMemory(t *testing.T) {
 	const code = `import numpy as np
 from sklearn.cluster import KMeans
-x = np.arange(150_000.0)[:, None]
-KMeans(len(x), init=x, max_iter=1).fit(x)`
+x = np.arange(3000.0)[:, None]
+blocks = []
+try:
+    while True:
+        blocks.append(bytearray(1 << 20))
+except MemoryError:
+    del blocks[-3:]
+print("nearly full", flush=True)
+try:
+    KMeans(len(x), init=x, max_iter=1).fit(x)
+except MemoryError:
+    pass`
 	request := mayfly.Request{Code: code, Memory: 256 << 20}
-	run(t, startWithScience(t, testenv.NoDocker), request, mayfly.StatusOutOfMemory)
+	result := run(t, startWithScience(t, testenv.NoDocker), request, mayfly.StatusOutOfMemory)
+	contains(t, result.Stdout, "nearly full")
 }

@@ -34,3 +34,12 @@ io.netcdf_file("/tmp/a.nc").close()
 # escalated: false
 import pyarrow
 import scipy
+
+# case: a model that is mapped into memory
+# engine: gvisor
+# reason: the code reached for mmap
+import joblib
+import numpy as np
+
+joblib.dump(np.arange(3), "/tmp/model")
+assert joblib.load("/tmp/model", mmap_mode="r").sum() == 3
