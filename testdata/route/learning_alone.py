@@ -85,7 +85,7 @@ from sklearn.model_selection import HalvingGridSearchCV
 # displays: image/png
 from sklearn.metrics import ConfusionMatrixDisplay
 
-ConfusionMatrixDisplay.from_predictions([0, 1, 1], [0, 1, 0]);
+chart = ConfusionMatrixDisplay.from_predictions([0, 1, 1], [0, 1, 0])
 
 # case: a callback that needs a socket
 # status: failed

@@ -49,7 +49,8 @@ def fit_rarer_models(sklearn: Any, frame: Any) -> list[object]:
     )
     pipeline = sklearn.pipeline.make_pipeline(columns, sklearn.linear_model.Ridge())
     iris = sklearn.datasets.load_iris(as_frame=True)
-    guesses = sklearn.neighbors.KNeighborsClassifier().fit(iris.data, iris.target).predict(iris.data)
+    nearest = sklearn.neighbors.KNeighborsClassifier().fit(iris.data, iris.target)
+    guesses = nearest.predict(iris.data)
     return [
         pipeline,
         sklearn.model_selection.cross_val_score(pipeline, frame, frame["units"], cv=2),
