@@ -4,6 +4,7 @@ package conformance
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -16,7 +17,11 @@ var scienceComparison = comparison{
 var scienceLibrary = regexp.MustCompile(`\b(scipy|sklearn|statsmodels)\b`)
 
 // isAboutScience is also true of the problems for numpy and pandas that the data runtime cannot run.
+// One that downloads its data is left out.
 func (p ds1000Problem) isAboutScience() bool {
+	if strings.Contains(p.Context, "fetch_") {
+		return false
+	}
 	if p.isAboutData() {
 		return scienceLibrary.MatchString(p.Context + p.Solution)
 	}

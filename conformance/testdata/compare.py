@@ -22,7 +22,7 @@ import pandas as pd
 REPORTED_TYPES = (pd.DataFrame, pd.Series, pd.Index, np.ndarray, np.generic, int, float)
 # Addresses and the times in a fit's summary differ from run to run, and WASI numbers errors in its
 # own way.
-UNCOMPARABLE = re.compile(r"0x[0-9a-f]+|Errno \d+|Time: +\d\d:\d\d:\d\d")
+UNCOMPARABLE = re.compile(r"0x[0-9a-fA-F]+|Errno \d+|Time: +\d\d:\d\d:\d\d")
 
 
 class HidingFinder:
