@@ -18,7 +18,7 @@ type Workspace struct {
 	// Folder is the relative path in /mnt/data at which the code starts. It is made if it is not there.
 	Folder string
 
-	// Home makes /home/user a link to /mnt/data.
+	// Home makes /home/user a link to /mnt/data. The image that mayfly builds has that link in any case.
 	Home bool
 
 	// SharedFiles names another notebook of the user. The step has that one's files in place of its own notebook's,

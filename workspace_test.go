@@ -76,9 +76,10 @@ except OSError:
 	contains(t, result.Stdout, "Tromsø /mnt/data/new 7 ['a.csv', 'new', 'old']\nrefused\n")
 	expectFiles(t, files, "a.csv=n\n78 new/ new/made=here old/")
 	expectFiles(t, sandbox.NotebookFiles("", t.Name()), "")
+}
 
-	plain := mayfly.Request{Code: "import os; assert not os.path.lexists('/home/user')", Engine: engine}
-	run(t, sandbox, plain, mayfly.StatusSuccess)
+func TestWasmHasNoHomeUnlessAsked(t *testing.T) {
+	run(t, shared, mayfly.Request{Code: "import os; assert not os.path.lexists('/home/user')"}, mayfly.StatusSuccess)
 }
 
 func TestAStepKeepsWhatOthersDidToSharedFilesMeanwhile(t *testing.T) {

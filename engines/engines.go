@@ -100,8 +100,7 @@ type Job struct {
 	Clock Clock
 }
 
-// HomeOption in [Job.Options] asks for /home/user to be a link to /mnt/data. The runner makes it if the engine has not,
-// and then needs a /home of its own.
+// HomeOption in [Job.Options] asks for /home/user to be a link to /mnt/data.
 const HomeOption = "home"
 
 // A Clock is a run's own time, which can stand still.

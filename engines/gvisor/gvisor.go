@@ -59,7 +59,6 @@ type Engine struct {
 	options  Options
 	daemon   *docker.Daemon
 	image    string // by its id, so that what was inventoried is what runs
-	usesHome bool   // the image has something of its own in /home
 	watchDir string // empty if attempts at the network cannot be seen
 	info     engines.Info
 	streams  atomic.Bool   // inputs are streamed, and not mounted
@@ -114,7 +113,6 @@ func (e *Engine) prepare(ctx context.Context) (err error) {
 		e.options.Logger.Warn(`the image is from another version of mayfly, and may have faults ` +
 			`that are corrected in this one: run "mayfly image build"`)
 	}
-	e.usesHome = e.daemon.ImageUsesHome(ctx, e.image)
 	e.watchDir, err = e.daemon.WatchDir()
 	if err != nil {
 		e.options.Logger.Warn("attempts at the network will fail unseen, and ban nobody", "cause", err)

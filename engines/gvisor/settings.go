@@ -88,9 +88,6 @@ func (s *sandbox) hostConfig() *container.HostConfig {
 		},
 		Resources: s.dockerResources(),
 	}
-	if !s.engine.usesHome {
-		host.Tmpfs["/home"] = homeOptions
-	}
 	if s.staging == "" {
 		host.Tmpfs["/inputs"] = tmpfsOptions(s.streamedBytes)
 	} else {
@@ -98,9 +95,6 @@ func (s *sandbox) hostConfig() *container.HostConfig {
 	}
 	return host
 }
-
-// homeOptions leave room for the one link of [engines.HomeOption]. The mode keeps code from writing there by mistake.
-const homeOptions = "rw,noexec,nosuid,nodev,mode=0500,uid=1000,gid=1000,size=4096"
 
 func tmpfsOptions(size int64) string {
 	size = max(size, pageSize) // A size of 0 would mean no limit.

@@ -72,7 +72,7 @@ func addWorkspaceOptions(options map[string]string, r *run) {
 	if w.Home {
 		options[engines.HomeOption] = ""
 	}
-	if w.Home || w.Folder != "" || len(w.Env) > 0 {
+	if w.Folder != "" || len(w.Env) > 0 {
 		text, _ := json.Marshal([]any{w.Env, w.Folder}) // strings always have a JSON form
 		options["workspace"] = string(text)
 	}

@@ -70,7 +70,8 @@ make_caches() {
 add_system_files() {
 	ln -sf python3.13 "$root/usr/bin/python3"
 	ln -sf python3.13 "$root/usr/bin/python"
-	mkdir -p "$root"/{dev,inputs,mnt/data,proc,sys,tmp}
+	mkdir -p "$root"/{dev,home,inputs,mnt/data,proc,sys,tmp}
+	ln -sfn /mnt/data "$root/home/user" # Code written for E2B looks for its files there.
 	printf '%s\n' root:x:0:0::/:/bin/false sandbox:x:1000:1000::/tmp:/bin/sh >"$root/etc/passwd"
 	printf '%s\n' root:x:0: sandbox:x:1000: >"$root/etc/group"
 }

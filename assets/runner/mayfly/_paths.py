@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 DATA = "/mnt/data"  # the working directory, with the inputs and the outputs
-HOME = "/home/user"  # a link to DATA, if the request asks for it
+HOME = "/home/user"  # a link to DATA, in a container or if the request asks for it
 INPUTS = "/inputs"  # in a container, the read-only inputs that DATA links to
 SCRATCH = "/tmp"
 

@@ -3,7 +3,6 @@ package docker
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	cerrdefs "github.com/containerd/errdefs"
 
@@ -36,16 +35,6 @@ func (d *Daemon) ImageID(ctx context.Context, name string) (string, error) {
 func (d *Daemon) ImageOutdated(ctx context.Context, name string) bool {
 	recipeID := d.imageLabels(ctx, name)[recipeLabel]
 	return recipeID != "" && recipeID != recipe.Image.ID()
-}
-
-// ImageUsesHome reports whether the image's environment names something in /home, as that of a virtual environment
-// there does. A mount on that folder would hide it.
-func (d *Daemon) ImageUsesHome(ctx context.Context, name string) bool {
-	image, err := d.ImageInspect(ctx, name)
-	if err != nil || image.Config == nil {
-		return false
-	}
-	return strings.Contains(strings.Join(image.Config.Env, " "), "/home/")
 }
 
 // imageLabels returns nil if there is no such image.

@@ -99,21 +99,3 @@ func TestTheImageIsBuiltOnlyWhenItIsNotAsItShouldBe(t *testing.T) {
 		t.Error("a new image is taken for an outdated one")
 	}
 }
-
-func TestAnImageThatUsesHomeIsRecognised(t *testing.T) {
-	daemon, err := Connect(t.Context(), testenv.Docker(t))
-	check(t, err)
-	defer daemon.Close()
-	empty := filepath.Join(t.TempDir(), "root.tar")
-	writeFile(t, empty, make([]byte, 1024))
-
-	name := fmt.Sprint("mayfly-test-home-", os.Getpid())
-	for path, want := range map[string]bool{"/usr/bin": false, "/usr/bin:/home/app/venv/bin": true} {
-		check(t, daemon.importImage(t.Context(), empty, name, "ENV PATH="+path))
-		if got := daemon.ImageUsesHome(t.Context(), name); got != want {
-			t.Errorf("with %s, got %t", path, got)
-		}
-		_, err := daemon.ImageRemove(t.Context(), name, image.RemoveOptions{Force: true})
-		check(t, err)
-	}
-}

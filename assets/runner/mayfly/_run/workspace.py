@@ -1,11 +1,10 @@
 """Sets up the surroundings that internal/pipeline/workspace.go asks for."""
 
-import contextlib
 import json
 import os
 
 from mayfly import _host
-from mayfly._paths import DATA, HOME
+from mayfly._paths import DATA
 
 
 def enter() -> None:
@@ -17,17 +16,6 @@ def enter() -> None:
         return
     variables, folder = json.loads(_host.options["workspace"])
     os.environ.update(variables or {})
-    if "home" in _host.options and not os.path.islink(HOME):  # In wasm the host has made it.
-        with contextlib.suppress(OSError):  # An image may keep /home for its own files.
-            link_home()
     if folder:
         os.makedirs(f"{DATA}/{folder}", exist_ok=True)
         os.chdir(f"{DATA}/{folder}")
-
-
-def link_home() -> None:
-    """A container is started before its job is known, so it has only an empty folder for this."""
-    homes = os.path.dirname(HOME)
-    os.chmod(homes, 0o700)
-    os.symlink(DATA, HOME)
-    os.chmod(homes, 0o500)
