@@ -56,7 +56,7 @@ plt.style.use("ggplot")
 plt.plot([1, 2])
 None
 # left:
-# step: engine gvisor
+# step:
 plt.title("Sales")
 assert len(plt.gcf().axes[0].lines) == 1 and plt.rcParams["axes.facecolor"] == "#E5E5E5"
 

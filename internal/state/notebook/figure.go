@@ -25,6 +25,9 @@ var finishers = strings.Fields(`
 	minorticks_off minorticks_on savefig show subplots_adjust suptitle text tick_params ticklabel_format tight_layout
 	title xlabel xlim xscale xticks ylabel ylim yscale yticks`)
 
+// bystanders are the members of pyplot that neither start a chart nor finish one.
+var bystanders = strings.Fields("cm rc rcParams setp style")
+
 // neverDrawing are the modules that draw only through pyplot's functions, or through an attribute that says so.
 var neverDrawing = strings.Fields("base64 datetime io math matplotlib numpy os pandas pathlib")
 
@@ -36,7 +39,8 @@ func (s *Step) figureUse(code string, facts policy.Facts) string {
 	}
 	var finishes, startsAnother bool
 	for _, use := range facts.Members {
-		if function, ok := strings.CutPrefix(use.Name, pyplot+"."); ok {
+		function, ok := strings.CutPrefix(use.Name, pyplot+".")
+		if ok && !slices.Contains(bystanders, topModule(function)) {
 			isFinisher := slices.Contains(finishers, function)
 			finishes = finishes || isFinisher
 			startsAnother = startsAnother || !isFinisher
