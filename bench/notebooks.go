@@ -45,7 +45,7 @@ func reportFrameStep(sandbox *mayfly.Sandbox) {
 		ms(step), first.Engine, ms(read), ratio(read, step))
 }
 
-// reportShapeStep measures steps that need little of a large frame. One of its columns has a different text in each row.
+// reportShapeStep measures steps that need little of a large frame. One column has a different text in each row.
 func reportShapeStep(sandbox *mayfly.Sandbox) {
 	const makeFrame = `import numpy as np, pandas as pd
 n = np.arange(2_000_000)

@@ -21,7 +21,7 @@ const (
 	// resultPrefix starts the name of a step's last expression. The rest is the step's number.
 	resultPrefix = "result:"
 
-	// settingPrefix starts the name of a library's state, such as its seed. The variable's source is the guest's JSON.
+	// settingPrefix starts the name of a library's state, such as its seed. Its source is the guest's JSON.
 	settingPrefix   = "setting:"
 	maxSettingBytes = 64 << 10
 
