@@ -272,7 +272,8 @@ func (s State) inertVariables() map[string]bool {
 		inert[name] = isVariable && len(s.Groups[v.Group].Uses) == 0 && !sharedWithDefinition[v.Group]
 	}
 	for alias, name := range s.aliases() {
-		inert[alias] = len(s.Groups[s.Variables[name].Group].Uses) == 0 && !sharedWithDefinition[s.Variables[name].Group]
+		group := s.Variables[name].Group
+		inert[alias] = len(s.Groups[group].Uses) == 0 && !sharedWithDefinition[group]
 	}
 	return inert
 }

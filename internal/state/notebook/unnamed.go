@@ -33,7 +33,7 @@ const (
 var resultAliases = []string{"_", "__", "___"}
 
 // settingNames are those of assets/runner/mayfly/_notebook/settings.py.
-var settingNames = []string{"decimal", "matplotlib", "numpy", "numpy.random", "pandas", "precision", "random", "warnings"}
+var settingNames = strings.Fields("decimal matplotlib numpy numpy.random pandas precision random warnings")
 
 func isUnnamed(name string) bool  { return strings.Contains(name, ":") }
 func isHeldCode(name string) bool { return strings.HasPrefix(name, codePrefix) }
