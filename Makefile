@@ -45,7 +45,7 @@ runtime:
 data: build ## Build the data runtime, with which numpy and pandas run in wasm
 	@bin/mayfly setup --data
 
-science: build ## Build the science runtime, with which scipy runs in wasm too
+science: build ## Build the science runtime, with which scipy, scikit-learn and statsmodels run in wasm too
 	@bin/mayfly setup --science
 
 gvisor-if-possible: build
@@ -152,7 +152,7 @@ conformance-data: data gvisor-if-possible $(PYTHON_DIR)/suites/done ## Run the d
 ghostscript:
 	@scripts/need.sh gs ghostscript
 
-conformance-science: $(PYTHON_DIR)/kernel/done
+conformance-science: $(PYTHON_DIR)/ipykernel/done
 conformance-science: science gvisor-if-possible $(PYTHON_DIR)/suites/done ## Run the science runtime's libraries' own tests, and compare the engines
 	go test -tags conformance,data,science -count=1 -timeout 6h -v -run '$(or $(ONLY),^TestScience)' ./conformance \
 		-python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))'
@@ -167,7 +167,7 @@ fuzz: build ## Run each fuzz target for FUZZTIME=20s; ONLY=PATTERN picks some
 	scripts/fuzz.sh '$(ONLY)' $(or $(FUZZTIME),20s)
 
 PRIVATE_DOCKER := MAYFLY_GVISOR_HOST=$$(scripts/gvisor.sh host)
-BENCH_NEEDS := $(if $(filter release,$(ONLY)),released,peers $(PYTHON_DIR)/peers/done $(PYTHON_DIR)/kernels/done)
+BENCH_NEEDS := $(if $(filter release,$(ONLY)),released,peers $(PYTHON_DIR)/peers/done $(PYTHON_DIR)/jupyter-server/done)
 
 bench: gvisor-if-possible $(BENCH_NEEDS) ## Measure beside the peers; ONLY=PATTERN picks sections; ONLY=release, beside the release
 	CGO_ENABLED=0 go run ./bench -python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))' -only '$(ONLY)' \
@@ -214,7 +214,7 @@ $(PYTHON_DIR)/drawings/done: conformance/drawing-requirements.txt | $(PYTHON_DIR
 	$(PYTHON_DIR)/bin/pip install --quiet --no-compile --only-binary :all: --target $(@D) --requirement $<
 	touch $@
 
-$(PYTHON_DIR)/kernel/done: conformance/kernel-requirements.txt assets/recipes/image/requirements.txt | $(PYTHON_DIR)/command
+$(PYTHON_DIR)/ipykernel/done: conformance/kernel-requirements.txt assets/recipes/image/requirements.txt | $(PYTHON_DIR)/command
 	rm -rf $(@D)
 	$(PYTHON_DIR)/bin/pip install --quiet --only-binary :all: --target $(@D) --requirement $(word 2,$^)
 	$(PYTHON_DIR)/bin/pip install --quiet --only-binary :all: --target $(@D) --requirement $<
@@ -236,7 +236,7 @@ $(PYTHON_DIR)/peers/done: bench/requirements.txt | $(PYTHON_DIR)/command
 	if command -v npm >/dev/null; then npm install --silent --ignore-scripts --prefix $(@D) pyodide@$(PYODIDE_VERSION); fi
 	touch $@
 
-$(PYTHON_DIR)/kernels/done: clients/jupyter/lab-requirements.txt | $(PYTHON_DIR)/command
+$(PYTHON_DIR)/jupyter-server/done: clients/jupyter/lab-requirements.txt | $(PYTHON_DIR)/command
 	rm -rf $(@D)
 	$(PYTHON_DIR)/bin/pip install --quiet --target $(@D) --constraint $< jupyter-server ipykernel
 	touch $@

@@ -17,8 +17,8 @@ type SetupOptions struct {
 	// Data asks for the data runtime as well, with which numpy, pandas, matplotlib and the
 	// libraries for reports run in wasm. Building it takes several times as long.
 	Data bool
-	// Science asks for the science runtime as well as the data runtime, with which scipy runs in
-	// wasm too. Building it takes twice as long again.
+	// Science asks for the science runtime as well as the data runtime, with which scipy,
+	// scikit-learn and statsmodels run in wasm too. Building it takes twice as long again.
 	Science bool
 	// Image asks for the image that the gvisor engine runs. It needs Docker.
 	Image bool

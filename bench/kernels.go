@@ -40,7 +40,7 @@ func startJupyter() *server {
 	address := testenv.Address()
 	host, port, err := net.SplitHostPort(address)
 	check(err)
-	packages := peerPackages() + ":" + filepath.Join(*pythonDir, "kernels") // The first has pandas.
+	packages := peerPackages() + ":" + filepath.Join(*pythonDir, "jupyter-server") // The first has pandas.
 	process := &testenv.Process{
 		Command: []string{
 			filepath.Join(*pythonDir, "bin", "python3.13"), "-m", "jupyter_server", "--allow-root",

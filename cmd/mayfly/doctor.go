@@ -52,7 +52,7 @@ func (d *doctor) examine(ctx context.Context) {
 		return
 	}
 	hasData := d.checkOptional(cpython.Data, dir, "pandas and charts need")
-	hasScience := d.checkOptional(cpython.Science, dir, "scipy needs")
+	hasScience := d.checkOptional(cpython.Science, dir, "scipy, scikit-learn and statsmodels need")
 
 	options, err := d.app.sandboxOptions(d.config)
 	if err != nil {

@@ -26,7 +26,8 @@ kept, so a later version of mayfly builds only those that have changed.`,
 	flags := command.Flags()
 	flags.StringVar(&options.From, "from", "", "take the runtime from this release `ARCHIVE` instead of building it")
 	flags.BoolVar(&options.Data, "data", false, "set up the data runtime too: pandas, charts and reports in wasm")
-	flags.BoolVar(&options.Science, "science", false, "set up the data and science runtimes too: scipy in wasm")
+	flags.BoolVar(&options.Science, "science", false,
+		"set up the data and science runtimes too: scipy, scikit-learn and statsmodels in wasm")
 	flags.BoolVar(&options.Image, "image", false, "build the container image too, for the gvisor engine")
 	flags.BoolVar(&options.All, "all", false, "set up every runtime, and the image if Docker can be reached")
 	command.RunE = a.withConfig(func(ctx context.Context, config mayfly.Config, _ []string) error {

@@ -31,7 +31,7 @@ type Options struct {
 	Dir string
 
 	// Runtime names the build of Python to run. "base" is CPython and its standard
-	// library. "data" has pandas, charts and reports too, and "science" adds scipy to those.
+	// library. "data" has pandas, charts and reports too, and "science" adds statistics and models.
 	// Each is bigger and slower to start than the one before, and mayfly.Setup builds it only
 	// if asked to. Empty means "base", or "data" if Data is set.
 	Runtime string

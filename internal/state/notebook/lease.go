@@ -118,13 +118,16 @@ func (s *Store) newHead(ctx context.Context, request leaseRequest) (*Head, error
 	if !request.create {
 		return nil, notFound(request.name)
 	}
-	others, err := s.List(ctx, request.user)
+	has, admitted, err := s.quota.Admit(request.user, s.limits.Count, func() (int, error) {
+		others, err := s.List(ctx, request.user)
+		return len(others), err
+	})
 	if err != nil {
 		return nil, err
 	}
-	if len(others) >= s.limits.Count {
+	if !admitted {
 		const problem = "%w: the user has %d notebooks already (notebooks.count); delete one"
-		return nil, fmt.Errorf(problem, ErrRefused, len(others))
+		return nil, fmt.Errorf(problem, ErrRefused, has)
 	}
 	return &Head{ID: newID(), User: request.user, Name: request.name}, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly/internal/settings"
 	"github.com/mayfly-sandbox/mayfly/internal/state/documents"
+	"github.com/mayfly-sandbox/mayfly/internal/state/quota"
 	"github.com/mayfly-sandbox/mayfly/store"
 )
 
@@ -34,6 +35,7 @@ type Store struct {
 	limits Limits
 	queues queues
 	cache  *recordCache
+	quota  quota.Counter
 
 	mutex   sync.Mutex
 	sweptAt time.Time
