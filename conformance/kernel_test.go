@@ -31,7 +31,7 @@ type kernels struct {
 }
 
 func newKernels(t *testing.T) *kernels {
-	k := &kernels{dir: filepath.Join(*pythonDir, "kernel")}
+	k := &kernels{dir: filepath.Join(*pythonDir, "ipykernel")}
 	t.Cleanup(func() {
 		if k.command != nil {
 			_ = k.requests.Close()
