@@ -205,7 +205,8 @@ func TestAForgedBundleIsDropped(t *testing.T) {
 		`json.dumps({"data": {f"text/{i}": "" for i in range(33)}, "metadata": {}})`,
 		`'{"data": {"application/json": %s}, "metadata": {}}' % ("[" * 300 + "]" * 300)`,
 	} {
-		code := "import json\nfrom mayfly._display import bundles, outlet\noutlet.send(bundles.BUNDLE_TYPE, " + forged + ")"
+		const imports = "import json\nfrom mayfly._display import bundles, outlet\n"
+		code := imports + "outlet.send(bundles.BUNDLE_TYPE, " + forged + ")"
 		result, got := bundled(t, code)
 		if len(got) > 0 || !slices.Equal(result.Truncated, []string{"displays"}) {
 			t.Errorf("%s gave %q, and %q is cut", forged, got, result.Truncated)

@@ -28,7 +28,10 @@ func TestASecretLeavesByNoField(t *testing.T) {
 	}
 
 	result := f.run(pipeline.Request{Code: "# " + secret}, engines.Failed)
-	all := fmt.Sprintf("%+v %+v %+v %s %+v", result, result.Error, result.Value, result.Displays, f.onlyRecord())
+	all := fmt.Sprintf("%+v %+v %s %+v", result, result.Error, result.Displays, f.onlyRecord())
+	if result.Value != nil {
+		all += result.Value.Text + string(result.Value.JSON)
+	}
 	if strings.Contains(all, secret) {
 		t.Error(all)
 	}
