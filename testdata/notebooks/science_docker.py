@@ -88,3 +88,16 @@ assert list(pd.read_excel("a.xlsx", sheet_name=None)) == ["wasm", "native"] and 
 assert ax.texts[0].get_text() == "1" and np.random.rand() == np.random.RandomState(1).rand(2)[1]
 assert chart.layout.title.text == "T" and chart.data[0].x.tolist() == [0, 1, 2]
 figure.savefig("a.png")
+
+# case: long doubles cross between the engines
+import numpy as np
+
+reals = np.array([[1, -2.5], [np.inf, np.nan]], np.longdouble).T / 3
+number = np.clongdouble(1 + 2j)
+# left:
+# step: on gvisor
+assert abs(reals[0, 0] * 3 - 1) < 1e-18 and reals[0, 1] == np.inf and np.isnan(reals[1, 1]) and number == 1 + 2j
+back = np.array([1.5 - 1j, 2], np.clongdouble)
+# left:
+# step: on wasm
+assert back.tolist() == [1.5 - 1j, 2] and back.dtype == np.clongdouble

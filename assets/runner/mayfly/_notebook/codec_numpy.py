@@ -24,6 +24,8 @@ from mayfly._notebook.codec import (
 # A Python number holds one of these exactly, and is quicker to write than an array.
 COMMON_SCALARS = {"float64": numpy.float64, "int64": numpy.int64, "bool": numpy.bool}
 
+LONG_DOUBLES = "gG"  # These are the type codes of longdouble and clongdouble.
+
 BIT_GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
 
 # A generator's C code takes these positions in its state unchecked.
@@ -127,6 +129,17 @@ def write_numbers(writer: Writer, flat: Any) -> Node:
     return node
 
 
+def write_long_doubles(flat: Any) -> Node:
+    """Writes them as text, since each kind of processor gives their bytes another meaning."""
+    parts = flat.astype(flat.dtype.char).view(numpy.longdouble)
+    return [numpy.format_float_scientific(part) for part in parts]
+
+
+def read_long_doubles(texts: list[str], dtype: Any) -> Any:
+    parts = numpy.fromiter(map(numpy.longdouble, texts), numpy.longdouble, len(texts))
+    return parts.view(dtype.char).astype(dtype)
+
+
 def write_array(writer: Writer, array: Any) -> list[Node]:
     order = "F" if array.flags.f_contiguous and not array.flags.c_contiguous else "C"
     flat = numpy.asarray(array).ravel(order)
@@ -134,6 +147,8 @@ def write_array(writer: Writer, array: Any) -> list[Node]:
         data = write_objects(writer, flat)
     elif flat.nbytes == 0:
         data = writer.buffer(b"")
+    elif array.dtype.char in LONG_DOUBLES:
+        data = write_long_doubles(flat)
     else:
         data = write_numbers(writer, flat)
     return [writer.write(description(array.dtype)), list(array.shape), order, data]
@@ -143,6 +158,8 @@ def read_array(reader: Reader, described: Node, shape: list[int], order: str, da
     dtype = make_dtype(reader.read(described))
     if dtype.kind == "O":
         return read_objects(reader, data).reshape(shape, order=order)
+    if dtype.char in LONG_DOUBLES and isinstance(data, list):  # The first release wrote bytes.
+        return read_long_doubles(data, dtype).reshape(shape, order=order)
     content = reader.buffer(data)
     if not content:
         return numpy.zeros(shape, dtype)
