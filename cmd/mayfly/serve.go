@@ -15,9 +15,9 @@ import (
 func (a *app) serveCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "serve",
-		Short: "Serve the HTTP API, MCP, and the routes of SandboxFusion and Dify",
+		Short: "Serve the HTTP API, MCP, and the routes of Jupyter, E2B, SandboxFusion and Dify",
 		Long: `Serves the API that /openapi.json describes, MCP at /mcp, Jupyter's /api/kernels,
-SandboxFusion's /run_code and dify-sandbox's /v1/sandbox/run.
+E2B's API, SandboxFusion's /run_code and dify-sandbox's /v1/sandbox/run.
 
 Until "mayfly keys create" has made a key, it needs none and listens only on loopback.
 SIGTERM lets the requests in progress finish. Its settings are under [serve]. With
