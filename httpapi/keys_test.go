@@ -16,12 +16,18 @@ func TestWithKeys(t *testing.T) {
 
 	for _, route := range allRoutes(s.config, testOptions) {
 		line := route.Method + " " + route.Path
-		if route.Open {
+		switch {
+		case route.Method == "OPTIONS":
+			s.expect(204, "", line, "")
+		case route.Open:
 			s.expect(200, "", line, "")
-			continue
+		case route.Identify != nil: // Not even a good key stands in for the route's own token.
+			s.expect(401, "X-Access-Token", line, small)
+			s.expect(401, "X-Access-Token", line, small, app)
+		default:
+			s.expect(401, "needs a key", line, small)
+			s.expect(401, "unknown", line, small, "X-Api-Key: wrong")
 		}
-		s.expect(401, "needs a key", line, small)
-		s.expect(401, "unknown", line, small, "X-Api-Key: wrong")
 	}
 	s.expect(200, "success", "POST /v1/run", small, app, "Host: example.test")
 	s.expect(403, "--metrics", "GET /metrics", "", app)

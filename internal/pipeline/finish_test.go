@@ -28,7 +28,10 @@ func TestASecretLeavesByNoField(t *testing.T) {
 	}
 
 	result := f.run(pipeline.Request{Code: "# " + secret}, engines.Failed)
-	all := fmt.Sprintf("%+v %+v %s %+v", result, result.Error, result.Displays, f.onlyRecord())
+	all := fmt.Sprintf("%+v %+v %+v", result, result.Error, f.onlyRecord())
+	for _, display := range result.Displays {
+		all += string(display.Data)
+	}
 	if result.Value != nil {
 		all += result.Value.Text + string(result.Value.JSON)
 	}
