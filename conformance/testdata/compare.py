@@ -45,7 +45,8 @@ def summarize(flat: Any) -> object:
     if flat.dtype.kind in "iubmM":
         return hashlib.sha256(flat.tobytes()).hexdigest()
     texts = (f"{item:.6g}" if isinstance(item, float) else str(item) for item in flat.tolist())
-    return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()
+    text = UNCOMPARABLE.sub("", "\0".join(texts))
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
 def describe_array(values: Any) -> str:
