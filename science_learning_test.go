@@ -20,21 +20,13 @@ func TestScienceUnseededModelsDiffer(t *testing.T) {
 	const setup = `from sklearn import cluster, datasets, ensemble, linear_model, model_selection, svm
 x, y = datasets.load_iris(return_X_y=True)
 `
-	sandbox := startWithScience(t, testenv.NoDocker)
-	for _, draw := range []string{
+	checkDrawsDiffer(t, setup,
 		"model_selection.train_test_split(range(99))",
 		"ensemble.RandomForestClassifier(5).fit(x, y).feature_importances_",
 		"cluster.kmeans_plusplus(x, 9)[1]",
 		"linear_model.SGDRegressor().fit(x, y).coef_",
 		"svm.LinearSVC(dual=True, max_iter=2).fit(x, y).coef_",
-	} {
-		request := mayfly.Request{Code: setup + draw}
-		first := run(t, sandbox, request, mayfly.StatusSuccess)
-		second := run(t, sandbox, request, mayfly.StatusSuccess)
-		if first.Value.Text == second.Value.Text {
-			t.Errorf("two runs of %s gave %s", draw, first.Value.Text)
-		}
-	}
+	)
 }
 
 func TestScienceModelsHaveASnapshot(t *testing.T) {

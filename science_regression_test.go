@@ -20,20 +20,12 @@ func TestScienceUnseededSimulationsDiffer(t *testing.T) {
 	const setup = `import statsmodels.api as sm
 flow = sm.datasets.nile.load().data["volume"]
 `
-	sandbox := startWithScience(t, testenv.NoDocker)
-	for _, draw := range []string{
+	checkDrawsDiffer(t, setup,
 		"sm.tsa.arma_generate_sample([1, -0.5], [1], 3)",
 		"sm.tsa.ARIMA(flow, order=(1, 0, 0)).simulate([900, 0.5, 1], 3)",
 		"sm.tsa.ETSModel(flow).smooth([0.5, 1000]).simulate(3)",
 		"sm.OLS(flow, flow**0).get_distribution([900], 1).rvs()",
-	} {
-		request := mayfly.Request{Code: setup + draw}
-		first := run(t, sandbox, request, mayfly.StatusSuccess)
-		second := run(t, sandbox, request, mayfly.StatusSuccess)
-		if first.Value.Text == second.Value.Text {
-			t.Errorf("two runs of %s gave %s", draw, first.Value.Text)
-		}
-	}
+	)
 }
 
 // Natively, importing statsmodels imports none of its models.

@@ -58,8 +58,7 @@ func TestScienceResultsAreThoseOfAContainer(t *testing.T) {
 }
 
 func TestScienceUnseededResultsDiffer(t *testing.T) {
-	sandbox := startWithScience(t, testenv.NoDocker)
-	for _, draw := range []string{
+	checkDrawsDiffer(t, "from scipy import optimize, sparse, stats\n",
 		"stats.norm.rvs()",
 		"stats.poisson(1e9).rvs(3)",
 		"stats.Normal().sample()",
@@ -69,8 +68,14 @@ func TestScienceUnseededResultsDiffer(t *testing.T) {
 		"stats.bootstrap([range(99)], stats.sem, n_resamples=9, method='basic').standard_error",
 		"sparse.random_array((9, 9), density=0.1).data",
 		"optimize.differential_evolution(sum, [(0, 1)], maxiter=1, polish=False).x",
-	} {
-		request := mayfly.Request{Code: "from scipy import optimize, sparse, stats\n" + draw}
+	)
+}
+
+// checkDrawsDiffer runs each expression twice, after the setup, and expects two values.
+func checkDrawsDiffer(t *testing.T, setup string, draws ...string) {
+	sandbox := startWithScience(t, testenv.NoDocker)
+	for _, draw := range draws {
+		request := mayfly.Request{Code: setup + draw}
 		first := run(t, sandbox, request, mayfly.StatusSuccess)
 		second := run(t, sandbox, request, mayfly.StatusSuccess)
 		if first.Value.Text == second.Value.Text {
