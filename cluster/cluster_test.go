@@ -1,7 +1,6 @@
 package cluster_test
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"log/slog"
@@ -115,29 +114,11 @@ func TestJoinTellsWrongSettingsFromAnOutage(t *testing.T) {
 	}
 }
 
-// A syncBuffer is a log that a test can read while it is written.
-type syncBuffer struct {
-	mutex  sync.Mutex
-	buffer bytes.Buffer
-}
-
-func (b *syncBuffer) Write(p []byte) (int, error) {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	return b.buffer.Write(p)
-}
-
-func (b *syncBuffer) String() string {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	return b.buffer.String()
-}
-
 func TestANodeThatWaitsStartsBeforeNATS(t *testing.T) {
 	t.Parallel()
 	nats := testenv.StartNATS(t, 1)
 	nats.Kill()
-	var log syncBuffer
+	var log testenv.Log
 	c := join(t, configFor(nats.URL()), cluster.Options{Wait: true, Logger: slog.New(slog.NewTextHandler(&log, nil))})
 	s, err := c.Store()
 	noError(t, err)

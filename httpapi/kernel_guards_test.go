@@ -5,13 +5,13 @@ import (
 	"context"
 	"log/slog"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/coder/websocket"
 
 	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 	"github.com/mayfly-sandbox/mayfly/store"
 )
 
@@ -236,18 +236,6 @@ func TestKernelsOutlastAShutdown(t *testing.T) {
 	s.another(t).connect(path).value("x", "1")
 }
 
-// A lockedLog is a log that a test can read while a server writes it.
-type lockedLog struct {
-	mutex sync.Mutex
-	text  bytes.Buffer
-}
-
-func (l *lockedLog) Write(p []byte) (int, error) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	return l.text.Write(p)
-}
-
 // noAudit is a store that fails every run.
 type noAudit struct{ store.Store }
 
@@ -258,7 +246,7 @@ func TestAKernelsTokenIsNotLogged(t *testing.T) {
 	config := testConfig(t)
 	kept := must(mayfly.OpenStore(t.Context(), config))
 	defer kept.Close()
-	var log lockedLog
+	var log testenv.Log
 	logger := slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	sandbox := must(mayfly.NewWithOptions(t.Context(), config, mayfly.Options{Store: noAudit{kept}, Logger: logger}))
 	defer sandbox.Close()
@@ -269,9 +257,7 @@ func TestAKernelsTokenIsNotLogged(t *testing.T) {
 	s.connect(s.newKernel(key)+"?token="+secret).fails("1", "HostFault")
 	check(s.stop())
 
-	log.mutex.Lock()
-	defer log.mutex.Unlock()
-	if text := log.text.String(); !strings.Contains(text, "/channels") || strings.Contains(text, secret) {
+	if text := log.String(); !strings.Contains(text, "/channels") || strings.Contains(text, secret) {
 		t.Errorf("the log is %s", text)
 	}
 }
