@@ -133,12 +133,13 @@ func (in *inputs) open(file File) (engines.Input, error) {
 // inputName returns the name under which code finds a file.
 func inputName(file File) (string, error) {
 	if file.Name == "" && file.Path != "" {
-		return cleanName(filepath.Base(file.Path))
+		return CleanName(filepath.Base(file.Path))
 	}
-	return cleanName(file.Name)
+	return CleanName(file.Name)
 }
 
-func cleanName(given string) (string, error) {
+// CleanName returns the name under which code would find a file, or says why there can be none.
+func CleanName(given string) (string, error) {
 	name := path.Clean(given)
 	parts := strings.Split(given, "/")
 	tooLong := func(part string) bool { return len(part) > maxNamePart }

@@ -41,7 +41,7 @@ func validateWorkspace(request Request) error {
 		}
 	}
 	if w.Folder != "" {
-		if _, err := cleanName(w.Folder); err != nil {
+		if _, err := CleanName(w.Folder); err != nil {
 			return err
 		}
 	}
@@ -94,7 +94,7 @@ func (p *Pipeline) WriteFiles(ctx context.Context, user, name string, inputs []e
 	contents := map[string]io.ReaderAt{}
 	added := make([]notebook.Content, len(inputs))
 	for i, input := range inputs {
-		clean, err := cleanName(input.Name)
+		clean, err := CleanName(input.Name)
 		if err != nil {
 			return err
 		}
@@ -140,12 +140,12 @@ func (p *Pipeline) EditFiles(ctx context.Context, user, name string, edit notebo
 
 func (p *Pipeline) checkTree(tree notebook.Tree) error {
 	for name := range tree.Folders {
-		if _, err := cleanName(name); err != nil {
+		if _, err := CleanName(name); err != nil {
 			return err
 		}
 	}
 	for name, file := range tree.Files {
-		if _, err := cleanName(name); err != nil {
+		if _, err := CleanName(name); err != nil {
 			return err
 		}
 		if path.Ext(name) == ".py" && !file.Written && file.Size > p.Limits.Code {
@@ -154,6 +154,3 @@ func (p *Pipeline) checkTree(tree notebook.Tree) error {
 	}
 	return nil
 }
-
-// CleanName returns the name under which code would find a file, or says why there can be none.
-func CleanName(name string) (string, error) { return cleanName(name) }
