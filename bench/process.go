@@ -34,6 +34,11 @@ func peerPackages() string {
 	return filepath.Join(*pythonDir, "peers")
 }
 
+// asWarmJob puts code on the one line that warm.py takes.
+func asWarmJob(code string) string {
+	return fmt.Sprintf("exec(%+q, {})", code)
+}
+
 // A lineProcess is a running program that answers each line of its input with a line.
 type lineProcess struct {
 	command *exec.Cmd

@@ -28,11 +28,6 @@ func (j scienceJob) code() string {
 	return readFile("bench/science/" + j.file)
 }
 
-// line is the job as warm.py takes it.
-func (j scienceJob) line() string {
-	return fmt.Sprintf("exec(%+q, {})", j.code())
-}
-
 // benchScience compares statistics in a new wasm sandbox with the other places where those libraries run.
 func benchScience() {
 	if !hasRuntime(cpython.Science) {
@@ -54,7 +49,7 @@ func benchScience() {
 
 func compareSmallJob(job scienceJob, sandbox *mayfly.Sandbox, native, peer *lineProcess) {
 	code := job.code()
-	line := job.line()
+	line := asWarmJob(code)
 	want := native.ask(line) + "\n"
 	runInWasm := func() {
 		same(succeed(sandbox, mayfly.Request{Code: code, Engine: mayfly.EngineWasm}).Stdout, want)
@@ -95,7 +90,7 @@ func timeContainersBackToBack(code, want string) sample {
 
 func compareForest(sandbox *mayfly.Sandbox, native, peer *lineProcess) {
 	job := scienceJob{title: "A random forest of 100 trees on 10,000 rows", file: "forest.py"}
-	line := job.line()
+	line := asWarmJob(job.code())
 	want := native.ask(line) + "\n"
 	runOn := func(engine string) {
 		same(succeed(sandbox, mayfly.Request{Code: job.code(), Engine: engine}).Stdout, want)
