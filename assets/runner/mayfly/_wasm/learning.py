@@ -2,13 +2,11 @@
 
 import importlib
 import io
-import warnings
 from typing import Any
 
 import pandas
 
-from mayfly._run import values
-from mayfly._wasm import numeric
+from mayfly._wasm import fitting, numeric
 
 # sklearn.experimental is left out, since importing its modules adds names to the others.
 PRELOADED = """
@@ -70,10 +68,4 @@ def prepare() -> None:
         importlib.import_module(f"sklearn.{name}")
 
     frame = pandas.read_csv(io.StringIO(numeric.SAMPLE)).dropna()
-    # Python shows a warning once for each place, but one that is ignored does not count.
-    with warnings.catch_warnings(action="ignore"):
-        results = fit_rarer_models(sklearn, frame)
-        for _ in range(COMMON_ROUNDS):
-            results += fit_common_models(sklearn, frame)
-        for value in results:
-            values.report(value, 1 << 20)
+    fitting.warm_up(sklearn, frame, fit_rarer_models, fit_common_models, COMMON_ROUNDS)

@@ -9,8 +9,7 @@ from typing import Any
 
 import pandas
 
-from mayfly._run import values
-from mayfly._wasm import hidden, numeric
+from mayfly._wasm import fitting, hidden, numeric
 
 # statsmodels.api imports most of the library. The others are often named, or loaded on first use.
 PRELOADED = """
@@ -57,13 +56,7 @@ def prepare() -> None:
     sm = sys.modules["statsmodels.api"]
 
     frame = pandas.read_csv(io.StringIO(numeric.SAMPLE), parse_dates=["day"]).dropna()
-    # Python shows a warning once for each place, but one that is ignored does not count.
-    with warnings.catch_warnings(action="ignore"):
-        results = fit_rarer_models(sm, frame)
-        for _ in range(COMMON_ROUNDS):
-            results += fit_common_models(sm, frame)
-        for value in results:
-            values.report(value, 1 << 20)
+    fitting.warm_up(sm, frame, fit_rarer_models, fit_common_models, COMMON_ROUNDS)
 
 
 def hide() -> None:
