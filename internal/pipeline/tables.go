@@ -11,6 +11,7 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/settings"
+	"github.com/mayfly-sandbox/mayfly/internal/state/digest"
 	"github.com/mayfly-sandbox/mayfly/internal/table"
 )
 
@@ -19,12 +20,18 @@ type tables struct {
 	pipeline *Pipeline
 	run      *run
 	budget   table.Budget
-	opened   []*table.Table // a guest's handle is an index of this
-	uploaded []byte         // a file that the guest is sending, which is charged to the budget
+	opened   []*table.Table             // a guest's handle is an index of this
+	inputs   map[table.Key]*table.Table // all that has been read of each input, in each way
+	uploaded []byte                     // a file that the guest is sending, which is charged to the budget
 }
 
 func (p *Pipeline) newTables(r *run) *tables {
-	return &tables{pipeline: p, run: r, budget: table.Budget{Limit: r.limits.Memory}}
+	return &tables{
+		pipeline: p,
+		run:      r,
+		budget:   table.Budget{Limit: r.limits.Memory},
+		inputs:   map[table.Key]*table.Table{},
+	}
 }
 
 // held returns the bytes of the host's memory that count against the run.
@@ -113,6 +120,13 @@ func findTable(in *inputs, file File) (engines.Input, error) {
 
 // readInput reads an input as mayfly.read_table does.
 func (t *tables) readInput(ctx context.Context, input engines.Input, optionsJSON []byte) (*table.Table, error) {
+	return t.readColumns(ctx, input, optionsJSON, nil)
+}
+
+// readColumns is readInput, but may leave unread the columns that are not wanted.
+func (t *tables) readColumns(
+	ctx context.Context, input engines.Input, optionsJSON []byte, wanted table.Wanted,
+) (*table.Table, error) {
 	options, err := table.ParseOptions(optionsJSON)
 	if err != nil {
 		return nil, err
@@ -122,15 +136,18 @@ func (t *tables) readInput(ctx context.Context, input engines.Input, optionsJSON
 	if err != nil {
 		return nil, err
 	}
-	return t.readCached(ctx, input, string(canonical), func() (*table.Table, error) {
-		return table.Read(ctx, input.Content, input.Size, options, &t.budget)
+	return t.readCached(ctx, input, string(canonical), wanted, func(lacking table.Wanted) (*table.Table, error) {
+		return table.ReadColumns(ctx, input.Content, input.Size, options, lacking, &t.budget)
 	})
 }
 
 // readInputAsPandas reads an input as pandas.read_csv does.
-func (t *tables) readInputAsPandas(ctx context.Context, input engines.Input, delimiter byte) (*table.Table, error) {
-	return t.readCached(ctx, input, "pandas "+string([]byte{delimiter}), func() (*table.Table, error) {
-		return table.ReadAsPandas(ctx, input.Content, input.Size, delimiter, &t.budget)
+func (t *tables) readInputAsPandas(
+	ctx context.Context, input engines.Input, delimiter byte, wanted table.Wanted,
+) (*table.Table, error) {
+	way := "pandas " + string([]byte{delimiter})
+	return t.readCached(ctx, input, way, wanted, func(lacking table.Wanted) (*table.Table, error) {
+		return table.ReadAsPandas(ctx, input.Content, input.Size, delimiter, lacking, &t.budget)
 	})
 }
 
@@ -162,25 +179,46 @@ func (t *tables) readRawParquet(ctx context.Context, request tableRequest) (*tab
 	if !found {
 		return nil, errNoSuchInput
 	}
-	return t.readCached(ctx, input, "parquet "+string(request.options), func() (*table.Table, error) {
+	return t.readCached(ctx, input, "parquet "+string(request.options), nil, func(table.Wanted) (*table.Table, error) {
 		return table.ReadRawParquet(ctx, input.Content, input.Size, names, &t.budget)
 	})
 }
 
-// readCached calls read unless the user has had the same content read in the same way.
+// readCached calls read for the wanted columns, unless the user has had them read from the same content in the same
+// way. The attempt keeps each column, and pays for it once. It pays nothing for a failure.
 func (t *tables) readCached(
-	ctx context.Context, input engines.Input, way string, read func() (*table.Table, error),
+	ctx context.Context,
+	input engines.Input,
+	way string,
+	wanted table.Wanted,
+	read func(lacking table.Wanted) (*table.Table, error),
 ) (*table.Table, error) {
 	hash, err := t.run.inputs.hash(input.Name)
 	if err != nil {
 		return nil, err
 	}
-	key := table.Key{User: t.run.request.User, Content: hash, Options: way}
-	return t.pipeline.Tables.Get(ctx, key, &t.budget, func() (*table.Table, bool, error) {
-		fresh, err := read()
+	key := table.Key{User: t.run.request.User, Content: hash, Options: digest.Text(way)}
+	held := t.inputs[key]
+	if held != nil && held.Has(wanted) {
+		return held, nil
+	}
+
+	readAndJudge := func(lacking table.Wanted) (*table.Table, bool, error) {
+		fresh, err := read(lacking)
 		t.logIfPanic(ctx, err)
 		return fresh, t.unchanged(input.Content), err
-	})
+	}
+	before := t.budget.Used()
+	more, err := t.pipeline.Tables.Get(ctx, key, held.Lacking(wanted), &t.budget, readAndJudge)
+	if err == nil {
+		held, err = held.With(more)
+	}
+	if err != nil {
+		t.budget.Refund(t.budget.Used() - before)
+		return nil, err
+	}
+	t.inputs[key] = held
+	return held, nil
 }
 
 func (t *tables) logIfPanic(ctx context.Context, err error) {

@@ -104,7 +104,9 @@ func (c *conversation) openFrame(ctx context.Context, request frameRequest) ([]b
 		return nil, errNoSuchInput
 	}
 	t := c.tables
-	handle, err := t.open(func() (*table.Table, error) { return t.readInputAsPandas(ctx, input, request.delimiter) })
+	handle, err := t.open(func() (*table.Table, error) {
+		return t.readInputAsPandas(ctx, input, request.delimiter, nil)
+	})
 	if err != nil {
 		return nil, errors.New("the host did not read it")
 	}

@@ -153,7 +153,7 @@ func TestManySmallTablesKeepToTheMemoryLimit(t *testing.T) {
 func TestAnUploadCountsAgainstTheMemoryLimit(t *testing.T) {
 	piece := strings.Repeat("1\n", 1<<19)
 	readInput := packed("a.csv", "{}")
-	converse(t, strings.Repeat(piece, 2), func(g *scripted.Guest) {
+	converse(t, strings.Repeat(piece, 4), func(g *scripted.Guest) {
 		for range 15 {
 			if _, err := g.Ask("upload", piece); err != nil {
 				t.Error(err)

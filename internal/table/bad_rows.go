@@ -31,9 +31,9 @@ func (b *badRows) merge(later badRows) {
 // countRows adds up what the chunks found, and reports the rows that were not as they should be.
 func (r *reader) countRows(chunks []*chunk) error {
 	t := r.table
+	t.Rows = totalRows(chunks)
 	var ragged, strayQuotes, splitSpans, keptSpans badRows
 	for _, c := range chunks {
-		t.Rows += c.rows
 		t.quirks.merge(c.quirks)
 		ragged.merge(c.ragged)
 		strayQuotes.merge(c.strayQuotes)

@@ -37,48 +37,77 @@ func entrySize(key Key, t *Table) int64 {
 	return t.Size() + int64(len(key.Options)) + overhead
 }
 
-// Get returns a table from the cache, or else from read, which also says whether its table may be kept. Callers that
-// want the same table at once share one reading. A table from the cache is charged to the budget, as read does for
-// a fresh one.
+// Get returns a table that has the wanted columns. It calls read for those that the cache lacks, and that also says
+// whether its table may be kept. Callers that want the same file at once take turns, and so share one reading. Like
+// read, it leaves the size of its table spent.
 func (c *Cache) Get(
-	ctx context.Context, key Key, budget *Budget, read func() (t *Table, keep bool, err error),
+	ctx context.Context, key Key, wanted Wanted, budget *Budget, read func(Wanted) (t *Table, keep bool, err error),
 ) (*Table, error) {
-	for {
-		cached, otherReader := c.findOrClaim(key)
-		if cached != nil {
-			return cached, budget.Take(cached.Size())
+	cached, claimed, err := c.await(ctx, key, wanted)
+	if err != nil {
+		return nil, err
+	}
+	if claimed {
+		defer c.releaseClaim(key)
+		fresh, keep, err := read(cached.Lacking(wanted))
+		if err != nil {
+			return nil, err
 		}
+		budget.Refund(fresh.Size())
+		cached, err = cached.With(fresh)
+		if err != nil {
+			return nil, err
+		}
+		if keep {
+			c.add(key, cached)
+		}
+	}
+	result := cached.only(wanted)
+	return result, budget.Take(result.Size())
+}
+
+// await returns what the cache has of a table. If that is not enough, the caller gets the claim to read the rest, and
+// must release it.
+func (c *Cache) await(ctx context.Context, key Key, wanted Wanted) (cached *Table, claimed bool, err error) {
+	for {
+		cached = c.find(key)
+		if cached != nil && cached.Has(wanted) {
+			return cached, false, nil
+		}
+		otherReader := c.claim(key)
 		if otherReader == nil {
 			break
 		}
 		select {
 		case <-otherReader:
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			return nil, false, ctx.Err()
 		}
 	}
-	defer c.releaseClaim(key)
-
-	fresh, keep, err := read()
-	if err == nil && keep {
-		c.add(key, fresh)
+	cached = c.find(key) // Another reader may have finished just before the claim.
+	if cached != nil && cached.Has(wanted) {
+		c.releaseClaim(key)
+		return cached, false, nil
 	}
-	return fresh, err
+	return cached, true, nil
 }
 
-// findOrClaim returns the table, or a channel to wait on if another caller is reading it. If it returns neither, the
-// caller is to read the table and then release its claim.
-func (c *Cache) findOrClaim(key Key) (cached *Table, otherReader <-chan struct{}) {
+func (c *Cache) find(key Key) *Table {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if t, ok := c.tables.Get(key); ok {
-		return t, nil
-	}
+	cached, _ := c.tables.Get(key)
+	return cached
+}
+
+// claim returns nil, or a channel to wait on if another caller has the claim.
+func (c *Cache) claim(key Key) (otherReader <-chan struct{}) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
 	if finished, ok := c.reading[key]; ok {
-		return nil, finished
+		return finished
 	}
 	c.reading[key] = make(chan struct{})
-	return nil, nil
+	return nil
 }
 
 func (c *Cache) releaseClaim(key Key) {
@@ -95,6 +124,7 @@ func (c *Cache) add(key Key, t *Table) {
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
+	c.tables.Remove(key) // This gives back the size of what had fewer columns.
 	c.tables.Add(key, t)
 	c.size += size
 	for c.size > c.limit {

@@ -10,7 +10,7 @@ func TestTheCacheKeepsUsersApartAndKeepsToItsBudget(t *testing.T) {
 	readFor := ""
 	for _, user := range strings.Split("aabacab", "") {
 		budget := &Budget{Limit: 1 << 20}
-		got, err := cache.Get(t.Context(), Key{User: user}, budget, func() (*Table, bool, error) {
+		got, err := cache.Get(t.Context(), Key{User: user}, nil, budget, func(Wanted) (*Table, bool, error) {
 			readFor += user
 			content := strings.NewReader("a\n1")
 			table, err := Read(t.Context(), content, content.Size(), Options{}, budget)

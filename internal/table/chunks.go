@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"sync/atomic"
-	"unicode/utf8"
 )
 
 const (
-	// rowsPerCharge is how often a worker pays for its rows and looks at the context.
+	// rowsPerCharge is how often a scanner's rows are paid for, with a look at the context.
 	rowsPerCharge = 64
 	// segmentOverhead is roughly the bytes that a column takes in each chunk, besides its values.
 	segmentOverhead = 128
@@ -23,13 +22,15 @@ var errSkipped = errors.New("the chunk was skipped")
 
 // A chunk is the records that start in one stretch of the text.
 type chunk struct {
-	start  int64 // of its first record
-	limit  int64 // no record of its starts here or later
-	end    int64 // of its last record
-	worker *worker
-	err    error
+	stretch
+	start   int64 // of its first record
+	end     int64 // of its last record
+	worker  *worker
+	err     error
+	charged int64 // besides its place in the columns
 
 	rows        int
+	lastRow     [2]int64  // the start and the end
 	segments    []segment // one for each column
 	ragged      badRows   // those of the wrong width
 	strayQuotes badRows
@@ -46,21 +47,27 @@ type worker struct {
 	dictionaries []interner // one for each column, which all of the worker's chunks share
 	charged      int64      // for the dictionaries
 
-	scanner        scanner
-	base           int64 // the offset in the text of the scanner's data
-	longestOverlap int64 // that has been loaded and charged for
+	addNumber func(*segment, []byte)
+
+	block          *block
+	strictScanner  *strictScanner
+	scanner        scanner // It holds what is loaded, for the other two as well.
+	base           int64   // the offset in the text of the scanner's data
+	longestOverlap int64   // that has been loaded and charged for
 
 	checksSpans bool // it looks for quoted cells that have swallowed rows
-	lineEnd     byte
 	lineScanner scanner
 }
 
 // scanAll reads the chunks in parallel, each from its first line break, in the hope that this is not inside a quoted
 // cell. Then it goes through them in order, and reads again any that did not start where the one before it ended.
 func (r *reader) scanAll(modes []mode) ([]*chunk, error) {
-	var chunks []*chunk
-	for start := int64(r.layout.start); start < r.text.size; start += r.chunkSize {
-		chunks = append(chunks, &chunk{start: start, limit: min(start+r.chunkSize, r.text.size)})
+	if err := r.makeSpace(modes); err != nil {
+		return nil, err
+	}
+	chunks := make([]*chunk, len(r.stretches))
+	for i, s := range r.stretches {
+		chunks[i] = &chunk{stretch: s, start: s.from}
 	}
 	workers := make([]*worker, workersFor(len(chunks)))
 	for i := range workers {
@@ -78,7 +85,8 @@ func (r *reader) scanAll(modes []mode) ([]*chunk, error) {
 		default:
 			c.err = workers[w].scanFromLineBreak(c)
 		}
-		if c.err != nil {
+		mayHaveStartedWrongly := i > 0 && errors.Is(c.err, errDeclined)
+		if c.err != nil && !mayHaveStartedWrongly {
 			failed.Store(true)
 		}
 	})
@@ -86,8 +94,8 @@ func (r *reader) scanAll(modes []mode) ([]*chunk, error) {
 	end := int64(r.layout.start)
 	for _, c := range chunks {
 		if c.start != end || errors.Is(c.err, errSkipped) {
-			r.budget.Refund(int64(c.rows) * workers[0].bytesPerRow)
-			*c = chunk{start: end, limit: c.limit}
+			r.budget.Refund(c.charged)
+			*c = chunk{stretch: c.stretch, start: end}
 			c.err = workers[0].scanFromStart(c)
 		}
 		if c.err != nil {
@@ -99,16 +107,22 @@ func (r *reader) scanAll(modes []mode) ([]*chunk, error) {
 }
 
 func (r *reader) newWorker(modes []mode) *worker {
-	return &worker{
+	w := &worker{
 		reader:       r,
 		modes:        modes,
 		bytesPerRow:  bytesPerRow(modes),
 		dictionaries: make([]interner, len(modes)),
+		addNumber:    (*segment).addNumber,
+		block:        &block{syntax: r.syntax, width: len(modes)},
 		scanner:      scanner{syntax: r.syntax},
 		checksSpans:  r.options.Quote == nil && len(modes) > 1,
-		lineEnd:      r.table.Dialect.lineEnd(),
 		lineScanner:  scanner{syntax: r.syntax, final: true, singleLine: true},
 	}
+	if r.strict {
+		w.addNumber = (*segment).addNumberAsPandas
+		w.strictScanner = newStrictScanner(r.syntax.delimiter)
+	}
+	return w
 }
 
 // scanFromStart scans a chunk whose start is known to be that of a record.
@@ -161,8 +175,7 @@ func (w *worker) position() int64 { return w.base + int64(w.scanner.offset) }
 
 // scan reads a chunk's records from the scanner, and loads more for a last record that reaches far past the limit.
 func (w *worker) scan(c *chunk) error {
-	capacity := w.likelyRows(c)
-	if err := w.allocate(c, capacity); err != nil {
+	if err := w.makeSegments(c); err != nil {
 		return err
 	}
 	c.end = c.start
@@ -176,8 +189,7 @@ func (w *worker) scan(c *chunk) error {
 			break
 		}
 		if len(w.scanner.data)-w.scanner.offset > maxRecord {
-			line := w.lineNumbers(c.end)[0]
-			return errorf("the row on line %d is longer than %d MiB: is a quote left open?", line, maxRecord>>20)
+			return w.rowTooLong(c.end)
 		}
 		overlap = min(overlap*16, maxRecord+int64(len(lineEnds)))
 		if err := w.chargeOverlap(overlap); err != nil {
@@ -188,14 +200,16 @@ func (w *worker) scan(c *chunk) error {
 		}
 	}
 	c.quirks = w.scanner.quirks
-
-	// The rows have paid for their own space. What blank lines have left unused stays charged.
-	w.budget.Refund(w.segmentBytes(min(c.rows, capacity)))
-	return w.charge(c.rows % rowsPerCharge)
+	return w.charge(c)
 }
 
-// segmentBytes is what some rows take in a chunk, without their copy in the table.
-func (w *worker) segmentBytes(rows int) int64 { return int64(rows) * w.bytesPerRow / 2 }
+func (r *reader) rowTooLong(start int64) error {
+	if r.strict {
+		return errDeclined
+	}
+	line := r.lineNumbers(start)[0]
+	return errorf("the row on line %d is longer than %d MiB: is a quote left open?", line, maxRecord>>20)
+}
 
 // chargeOverlap pays for the scanner's buffers as they grow to hold a long record.
 func (w *worker) chargeOverlap(overlap int64) error {
@@ -205,111 +219,34 @@ func (w *worker) chargeOverlap(overlap int64) error {
 	return w.budget.Take(copies * growth)
 }
 
-// scanLoaded reads records up to the chunk's limit, or for as long as the scanner has whole ones.
-func (w *worker) scanLoaded(c *chunk) error {
-	s := &w.scanner
-	from := s.offset
-	for c.end < c.limit && s.next() {
-		if s.quotedCells > 0 && w.checksSpans {
-			w.checkSpan(c, int(c.end-w.base))
-		}
-		if err := w.addRecord(c); err != nil {
-			return err
-		}
-		c.end = w.position()
-	}
-	if !utf8.Valid(s.data[from:s.offset]) {
-		return errNotUTF8
-	}
-	return nil
-}
-
-// likelyRows estimates a chunk's rows from the text that has been loaded.
-func (w *worker) likelyRows(c *chunk) int {
-	if c.start >= c.limit {
-		return 0
-	}
-	data := w.scanner.data
-	return min(bytes.Count(data, []byte{w.lineEnd}), len(data)/len(w.modes)) + 1
-}
-
-// allocate pays for a chunk's segments and makes them, with space for some rows.
-func (w *worker) allocate(c *chunk, rows int) error {
-	width := len(w.modes)
-	if err := w.budget.Take(int64(width)*segmentOverhead + w.segmentBytes(rows)); err != nil {
+// makeSegments pays for a chunk's segments, and gives each its place in a column.
+func (w *worker) makeSegments(c *chunk) error {
+	c.charged = int64(len(w.modes)) * segmentOverhead
+	if err := w.budget.Take(c.charged); err != nil {
 		return err
 	}
 	c.worker = w
-	c.segments = make([]segment, width)
-	for i, m := range w.modes {
-		switch m {
-		case asText:
-			c.segments[i].codes = make([]int32, 0, rows)
-		case asNumbers, asIntegers:
-			c.segments[i].numbers = make([]uint64, 0, rows)
-		}
+	c.segments = make([]segment, len(w.modes))
+	for i := range c.segments {
+		c.segments[i].codes = placeOf(c.stretch, w.space[i].codes)
+		c.segments[i].numbers = placeOf(c.stretch, w.space[i].numbers)
 	}
 	return nil
 }
 
-// charge pays for some rows, and for what the dictionaries have gained.
-func (w *worker) charge(rows int) error {
-	held := 2 * totalSize(w.dictionaries) // The table gets a copy.
-	gained := held - w.charged
-	w.charged = held
-	return w.spend(int64(rows)*w.bytesPerRow + gained)
-}
+// charge pays for all that a chunk holds outside its place in the columns, and for what the dictionaries have gained.
+func (w *worker) charge(c *chunk) error {
+	ofChunk := int64(len(c.segments)) * segmentOverhead
+	for i := range c.segments {
+		ofChunk += 4 * int64(cap(c.segments[i].missingRows))
+	}
+	if c.rows > c.capacity {
+		ofChunk += 2 * int64(c.rows) * w.bytesPerRow // Its segments have moved out, and grow by doubling.
+	}
+	ofWorker := 2 * totalSize(w.dictionaries) // The table gets a copy.
 
-// addRecord adds the scanner's last record, which starts at the chunk's end.
-func (w *worker) addRecord(c *chunk) error {
-	s := &w.scanner
-	cells := s.cells
-	if len(cells[0]) == 0 && s.isEmpty() {
-		s.quirks.addEmptyRow(len(cells), len(w.modes))
-		return nil
-	}
-	if s.strayQuote {
-		c.strayQuotes.add(c.end)
-		// Such a record may have cost a search through all that is loaded.
-		if err := w.ctx.Err(); err != nil {
-			return err
-		}
-	}
-	if len(cells) != len(w.modes) && w.layout.isRagged(cells) {
-		c.ragged.add(c.end)
-		if w.options.BadRows == skipBadRows {
-			return nil
-		}
-	}
-
-	for i, m := range w.modes {
-		var cell []byte
-		if i < len(cells) {
-			cell = cells[i]
-		}
-		segment := &c.segments[i]
-		if m == asText {
-			segment.codes = append(segment.codes, w.dictionaries[i].intern(cell))
-		} else if m != done {
-			segment.addNumber(cell)
-		}
-	}
-	c.rows++
-	if c.rows%rowsPerCharge == 0 {
-		return w.charge(rowsPerCharge)
-	}
-	return nil
-}
-
-// isRagged reports whether a record has the wrong width, leaving aside the separators that may end a line.
-func (l *layout) isRagged(cells [][]byte) bool {
-	if len(cells) < l.width || len(cells) > l.width+l.trailing {
-		return true
-	}
-	for _, cell := range cells[l.width:] {
-		if len(cell) > 0 {
-			return true
-		}
-	}
-	return false
+	gained := ofChunk - c.charged + ofWorker - w.charged
+	c.charged = ofChunk
+	w.charged = ofWorker
+	return w.spend(gained)
 }

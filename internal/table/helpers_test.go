@@ -18,7 +18,7 @@ func readText(text, options string, chunkSize int64) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return read(context.Background(), inMemory([]byte(text)), parsed, &Budget{Limit: 256 << 20}, chunkSize)
+	return read(context.Background(), inMemory([]byte(text)), parsed, nil, &Budget{Limit: 256 << 20}, chunkSize)
 }
 
 // A reading is a file, and what must come of reading it.

@@ -21,7 +21,6 @@ type draft struct {
 	*reader
 	*Column
 	wanted Type // by the options, or ""
-	notes  []string
 	err    error
 
 	// The numbers with a point as the decimal mark, and with a comma. Either is nil unless it fits all values.
@@ -46,6 +45,9 @@ func (r *reader) inferTypes() error {
 	// One column can settle another's decimal mark, so all are parsed before any is converted.
 	workers := workersFor(1 + r.table.Rows/rowsPerWorker)
 	inParallel(workers, len(drafts), func(_, i int) { drafts[i].parseNumbers() })
+	if !r.table.Has(nil) && slices.ContainsFunc(drafts, (*draft).isAmbiguous) {
+		return errNeedsAllColumns
+	}
 	decimal := r.agreedDecimalMark(drafts)
 	inParallel(workers, len(drafts), func(_, i int) { drafts[i].convert(decimal) })
 	if err := r.ctx.Err(); err != nil {
@@ -55,12 +57,6 @@ func (r *reader) inferTypes() error {
 	for _, d := range drafts {
 		if d.err != nil {
 			return d.err
-		}
-		for _, note := range d.notes {
-			r.table.note("%s", note)
-		}
-		if d.spelling.decimal == "," {
-			r.table.Dialect.Decimal = ","
 		}
 	}
 	return nil
@@ -270,6 +266,9 @@ func (d *draft) rememberMissing(entry []byte) {
 
 // renumber gives each row the new code of its entry, and counts the rows that become missing.
 func (d *draft) renumber(newCodes []int32) {
+	if isIdentity(newCodes) {
+		return
+	}
 	for row, code := range d.Codes {
 		if code == missingCode { // The file itself had no value there.
 			continue
@@ -279,4 +278,13 @@ func (d *draft) renumber(newCodes []int32) {
 			d.Missing++
 		}
 	}
+}
+
+func isIdentity(newCodes []int32) bool {
+	for code, newCode := range newCodes {
+		if int(newCode) != code {
+			return false
+		}
+	}
+	return true
 }

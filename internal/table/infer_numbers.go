@@ -199,12 +199,26 @@ func (d *draft) chooseDecimalMark(agreedMark string) string {
 	case d.withComma == nil:
 		return "."
 	}
-	for code, n := range d.withPoint.numbers {
-		if n != d.withComma.numbers[code] {
-			return d.resolveAmbiguity(int32(code), agreedMark)
-		}
+	if code := d.firstAmbiguous(); code != missingCode {
+		return d.resolveAmbiguity(code, agreedMark)
 	}
 	return "."
+}
+
+// isAmbiguous is true of a column whose decimal mark the other columns may settle.
+func (d *draft) isAmbiguous() bool { return d.firstAmbiguous() != missingCode }
+
+// firstAmbiguous returns the first entry that is another number under each mark, if both fit the whole column.
+func (d *draft) firstAmbiguous() int32 {
+	if d.withPoint == nil || d.withComma == nil {
+		return missingCode
+	}
+	for code, n := range d.withPoint.numbers {
+		if n != d.withComma.numbers[code] {
+			return int32(code)
+		}
+	}
+	return missingCode
 }
 
 // resolveAmbiguity chooses the decimal mark for a column of numbers such as 1,234, which both marks fit. The code is

@@ -87,7 +87,7 @@ func TestTheHeadOfAFileIsPaidFor(t *testing.T) {
 
 func TestReadAsPandasKeepsToItsBudget(t *testing.T) {
 	text := inMemory([]byte("a\n" + strings.Repeat("1\n", 100_000)))
-	_, err := readAsPandas(t.Context(), text, ',', &Budget{Limit: 1 << 20}, 1<<16)
+	_, err := readAsPandas(t.Context(), text, ',', nil, &Budget{Limit: 1 << 19}, 1<<16)
 	if !errors.Is(err, ErrMemory) {
 		t.Errorf("the error is %v", err)
 	}

@@ -16,11 +16,11 @@ func allDone(modes []mode) bool {
 	return !slices.ContainsFunc(modes, func(m mode) bool { return m != done })
 }
 
-// bytesPerRow is what a row costs, once in its chunk and again in the table.
+// bytesPerRow is what a row costs.
 func bytesPerRow(modes []mode) int64 {
 	const (
-		codeBytes   = 2 * 4
-		numberBytes = 2*8 + 1 // with a flag for a missing value
+		codeBytes   = 4
+		numberBytes = 8 + 1 // with a flag for a missing value
 	)
 	var bytes int64
 	for _, m := range modes {

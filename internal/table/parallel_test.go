@@ -20,7 +20,7 @@ func (r panickingReader) ReadAt(p []byte, offset int64) (int, error) {
 func TestAPanicInTheReaderEndsOnlyThatRead(t *testing.T) {
 	content := panickingReader{strings.NewReader("a,b\n" + strings.Repeat("1,2\n", 2<<20))}
 	_, guessing := Read(t.Context(), content, content.Size(), Options{}, &Budget{Limit: 1 << 30})
-	_, strict := ReadAsPandas(t.Context(), content, content.Size(), ',', &Budget{Limit: 1 << 30})
+	_, strict := ReadAsPandas(t.Context(), content, content.Size(), ',', nil, &Budget{Limit: 1 << 30})
 
 	for _, err := range []error{guessing, strict} {
 		if err == nil || err.Error() != "the reader of tables has a bug: planted" {

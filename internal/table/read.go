@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
-	"strings"
 	"sync/atomic"
 )
 
@@ -19,39 +17,68 @@ var errNotUTF8 = errors.New("not UTF-8")
 type reader struct {
 	ctx       context.Context
 	options   *Options
+	wanted    Wanted
+	strict    bool // it reads as pandas does
 	budget    *Budget
 	chunkSize int64
 	fileSize  int64 // before anything is unpacked
 	// stop is why spend first failed. A format's package may report that as something else.
 	stop atomic.Pointer[error]
 
-	table  *Table
-	text   source // the file as UTF-8
-	syntax *syntax
-	layout layout
+	table   *Table
+	text    source // the file as UTF-8
+	syntax  *syntax
+	layout  layout
+	lineEnd byte
+
+	stretches     []stretch
+	capacity      int       // the rows that the stretches have places for
+	space         []segment // for each column, all of those places in the present pass
+	copiesColumns bool
 
 	missingWords map[string]bool // the option, as a set
 }
 
 // Read reads a table. Of the budget, it leaves only the table's size spent.
-func Read(ctx context.Context, content io.ReaderAt, size int64, options Options, budget *Budget) (_ *Table, err error) {
-	defer recoverPanic(&err)
-	return read(ctx, source{ReaderAt: content, size: size}, options, budget, defaultChunkSize)
+func Read(ctx context.Context, content io.ReaderAt, size int64, options Options, budget *Budget) (*Table, error) {
+	return ReadColumns(ctx, content, size, options, nil, budget)
 }
 
-func read(ctx context.Context, raw source, options Options, budget *Budget, chunkSize int64) (*Table, error) {
+// ReadColumns is [Read], but may leave unread the columns that are not wanted. All else is as if it had read them:
+// the rows, the other columns, the errors, and the notes except for their own.
+func ReadColumns(
+	ctx context.Context, content io.ReaderAt, size int64, options Options, wanted Wanted, budget *Budget,
+) (_ *Table, err error) {
+	defer recoverPanic(&err)
+	return read(ctx, source{ReaderAt: content, size: size}, options, wanted, budget, defaultChunkSize)
+}
+
+func read(
+	ctx context.Context, raw source, options Options, wanted Wanted, budget *Budget, chunkSize int64,
+) (*Table, error) {
 	if err := options.check(); err != nil {
 		return nil, err
 	}
 	options.implyDecimal()
 
-	r := &reader{ctx: ctx, options: &options, budget: budget.remainder(), chunkSize: chunkSize, table: new(Table)}
-	r.fileSize = raw.size
+	r := &reader{
+		ctx:       ctx,
+		options:   &options,
+		wanted:    wanted,
+		budget:    budget.remainder(),
+		chunkSize: chunkSize,
+		fileSize:  raw.size,
+		table:     new(Table),
+	}
 	unpacked, err := r.unpack(raw)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.readAnyFormat(unpacked); err != nil {
+	err = r.readAnyFormat(unpacked)
+	if errors.Is(err, errNeedsAllColumns) {
+		return read(ctx, raw, options, nil, budget, chunkSize)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return r.table, budget.Take(r.table.Size())
@@ -132,13 +159,19 @@ func (r *reader) readAs(raw source, encoding string) error {
 		return err
 	}
 	r.table.reportTotalRow("leave it out of sums")
+	r.table.addWhatColumnsSay()
 	return nil
 }
 
 // readBody fills the columns. It takes a second pass if a column that began with plain numbers holds more than those.
 func (r *reader) readBody() error {
+	r.lineEnd = r.table.Dialect.lineEnd()
+	if err := r.cutStretches(); err != nil {
+		return err
+	}
 	modes := r.guessModes()
-	for pass := 1; !allDone(modes); pass++ {
+	r.skipUnwanted(modes)
+	for pass := 1; pass == 1 || !allDone(modes); pass++ {
 		chunks, err := r.scanAll(modes)
 		if err != nil {
 			return err
@@ -147,35 +180,15 @@ func (r *reader) readBody() error {
 			if err := r.countRows(chunks); err != nil {
 				return err
 			}
+			if err := r.lookForUnreadTotal(chunks); err != nil {
+				return err
+			}
 		}
-		if err := r.gather(chunks, modes); err != nil {
+		if err := r.gather(chunks, modes, r.gatherText, r.gatherNumbers); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-var totalLabels = []string{"total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "合計"}
-
-// reportTotalRow warns of a spreadsheet's last row of totals, which would double every sum.
-func (t *Table) reportTotalRow(remedy string) {
-	const (
-		fewestRows   = 3
-		labelColumns = 2 // a label stands in one of the first columns
-	)
-	if t.Rows < fewestRows || t.hasTotalsNote {
-		return
-	}
-	last := t.Rows - 1
-	for _, c := range firstN(t.Columns, labelColumns) {
-		if c.Type != Text || c.firstRow(c.Codes[last]) != t.Rows {
-			continue
-		}
-		label, _ := c.Cell(last)
-		if slices.Contains(totalLabels, strings.ToLower(strings.Trim(label, ": "))) {
-			t.alarm("the last row is labelled %s, and was kept: %s", Quote(label), remedy)
-		}
-	}
 }
 
 // firstN returns the first n values, or all of them if there are fewer.

@@ -18,12 +18,13 @@ type numberList struct {
 	float   bool
 }
 
-func (l *numberList) addInteger(n int64) {
-	bits := uint64(n)
+func (l *numberList) addInteger(n int64) { l.numbers = append(l.numbers, l.bitsOfInteger(n)) }
+
+func (l *numberList) bitsOfInteger(n int64) uint64 {
 	if l.float {
-		bits = math.Float64bits(float64(n))
+		return math.Float64bits(float64(n))
 	}
-	l.numbers = append(l.numbers, bits)
+	return uint64(n)
 }
 
 func (l *numberList) addFloat(f float64) {
@@ -53,10 +54,14 @@ type segment struct {
 	bigInteger   bool     // it has an integer that a float cannot hold
 	decimalPoint bool     // it has a point that cannot be a thousands separator
 	failed       bool     // it has a cell that is not a plain number
+
+	// For pandas, it has an integer whose value as a float depends on whether that parses it as a float or converts it
+	// to one, which varies with the rows around it.
+	uncertainAsFloat bool
 }
 
 // addNumber adds a cell of a column that is read as numbers. It parses the usual kind itself, which is short and has
-// only digits, a minus sign and a point, because most of a large file's time is spent here.
+// only digits, a minus sign and a point.
 func (s *segment) addNumber(cell []byte) {
 	digits := cell
 	negative := len(cell) > 1 && cell[0] == '-'

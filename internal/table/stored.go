@@ -32,7 +32,11 @@ func (r *reader) readStored(read func() error) error {
 	if len(r.table.Columns) == 0 {
 		r.table.note("there are no rows in it")
 	}
-	return r.inferTypes()
+	if err := r.inferTypes(); err != nil {
+		return err
+	}
+	r.table.addWhatColumnsSay()
+	return nil
 }
 
 // blameFile turns the error of a format's package into an [Error], unless the memory or the time was used up.

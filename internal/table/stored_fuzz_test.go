@@ -22,7 +22,7 @@ var fuzzedOptions = []string{
 func checkFuzzed(t *testing.T, file string, options uint8) {
 	parsed, err := ParseOptions([]byte("{" + fuzzedOptions[int(options)%len(fuzzedOptions)] + "}"))
 	mustSucceed(err)
-	got, err := read(t.Context(), inMemory([]byte(file)), parsed, &Budget{Limit: smallBudget}, defaultChunkSize)
+	got, err := read(t.Context(), inMemory([]byte(file)), parsed, nil, &Budget{Limit: smallBudget}, defaultChunkSize)
 	if err == nil {
 		err = checkSound(got)
 	}

@@ -17,18 +17,32 @@ var errDeclined = errors.New("the file is not plain enough")
 // nothing and forgives nothing.
 //
 // The table has no columns unless the file is UTF-8, follows RFC 4180 and has rows of one width. A column has no type
-// unless all of its values are certain. Otherwise it is an Integer, a Float with NaN for what is missing, a Boolean,
-// or a Text whose entries each end in a NUL. Of the budget, only the table's size is left spent.
+// unless it is wanted and all of its values are certain. Otherwise it is an Integer, a Float with NaN for what is
+// missing, a Boolean, or a Text whose entries each end in a NUL. Of the budget, only the table's size is left spent.
 func ReadAsPandas(
-	ctx context.Context, content io.ReaderAt, size int64, delimiter byte, budget *Budget,
+	ctx context.Context, content io.ReaderAt, size int64, delimiter byte, wanted Wanted, budget *Budget,
 ) (_ *Table, err error) {
 	defer recoverPanic(&err)
-	return readAsPandas(ctx, source{ReaderAt: content, size: size}, delimiter, budget, defaultChunkSize)
+	return readAsPandas(ctx, source{ReaderAt: content, size: size}, delimiter, wanted, budget, defaultChunkSize)
 }
 
-func readAsPandas(ctx context.Context, raw source, delimiter byte, budget *Budget, chunkSize int) (*Table, error) {
-	r := &strictReader{ctx: ctx, delimiter: delimiter, budget: budget.remainder(), table: new(Table)}
-	err := r.read(raw, chunkSize)
+func readAsPandas(
+	ctx context.Context, raw source, delimiter byte, wanted Wanted, budget *Budget, chunkSize int64,
+) (*Table, error) {
+	r := strictReader{&reader{
+		ctx:       ctx,
+		options:   new(Options),
+		wanted:    wanted,
+		budget:    budget.remainder(),
+		chunkSize: chunkSize,
+		strict:    true,
+		table:     new(Table),
+		text:      raw,
+		// With trim, a row that has blanks around a cell is not regular, and so goes to the strict scanner.
+		syntax:  newSyntax(delimiter, '"', noCharacter, true),
+		lineEnd: '\n',
+	}}
+	err := r.read()
 	if errors.Is(err, errDeclined) {
 		r.table = new(Table)
 	} else if err != nil {
@@ -37,138 +51,93 @@ func readAsPandas(ctx context.Context, raw source, delimiter byte, budget *Budge
 	return r.table, budget.Take(r.table.Size())
 }
 
-// A strictReader holds the state of one call of [ReadAsPandas].
-type strictReader struct {
-	ctx       context.Context
-	delimiter byte
-	budget    *Budget
-	table     *Table
-}
+// A strictReader holds the state of one call of [ReadAsPandas]. It cuts and scans chunks as the other reader does.
+type strictReader struct{ *reader }
 
-// A strictChunk is whole records, and what they hold.
-type strictChunk struct {
-	text     []byte
-	rows     int
-	worker   *strictWorker
-	segments []strictSegment // one for each column
-}
-
-// A strictWorker scans chunks, one after another.
-type strictWorker struct {
-	scanner      *strictScanner
-	dictionaries []interner // one for each column, which all of the worker's chunks share
-	charged      int64      // for the dictionaries
-}
-
-func (r *strictReader) read(raw source, chunkSize int) error {
-	if strings.IndexByte(usualDelimiters, r.delimiter) < 0 || raw.size > maxRows {
+func (r strictReader) read() error {
+	if strings.IndexByte(usualDelimiters, r.syntax.delimiter) < 0 || r.text.size > maxRows {
 		return errDeclined
 	}
-	text, err := r.load(raw)
+	firstRows, err := r.readHeader()
 	if err != nil {
 		return err
 	}
-	body, err := r.readHeader(text)
-	if err != nil {
+	if err := r.cutStretches(); err != nil {
 		return err
 	}
 
 	// Numbers are read as such. A column that turns out to hold more is read again, as text.
-	chunks := splitAtRecords(body, chunkSize)
-	modes := r.guessModes(body)
-	for !allDone(modes) {
-		if err := r.scanAll(chunks, modes); err != nil {
+	modes := r.guessModes(firstRows)
+	r.skipUnwanted(modes)
+	for pass := 1; pass == 1 || !allDone(modes); pass++ {
+		chunks, err := r.scanAll(modes)
+		if err != nil {
 			return err
 		}
-		if err := r.gather(chunks, modes); err != nil {
+		if pass == 1 {
+			r.table.Rows = totalRows(chunks)
+		}
+		if r.table.Rows == 0 {
+			return errDeclined
+		}
+		if err := r.gather(chunks, modes, r.gatherText, r.gatherNumbers); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// load reads the whole file into memory, in parallel.
-func (r *strictReader) load(raw source) ([]byte, error) {
-	const blockSize = 1 << 20
-	if err := r.budget.Take(raw.size); err != nil {
-		return nil, err
-	}
-	text := make([]byte, raw.size)
-	blocks := (len(text) + blockSize - 1) / blockSize
-	failures := make([]error, blocks)
-	inParallel(workersFor(blocks), blocks, func(_, i int) {
-		failures[i] = r.ctx.Err()
-		if failures[i] == nil {
-			offset := int64(i) * blockSize
-			_, failures[i] = raw.read(text[offset:], offset, blockSize)
+// readHeader makes the columns, and returns some of the text below the header.
+func (r strictReader) readHeader() (firstRows []byte, err error) {
+	scanner := newStrictScanner(r.syntax.delimiter)
+	for size := int64(headSize); size <= 2*maxRecord; size *= 4 {
+		if err := r.spend(min(size, r.text.size)); err != nil {
+			return nil, err
 		}
-	})
-	return text, firstError(failures)
-}
-
-// readHeader makes the columns, and returns the text below the header.
-func (r *strictReader) readHeader(text []byte) (body []byte, err error) {
-	text = bytes.TrimPrefix(text, []byte(byteOrderMark))
-	if bytes.HasPrefix(text, []byte(byteOrderMark)) {
-		return nil, errDeclined
+		head, err := r.text.read(nil, 0, size)
+		if err != nil {
+			return nil, err
+		}
+		text := bytes.TrimPrefix(head, []byte(byteOrderMark))
+		if bytes.HasPrefix(text, []byte(byteOrderMark)) {
+			break
+		}
+		rest, ok := scanner.record(text)
+		isWholeFile := int64(len(head)) == r.text.size
+		if !isWholeFile && (!ok || len(rest) == 0) { // The header may go on.
+			continue
+		}
+		header := head[:len(head)-len(rest)]
+		if !ok || len(scanner.cells) == 0 || len(scanner.cells) > maxColumns || !isPlainText(header) {
+			break
+		}
+		for _, name := range scanner.cells {
+			r.table.Columns = append(r.table.Columns, &Column{Name: string(name)})
+		}
+		r.layout = layout{start: len(header), width: len(scanner.cells)}
+		return rest, nil
 	}
-	scanner := newStrictScanner(r.delimiter)
-	body, ok := scanner.record(text)
-	header := text[:len(text)-len(body)]
-	if !ok || len(scanner.cells) == 0 || len(scanner.cells) > maxColumns || !isPlainText(header) {
-		return nil, errDeclined
-	}
-	for _, name := range scanner.cells {
-		r.table.Columns = append(r.table.Columns, &Column{Name: string(name)})
-	}
-	return body, nil
+	return nil, errDeclined
 }
 
 // isPlainText is true of UTF-8 that has no NUL, which pandas would take for the end of a cell.
 func isPlainText(text []byte) bool { return utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 }
 
-// splitAtRecords cuts at line ends that follow an even number of quotes. In any file that is not declined, those
-// are the ends of records.
-func splitAtRecords(text []byte, size int) []*strictChunk {
-	var chunks []*strictChunk
-	for len(text) > 0 {
-		end := endOfLine(text, min(size-1, len(text)))
-		quotes := bytes.Count(text[:end], []byte{'"'})
-		for quotes%2 != 0 && end < len(text) {
-			next := endOfLine(text, end)
-			quotes += bytes.Count(text[end:next], []byte{'"'})
-			end = next
-		}
-		chunks = append(chunks, &strictChunk{text: text[:end]})
-		text = text[end:]
-	}
-	return chunks
-}
-
-// endOfLine returns the offset after the next line feed, or the end of the text.
-func endOfLine(text []byte, from int) int {
-	distance := bytes.IndexByte(text[from:], '\n')
-	if distance < 0 {
-		return len(text)
-	}
-	return from + distance + 1
-}
-
 // guessModes only saves a pass. The result is the same whatever it says.
-func (r *strictReader) guessModes(text []byte) []mode {
+func (r strictReader) guessModes(text []byte) []mode {
 	const rowsTried = 20
-	width := len(r.table.Columns)
+	width := r.layout.width
 	modes := slices.Repeat([]mode{asNumbers}, width)
-	trials := make([]strictSegment, width)
-	scanner := newStrictScanner(r.delimiter)
+	trials := make([]segment, width)
+	scanner := newStrictScanner(r.syntax.delimiter)
 	for range rowsTried {
 		rest, ok := scanner.record(text)
-		if !ok {
+		if !ok || len(rest) == 0 { // The text may end in the middle of that row.
 			break
 		}
 		text = rest
 		for i, cell := range firstN(scanner.cells, width) {
-			trials[i].addNumber(cell)
+			trials[i].addNumberAsPandas(cell)
 			if trials[i].failed {
 				modes[i] = asText
 			}
@@ -177,88 +146,21 @@ func (r *strictReader) guessModes(text []byte) []mode {
 	return modes
 }
 
-// scanAll scans the chunks in parallel, and stops at the first that fails.
-func (r *strictReader) scanAll(chunks []*strictChunk, modes []mode) error {
-	workers := make([]*strictWorker, workersFor(len(chunks)))
-	for i := range workers {
-		workers[i] = &strictWorker{scanner: newStrictScanner(r.delimiter), dictionaries: make([]interner, len(modes))}
+// scanStrictRecord adds the next record of what is loaded. It returns false if that may not be all there.
+func (w *worker) scanStrictRecord(c *chunk) (bool, error) {
+	loaded := &w.scanner
+	text := loaded.data[loaded.offset:]
+	rest, ok := w.strictScanner.record(text)
+	if len(rest) == 0 && !loaded.final {
+		return false, nil
 	}
-	ctx, fail := context.WithCancelCause(r.ctx)
-	defer fail(nil)
-	inParallel(len(workers), len(chunks), func(w, i int) {
-		if ctx.Err() != nil {
-			return
-		}
-		if err := workers[w].scan(chunks[i], modes, r.budget); err != nil {
-			fail(err)
-		}
-	})
-	if err := context.Cause(ctx); err != nil {
-		return err
+	cells := w.strictScanner.cells
+	if !ok || len(cells) != 0 && len(cells) != len(w.modes) {
+		return false, errDeclined
 	}
-
-	r.table.Rows = 0
-	for _, c := range chunks {
-		r.table.Rows += c.rows
+	loaded.offset += len(text) - len(rest)
+	if len(cells) == 0 {
+		return true, nil
 	}
-	if r.table.Rows == 0 {
-		return errDeclined
-	}
-	return nil
-}
-
-func (w *strictWorker) scan(c *strictChunk, modes []mode, budget *Budget) error {
-	if !isPlainText(c.text) {
-		return errDeclined
-	}
-	if err := w.allocate(c, modes, budget); err != nil {
-		return err
-	}
-	for text := c.text; len(text) > 0; {
-		rest, ok := w.scanner.record(text)
-		text = rest
-		cells := w.scanner.cells
-		if ok && len(cells) == 0 {
-			continue
-		}
-		if !ok || len(cells) != len(modes) {
-			return errDeclined
-		}
-		for i, cell := range cells {
-			segment := &c.segments[i]
-			if modes[i] == asText {
-				segment.codes = append(segment.codes, w.dictionaries[i].intern(cell))
-			} else if modes[i] == asNumbers && !segment.failed {
-				segment.addNumber(cell)
-			}
-		}
-		c.rows++
-	}
-
-	held := 3 * totalSize(w.dictionaries) // The table gets a copy, and each grows by doubling.
-	gained := held - w.charged
-	w.charged = held
-	return budget.Take(gained)
-}
-
-// allocate pays for a chunk's segments and makes them, with space for as many rows as it can have.
-func (w *strictWorker) allocate(c *strictChunk, modes []mode, budget *Budget) error {
-	const bytesPerCell = 2 * 8 // a number in the chunk, and another in the table
-	width := len(modes)
-	maxRows := min(bytes.Count(c.text, []byte{'\n'}), len(c.text)/width) + 1
-	if err := budget.Take(int64(width) * (segmentOverhead + bytesPerCell*int64(maxRows))); err != nil {
-		return err
-	}
-	c.rows = 0
-	c.worker = w
-	c.segments = make([]strictSegment, width)
-	for i, m := range modes {
-		switch m {
-		case asText:
-			c.segments[i].codes = make([]int32, 0, maxRows)
-		case asNumbers:
-			c.segments[i].numbers = make([]uint64, 0, maxRows)
-		}
-	}
-	return nil
+	return true, w.addCells(c, cells)
 }

@@ -21,19 +21,8 @@ func isMissingToPandas(cell []byte) bool {
 	return false
 }
 
-// A strictSegment is one chunk of one column. It has either codes or numbers, by the column's mode.
-type strictSegment struct {
-	codes []int32 // in its worker's dictionary
-
-	numberList
-	failed bool // it has a cell that is not a plain number
-	// It has an integer whose value as a float depends on whether pandas parses it as a float or converts it to one,
-	// which varies with the rows around it.
-	uncertainAsFloat bool
-}
-
-// addNumber adds a cell, which must have no spaces around it to count as a number.
-func (s *strictSegment) addNumber(cell []byte) {
+// addNumberAsPandas adds a cell, which must have no spaces around it to count as a number.
+func (s *segment) addNumberAsPandas(cell []byte) {
 	const maxIntegerDigits = 18 // More may overflow.
 	unsigned := cell
 	negative := false

@@ -20,6 +20,7 @@ func newStrictScanner(delimiter byte) *strictScanner {
 }
 
 // record reads the cells of a text's first record, and returns the text after it. An empty line has no cells.
+// If it refuses the record, the rest is empty only if more text might have mended it.
 func (s *strictScanner) record(text []byte) (rest []byte, ok bool) {
 	s.cells = s.cells[:0]
 	s.unescaped = s.unescaped[:0]
@@ -29,7 +30,7 @@ func (s *strictScanner) record(text []byte) (rest []byte, ok bool) {
 	switch text[0] {
 	case s.delimiter: // This comes first, since it may be a tab.
 	case ' ', '\t':
-		return nil, false // pandas has rules of its own for a line that starts with a space.
+		return text, false // pandas has rules of its own for a line that starts with a space.
 	case '\n', '\r':
 		return cutLineEnd(text)
 	}
@@ -53,7 +54,7 @@ func (s *strictScanner) record(text []byte) (rest []byte, ok bool) {
 		}
 		start = end + 1
 	}
-	return nil, false
+	return text, false
 }
 
 // cutLineEnd returns false unless the text is empty, or starts with LF or CR LF.
@@ -66,7 +67,7 @@ func cutLineEnd(text []byte) (rest []byte, ok bool) {
 	case len(text) > 1 && text[0] == '\r' && text[1] == '\n':
 		return text[2:], true
 	default:
-		return nil, false
+		return text[1:], false
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 
 func readStrictly(t *testing.T, text string, chunkSize int) *Table {
 	t.Helper()
-	table, err := readAsPandas(t.Context(), inMemory([]byte(text)), ',', &Budget{Limit: 1 << 40}, chunkSize)
+	table, err := readAsPandas(t.Context(), inMemory([]byte(text)), ',', nil, &Budget{Limit: 1 << 40}, int64(chunkSize))
 	if err != nil {
 		t.Fatal(err)
 	}

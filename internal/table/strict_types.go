@@ -2,67 +2,41 @@ package table
 
 import (
 	"bytes"
-	"math"
 	"regexp"
 	"slices"
 )
 
 // This file follows parsers.pyx in pandas 2.3.
 
-// gather joins the segments of each column, and sets the modes for another pass.
-func (r *strictReader) gather(chunks []*strictChunk, modes []mode) error {
-	inParallel(workersFor(len(chunks)), len(modes), func(_, column int) {
-		failed := func(c *strictChunk) bool { return c.segments[column].failed }
-		switch {
-		case modes[column] == done, r.ctx.Err() != nil:
-		case modes[column] == asText:
-			r.gatherText(chunks, column)
-			modes[column] = done
-		case slices.ContainsFunc(chunks, failed):
-			modes[column] = asText
-		default:
-			r.gatherNumbers(chunks, column)
-			modes[column] = done
-		}
-	})
-	return r.ctx.Err()
-}
-
-// gatherNumbers leaves the column without a type if it has floats and an integer that is uncertain as one.
-func (r *strictReader) gatherNumbers(chunks []*strictChunk, column int) {
+// gatherNumbers leaves the column without a type if it has floats and an integer that is uncertain as one. It returns
+// false if the column has to be read again, as text.
+func (r strictReader) gatherNumbers(chunks []*chunk, column int, _ mode) bool {
 	var float, uncertainAsFloat bool
 	for _, chunk := range chunks {
-		float = float || chunk.segments[column].float
-		uncertainAsFloat = uncertainAsFloat || chunk.segments[column].uncertainAsFloat
-	}
-	if float && uncertainAsFloat {
-		return
-	}
-
-	c := r.table.Columns[column]
-	c.Type = Integer
-	c.Numbers = make([]uint64, 0, r.table.Rows)
-	for _, chunk := range chunks {
-		segment := &chunk.segments[column]
-		if float {
-			c.Type = Float
-			segment.convertToFloats()
+		s := &chunk.segments[column]
+		if s.failed {
+			return false
 		}
-		c.Numbers = append(c.Numbers, segment.numbers...)
+		float = float || s.float
+		uncertainAsFloat = uncertainAsFloat || s.uncertainAsFloat
 	}
+	if !float || !uncertainAsFloat {
+		r.joinNumbers(chunks, column, float)
+	}
+	return true
 }
 
 // gatherText leaves the column without a type unless it is all booleans, or pandas surely takes it for text.
-func (r *strictReader) gatherText(chunks []*strictChunk, column int) {
-	codes, dictionary, ok := r.mergeDictionaries(chunks, column)
-	if !ok {
-		return
+func (r strictReader) gatherText(chunks []*chunk, column int) error {
+	codes, dictionary, err := r.mergeDictionaries(chunks, column)
+	if err != nil {
+		return err
 	}
 	classes := make([]entryClass, dictionary.Len())
 	for code := range classes {
 		classes[code] = classify(withoutNUL(dictionary.Entry(int32(code))))
 		if classes[code] == overflowing {
-			return
+			return nil
 		}
 	}
 
@@ -70,6 +44,9 @@ func (r *strictReader) gatherText(chunks []*strictChunk, column int) {
 	allBooleans := !slices.Contains(classes, unexamined) && !slices.Contains(codes, missingCode)
 	switch {
 	case allBooleans:
+		if err := r.spend(8 * int64(len(codes))); err != nil {
+			return err
+		}
 		c.Type = Boolean
 		c.Numbers = make([]uint64, len(codes))
 		for row, code := range codes {
@@ -82,11 +59,12 @@ func (r *strictReader) gatherText(chunks []*strictChunk, column int) {
 		c.Codes = codes
 		c.Dictionary = dictionary
 	}
+	return nil
 }
 
 // mergeDictionaries returns each row's code in one dictionary, whose entries end in a NUL so that the guest can split
-// them with one call. It returns false if that grows too large, or if the context is done.
-func (r *strictReader) mergeDictionaries(chunks []*strictChunk, column int) ([]int32, Dictionary, bool) {
+// them with one call.
+func (r strictReader) mergeDictionaries(chunks []*chunk, column int) ([]int32, Dictionary, error) {
 	var merged interner
 	var buffer []byte
 	codeOf := func(entry []byte) int32 {
@@ -97,17 +75,8 @@ func (r *strictReader) mergeDictionaries(chunks []*strictChunk, column int) ([]i
 		buffer = append(buffer, 0)
 		return merged.intern(buffer)
 	}
-
-	rowCodes := make([]int32, 0, r.table.Rows)
-	newCodes := renumbering{}
-	for _, chunk := range chunks {
-		own := &chunk.worker.dictionaries[column]
-		rowCodes = newCodes.appendCodes(rowCodes, chunk.segments[column].codes, own, codeOf)
-		if r.ctx.Err() != nil || len(merged.Bytes) > math.MaxInt32 {
-			return nil, Dictionary{}, false
-		}
-	}
-	return rowCodes, merged.Dictionary, true
+	codes, err := r.joinCodes(chunks, column, &merged, codeOf)
+	return codes, merged.Dictionary, err
 }
 
 func withoutNUL(entry []byte) []byte { return entry[:len(entry)-1] }
@@ -145,7 +114,7 @@ func classify(entry []byte) entryClass {
 
 // everyBlockHasText reports whether each block of rows from which pandas infers a type has a cell that can only be
 // text. Otherwise pandas would mix numbers into the column.
-func (r *strictReader) everyBlockHasText(codes []int32, dictionary Dictionary, classes []entryClass) bool {
+func (r strictReader) everyBlockHasText(codes []int32, dictionary Dictionary, classes []entryClass) bool {
 	isText := func(code int32) bool {
 		if code == missingCode {
 			return false

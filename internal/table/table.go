@@ -8,9 +8,10 @@
 //  1. Undo compression (source.go) and turn the bytes into UTF-8 (encoding.go).
 //  2. From a sample of the first rows (sample.go), guess the delimiter and the quote (dialect.go), and find the
 //     titles and the header (header.go).
-//  3. Cut the rest into chunks and scan them in parallel (chunks.go, scanner.go). A column of plain numbers is
-//     parsed on the way (segment.go). Any other column becomes a dictionary of its distinct texts.
-//  4. Join the chunks (gather.go).
+//  3. Count the lines of the rest, and make space for the wanted columns (stretches.go, selection.go).
+//  4. Scan it in chunks, in parallel (chunks.go, rows.go): regular rows many at a time (block.go), and others one by
+//     one (scanner.go). A column of plain numbers is parsed on the way (segment.go). Any other column becomes a
+//     dictionary of its distinct texts. Then join the chunks (gather.go).
 //  5. Infer the type of each remaining column from its dictionary (infer.go).
 //
 // The other formats store their values' types (stored.go). Each has a package that decodes it, and a file here that
@@ -72,6 +73,8 @@ type Table struct {
 	quirks  quirks
 
 	hasTotalsNote bool
+	readByColumn  bool // its columns can be read one without another
+	fileNotes     int  // how many of the first notes are not a column's own
 }
 
 // A Dialect is how a file is written.
@@ -94,6 +97,7 @@ func (d Dialect) lineEnd() byte { return d.Newline[len(d.Newline)-1] }
 // Dictionary.
 type Column struct {
 	Name    string
+	Unread  bool // it was not wanted, and has only its name
 	Type    Type
 	Missing int // how many rows have no value
 
@@ -104,6 +108,7 @@ type Column struct {
 	Dictionary
 
 	spelling spelling
+	notes    []string
 }
 
 // missingCode stands in [Column.Codes] for a row that has no value.
@@ -143,7 +148,7 @@ func (t *Table) Size() int64 {
 		size += len(t.Schema.Pandas) + len(t.Schema.Attrs) + columnOverhead*len(t.Schema.Fields)
 	}
 	for _, c := range t.Columns {
-		size += columnOverhead + len(c.Name) + sizeOfTexts(c.spelling.missingWords)
+		size += columnOverhead + len(c.Name) + sizeOfTexts(c.spelling.missingWords) + sizeOfTexts(c.notes)
 		size += 8*cap(c.Numbers) + cap(c.Absent)
 		size += 4*cap(c.Codes) + 4*cap(c.Offsets) + cap(c.Bytes)
 	}
