@@ -72,6 +72,7 @@ linters:
             - github.com/mayfly-sandbox/mayfly/engines$
             - github.com/mayfly-sandbox/mayfly/internal/guest
             - github.com/mayfly-sandbox/mayfly/internal/pipeline
+            - github.com/mayfly-sandbox/mayfly/internal/query
             - github.com/mayfly-sandbox/mayfly/internal/settings
             - github.com/mayfly-sandbox/mayfly/internal/state/
             - github.com/mayfly-sandbox/mayfly/internal/table
@@ -122,6 +123,15 @@ linters:
           deny: *the-module
           allow:
             - github.com/mayfly-sandbox/mayfly/internal/table
+        # Queries know only of columns.
+        query:
+          list-mode: lax
+          files:
+            - "${base-path}/internal/query/**"
+            - "!$test"
+          deny: *the-module
+          allow:
+            - github.com/mayfly-sandbox/mayfly/internal/table$
         # An engine shares the format of the conversation, and knows nothing of policy or users.
         engines:
           list-mode: lax

@@ -173,6 +173,11 @@ func FuzzAsk(f *testing.F) {
 			"table", pack("a.csv", `{"header": false}`), "column", "0 1 3 0",
 			"frame", pack("a.csv", ","), "column", "1 0 0 8",
 		},
+		{
+			"table", pack("a.csv", "{}"),
+			"query", `{"sql": "select n + ? from t", "tables": {"t": [{"name": "n"}]}, "parameters": {"1": {"real": "inf"}}}`,
+			"result", "",
+		},
 		{"parquet", pack("a.csv", `["n"]`), "upload", "PAR1", "parquet", pack("", "null")},
 		{"upload", "a,b\n1,2\n", "table", pack("", "{}"), "column", "0 0 0 99", "wheel", "0"},
 		{

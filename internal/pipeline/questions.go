@@ -51,6 +51,10 @@ var questions = guest.Questions[*conversation]{
 	"parquet": guest.NewQuestion(textPiece, decodeTableRequest, (*conversation).openParquet),
 	"column":  guest.NewQuestion(short, decodeColumnRequest, (*conversation).readColumn),
 
+	// _tables/host_query.py
+	"query":  guest.NewQuestion(maxQueryRequest, guest.JSON[queryRequest], (*conversation).runQuery),
+	"result": guest.NewQuestion(empty, guest.Bytes, (*conversation).readResult),
+
 	// _notebook/step.py
 	"restore": guest.NewQuestion(empty, guest.Bytes, inNotebook((*step).restore)),
 	"part":    guest.NewQuestion(short, decodePartRequest, inNotebook((*step).readPart)),

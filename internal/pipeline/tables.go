@@ -23,6 +23,8 @@ type tables struct {
 	opened   []*table.Table             // a guest's handle is an index of this
 	inputs   map[table.Key]*table.Table // all that has been read of each input, in each way
 	uploaded []byte                     // a file that the guest is sending, which is charged to the budget
+	result   pendingResult
+	peak     int64 // the most of the budget that was in use during a query
 }
 
 func (p *Pipeline) newTables(r *run) *tables {
@@ -35,7 +37,7 @@ func (p *Pipeline) newTables(r *run) *tables {
 }
 
 // held returns the bytes of the host's memory that count against the run.
-func (t *tables) held() int64 { return min(t.budget.Used(), t.budget.Limit) }
+func (t *tables) held() int64 { return min(max(t.budget.Used(), t.peak), t.budget.Limit) }
 
 // fits reports whether the budget has some bytes left, for memory that is needed only for a moment.
 func (t *tables) fits(bytes int64) bool { return t.budget.Used()+bytes <= t.budget.Limit }

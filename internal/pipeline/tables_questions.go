@@ -130,10 +130,10 @@ type tableAnswer struct {
 	Schema *table.ParquetSchema `json:"schema,omitempty"`
 }
 
-func (t *tables) describeToGuest(handle int) ([]byte, error) {
-	// JSON can take six bytes for one, and the encoder's buffer grows by doubling and is then copied.
-	const jsonExpansion = 6 * 3
+// JSON can take six bytes for one, and the encoder's buffer grows by doubling and is then copied.
+const jsonExpansion = 6 * 3
 
+func (t *tables) describeToGuest(handle int) ([]byte, error) {
 	opened := t.opened[handle]
 	answer := tableAnswer{
 		Handle:  handle,

@@ -52,8 +52,10 @@ class Column(Sequence[Any]):
         return content
 
     def _decode(self, codes: Iterable[int]) -> Iterator[Any]:
-        """Yields the value that each code stands for."""
-        _, _, offsets, text = self._fetch()
+        """Yields the value that each code stands for. That needs only the dictionary."""
+        offsets, text = self._parts[reader.OFFSETS :] or map(
+            self._fetch_part, (reader.OFFSETS, reader.TEXT)
+        )
         starts = memoryview(offsets).cast("I")
         parse = PARSERS.get(self.type, str)
         for code in codes:

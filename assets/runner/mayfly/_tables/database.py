@@ -7,6 +7,7 @@ from mayfly._tables import notes, reader
 from mayfly._tables.columns import CODES, Column
 from mayfly._tables.files import path_of_table
 from mayfly._tables.from_pandas import table_from_pandas
+from mayfly._tables.host_query import answer_on_host
 from mayfly._tables.number_checks import NumberChecks, without_checks
 from mayfly._tables.table import LISTED_NAMES, Table, load
 from mayfly._tables.tokens import Parameters, Tokens
@@ -55,22 +56,37 @@ class Database:
         self.checks = NumberChecks(self.tokens, self.connection)
 
     def answer(self) -> Table:
+        result = self.ask_host()
+        if result is None:
+            result = self.ask_sqlite()
+        if self.sheet is not None and not self.sheet_is_used:
+            raise sqlite3.OperationalError("sheet was given, and the query names no workbook")
+        result.notes = self.notes
+        return result
+
+    def ask_host(self) -> Table | None:
+        if self.tokens[0].text not in ("select", "with"):
+            return None
+        # SQLite compiles the query without running it. That finds its tables, and words any error.
+        self.execute("EXPLAIN ").close()
+        if not self.tables or self.checks.checked_query() != self.query:
+            return None
+        return answer_on_host(self.query, self.parameters, self.tables)
+
+    def ask_sqlite(self) -> Table:
         try:
             cursor = self.execute()
             rows = cursor.fetchall()
         finally:
             self.checks.raise_problem()
-        if self.sheet is not None and not self.sheet_is_used:
-            raise sqlite3.OperationalError("sheet was given, and the query names no workbook")
         names = [without_checks(description[0]) for description in cursor.description or ()]
-        result = table_of(names, [[row[i] for row in rows] for i in range(len(names))])
-        result.notes = self.notes
-        return result
+        return table_of(names, [[row[i] for row in rows] for i in range(len(names))])
 
-    def execute(self) -> sqlite3.Cursor:
+    def execute(self, prefix: str = "") -> sqlite3.Cursor:
         while True:
+            statement = prefix + self.checks.checked_query()
             try:
-                return self.connection.execute(self.checks.checked_query(), self.parameters)
+                return self.connection.execute(statement, self.parameters)
             except sqlite3.OperationalError as error:
                 problem = str(error)
             if not problem.startswith(NO_SUCH_TABLE):
@@ -140,7 +156,7 @@ class Database:
             for column in table.columns
         ]
         declaration = f"CREATE TABLE {quoted(name)} ({', '.join(definitions)})"
-        from_host = [column for column in table._data.values() if isinstance(column, Column)]
+        from_host = [column for column in table._data.values() if type(column) is Column]
         if len(from_host) == width:
             self.attach(name, declaration, from_host)
         else:

@@ -11,6 +11,7 @@ from mayfly._tables import notes as _notes
 from mayfly._tables import reader
 from mayfly._tables.columns import Column
 from mayfly._tables.options import normalized
+from mayfly._tables.result_column import ResultColumn
 
 SHOWN_ROWS = 30
 SHOWN_WIDTH = 60  # of a cell
@@ -78,6 +79,9 @@ class Table:
             raise TypeError("a table takes a column's name, a row's number or a slice")
         if key not in self._data:
             raise KeyError(f"no column {key!r}: the columns are {self.columns[:LISTED_NAMES]}")
+        column = self._data[key]
+        if isinstance(column, ResultColumn):
+            self._data[key] = column.to_list()
         return self._data[key]
 
     def __eq__(self, other: object) -> bool:

@@ -5,6 +5,7 @@ import decimal
 from collections.abc import Sequence
 from typing import Any
 
+from mayfly._tables.columns import Column
 from mayfly._tables.options import TYPE_NAMES
 from mayfly._tables.table import Table
 
@@ -45,6 +46,8 @@ def table_of(names: list[str], columns: list[Sequence[Any]], *, fold_case: bool 
 
 
 def type_of(values: Sequence[object]) -> str:
+    if isinstance(values, Column):
+        return values.type
     kinds = set(map(type, values)) - {type(None)}
     if not kinds:
         return "text"

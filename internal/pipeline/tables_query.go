@@ -1,0 +1,151 @@
+package pipeline
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"strconv"
+
+	"github.com/mayfly-sandbox/mayfly/internal/guest"
+	"github.com/mayfly-sandbox/mayfly/internal/query"
+	"github.com/mayfly-sandbox/mayfly/internal/table"
+)
+
+// maxQueryRequest has room for a query, its parameters, and the names of a few thousand columns.
+const maxQueryRequest = 256 << 10
+
+// A queryRequest asks for a query to be answered from tables that the guest has opened.
+type queryRequest struct {
+	SQL        string                    `json:"sql"`
+	Tables     map[string][]openedColumn `json:"tables"`
+	Parameters map[string]queryParameter `json:"parameters"`
+	ByName     bool                      `json:"by_name"`
+}
+
+type openedColumn struct {
+	Name   string `json:"name"`
+	Handle uint   `json:"handle"`
+	Number uint   `json:"number"`
+}
+
+// A queryParameter has at most one of its fields. A real is text, because JSON has no infinity.
+type queryParameter struct {
+	Integer *int64  `json:"integer"`
+	Real    *string `json:"real"`
+	Text    *string `json:"text"`
+}
+
+// A pendingResult is the values of the last query, which count against the run until the guest has taken them.
+type pendingResult struct {
+	parts   io.Reader
+	left    int // bytes
+	charged int64
+}
+
+// runQuery is a shortcut. After any refusal the guest runs the query in SQLite.
+func (c *conversation) runQuery(ctx context.Context, asked queryRequest) ([]byte, error) {
+	t := c.tables
+	t.dropResult()
+	request, err := t.resolveQuery(asked)
+	if err != nil {
+		return nil, err
+	}
+
+	budget := &table.Budget{Limit: t.budget.Limit - t.budget.Used()}
+	result, err := query.Run(ctx, request, budget)
+	if panicked, ok := errors.AsType[*table.PanicError](err); ok {
+		return nil, &guest.Fault{Cause: errors.New("the host panicked while it ran a query"), Stack: panicked.Stack}
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.peak = max(t.peak, t.budget.Used()+result.PeakBytes)
+	return t.offerResult(result, budget.Used())
+}
+
+func (t *tables) resolveQuery(asked queryRequest) (query.Request, error) {
+	request := query.Request{SQL: asked.SQL, Parameters: map[string]any{}, ByName: asked.ByName}
+	for name, columns := range asked.Tables {
+		resolved := query.Table{Name: name}
+		for _, c := range columns {
+			if c.Handle >= uint(len(t.opened)) || c.Number >= uint(len(t.opened[c.Handle].Columns)) {
+				return request, errors.New("there is no such column")
+			}
+			opened := t.opened[c.Handle]
+			resolved.Names = append(resolved.Names, c.Name)
+			resolved.Columns = append(resolved.Columns, opened.Columns[c.Number])
+			resolved.Rows = opened.Rows
+		}
+		request.Tables = append(request.Tables, resolved)
+	}
+
+	for name, given := range asked.Parameters {
+		switch {
+		case given.Integer != nil:
+			request.Parameters[name] = *given.Integer
+		case given.Text != nil:
+			request.Parameters[name] = *given.Text
+		case given.Real != nil:
+			number, err := strconv.ParseFloat(*given.Real, 64)
+			if err != nil {
+				return request, errors.New("a real is malformed")
+			}
+			request.Parameters[name] = number
+		default:
+			request.Parameters[name] = nil
+		}
+	}
+	return request, nil
+}
+
+// offerResult describes a result as it does a table. Each column has a fifth part, which flags the floats that stand
+// for integers.
+func (t *tables) offerResult(result *query.Result, size int64) ([]byte, error) {
+	answer := tableAnswer{Rows: result.Rows, Notes: []string{}}
+	var parts []io.Reader
+	var total int
+	var namesSize int64
+	for _, column := range result.Columns {
+		description := []any{column.Name, column.Type, column.Len()}
+		usual := partsOf(&column.Column)
+		for _, part := range append(usual[:], bytesOf(column.Whole)) {
+			description = append(description, len(part))
+			parts = append(parts, bytes.NewReader(part))
+			total += len(part)
+		}
+		answer.Columns = append(answer.Columns, description)
+		namesSize += int64(len(column.Name))
+	}
+	if !t.fits(size + namesSize*jsonExpansion) {
+		return nil, errTableMemory
+	}
+	if total > 0 {
+		t.result = pendingResult{parts: io.MultiReader(parts...), left: total, charged: size}
+		_ = t.budget.Take(size) // It fits.
+	}
+	return json.Marshal(answer)
+}
+
+// readResult returns the next piece of the last query's parts, which follow each other without a gap.
+func (c *conversation) readResult(context.Context, []byte) ([]byte, error) {
+	t := c.tables
+	if t.result.left == 0 {
+		return nil, errNoSuchPiece
+	}
+	next := make([]byte, min(piece, t.result.left))
+	if _, err := io.ReadFull(t.result.parts, next); err != nil {
+		return nil, &guest.Fault{Cause: err}
+	}
+	t.result.left -= len(next)
+	if t.result.left == 0 {
+		t.dropResult()
+	}
+	return next, nil
+}
+
+func (t *tables) dropResult() {
+	t.budget.Refund(t.result.charged)
+	t.result = pendingResult{}
+}

@@ -1,0 +1,197 @@
+package query_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/mayfly-sandbox/mayfly/internal/query"
+	"github.com/mayfly-sandbox/mayfly/internal/table"
+)
+
+// That the answers are SQLite's is tested in the sandbox, by testdata/tables/generated_queries.py at the root.
+
+const plenty = 1 << 30
+
+// tableOf reads a table t from a header and a function that gives each row.
+func tableOf(t testing.TB, header string, rows int, row func(n int) string) []query.Table {
+	t.Helper()
+	var text strings.Builder
+	fmt.Fprintln(&text, header)
+	for n := range rows {
+		fmt.Fprintln(&text, row(n))
+	}
+	content := strings.NewReader(text.String())
+	read, err := table.Read(t.Context(), content, content.Size(), table.Options{}, &table.Budget{Limit: plenty})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return []query.Table{{Name: "t", Names: strings.Split(header, ","), Columns: read.Columns, Rows: read.Rows}}
+}
+
+func sampleTable(t testing.TB, rows int) []query.Table {
+	return tableOf(t, "n,k,x,word,day", rows, func(n int) string {
+		if n%7 == 6 {
+			return fmt.Sprintf("%d,,,,", n)
+		}
+		return fmt.Sprintf("%d,%d,%d.25,w%d,2024-03-%02d", n, n%3, n*7919%1000, n, 1+n%28)
+	})
+}
+
+func run(ctx context.Context, sql string, tables []query.Table, memory int64) (*query.Result, error) {
+	request := query.Request{SQL: sql, Tables: tables, Parameters: map[string]any{"1": int64(2), "2": "w1", "3": nil}}
+	return query.Run(ctx, request, &table.Budget{Limit: memory})
+}
+
+func nested(depth int, format, innermost string) string {
+	for range depth {
+		innermost = fmt.Sprintf(format, innermost)
+	}
+	return innermost
+}
+
+func TestAQueryPastALimitIsDeclined(t *testing.T) {
+	sum := "n" + strings.Repeat("+n", 90)
+	cases := []struct{ sql, reason string }{
+		{"select n from t" + strings.Repeat(" ", query.MaxLength), "too long"},
+		{"select n from t where n in (1" + strings.Repeat(",1", 3000) + ")", "too many tokens"},
+		{"select " + nested(200, "abs(%s)", "n") + " from t", "too deep"},
+		{nested(200, "select n from (%s)", "select n from t"), "too deep"},
+		{"select " + sum + " a from t where a" + strings.Repeat(" and a", 200), "too big"},
+		{"select " + nested(16, "(%s between 0 and 1)", "n") + " from t", "too many steps"},
+		{"select *" + strings.Repeat(",*", 500) + " from t", "too many columns"},
+		{"select count(*) from t" + strings.Repeat(" join t using (n)", 20), "too many"},
+		{"select n from t order by n" + strings.Repeat(",n", 40), "too many keys"},
+		{"select count(*) from t, t u", "without an equality"},
+		{"with t as (select * from t) select * from t", "recursive"},
+		{"select " + nested(30, "replace(%s, 'w', 'ww')", "word") + " from t", "very long"},
+	}
+	tables := sampleTable(t, 10)
+	for _, c := range cases {
+		_, err := run(t.Context(), c.sql, tables, plenty)
+		if !errors.Is(err, query.ErrDeclined) || !strings.Contains(err.Error(), c.reason) {
+			t.Errorf("%.60s: got %v, want %q", c.sql, err, c.reason)
+		}
+	}
+}
+
+// Each of these would take many times the limit.
+func TestAQueryKeepsToItsBudget(t *testing.T) {
+	const limit = 16 << 20
+	long := "'" + strings.Repeat("x", 2000) + "'"
+	queries := []string{
+		"select count(*) from t join t u on t.n % 5000 = u.n % 5000 join t v on v.n % 5000 = t.n % 5000",
+		"select x + 1" + strings.Repeat(", x + 1", 200) + " from t",
+		"select word || " + long + " from t",
+		"select n" + manyAggregates(100) + " from t group by n",
+	}
+	tables := sampleTable(t, 100_000)
+	for _, sql := range queries {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := run(t.Context(), sql, tables, limit)
+		runtime.ReadMemStats(&after)
+
+		if !errors.Is(err, query.ErrDeclined) || !strings.Contains(err.Error(), "memory") {
+			t.Errorf("%.60s: got %v", sql, err)
+		}
+		// This counts garbage too.
+		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 4*limit {
+			t.Errorf("%.60s: it allocated %d MiB", sql, allocated>>20)
+		}
+	}
+}
+
+func manyAggregates(count int) string {
+	var list strings.Builder
+	for i := range count {
+		fmt.Fprintf(&list, ", sum(t.x + %d)", i)
+	}
+	return list.String()
+}
+
+// Were it not to heed its context, each of these would go on for minutes, or end with an answer.
+func TestAQueryStopsWithItsContext(t *testing.T) {
+	long := strings.Repeat("a", 1<<19)
+	longTexts := tableOf(t, "n,word", 8, func(n int) string { return fmt.Sprint(n, ",", long, n) })
+	pattern := "'%" + strings.Repeat("a", 900) + "b'"
+	cases := []struct {
+		sql    string
+		tables []query.Table
+	}{
+		{"select count(*) from t where n" + strings.Repeat(" or word like "+pattern, 30), longTexts},
+		{"select count(*)" + manyAggregates(400) + " from t join t u using (k)", sampleTable(t, 5000)},
+	}
+	for _, c := range cases {
+		ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+		_, err := run(ctx, c.sql, c.tables, plenty)
+		cancel()
+		if !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("%.60s: got %v", c.sql, err)
+		}
+	}
+}
+
+// With these values the compensated sum is 0 in one order, and 1 in another.
+func TestASumThatDependsOnTheOrderOfAJoinIsDeclined(t *testing.T) {
+	values := []string{"1e300", "1e100", "1.0", "-1e100", "-1e300"}
+	tables := tableOf(t, "n,x", len(values), func(n int) string { return fmt.Sprint(n, ",", values[n]) })
+	if _, err := run(t.Context(), "select sum(x) from t", tables, plenty); err != nil {
+		t.Error(err)
+	}
+	_, err := run(t.Context(), "select sum(t.x) from t join t u using (n)", tables, plenty)
+	if !errors.Is(err, query.ErrDeclined) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// Whatever the text, a query is answered or declined, and changes no table.
+func FuzzQuery(f *testing.F) {
+	for _, sql := range []string{
+		"select k, count(*), sum(x), min(word) from t where x > ? group by k having n > 0 order by 2 desc limit 2",
+		"select distinct upper(word) || k, round(x / k, 1) from t where word not like ?2 or k in (1, ?3)",
+		"select t.n, u.word from t left join t u on u.n = t.k and u.x > 1 order by t.n, u.n nulls last",
+		"with g(a, b) as (select k, median(x) from t group by 1) select * from g where b >= (select avg(x) from t)",
+		"select * from (select n, rank() over (partition by k order by x desc) r from t) where r between 1 and 2",
+		"select case k when 1 then x else 0 end, strftime('%Y %W', day, '+1 month'), substr(word, -2, k) from t",
+		"select count(distinct word) filter (where k is not null), corr(x, n), quantile(x, 0.1) from t",
+		"select coalesce(nullif(k, 1), x), cast(word as int), max(n, k), julianday(day), replace(word, 'w', k) from t",
+		"select count(*) from t a, t b where a.word = b.word and a.k = b.x and a.n in (select k from t)",
+	} {
+		f.Add(sql)
+	}
+	tables := sampleTable(f, 40)
+	contents := func() string {
+		var all strings.Builder
+		for _, c := range tables[0].Columns {
+			fmt.Fprint(&all, c.Numbers, c.Absent, c.Codes, c.Dictionary)
+		}
+		return all.String()
+	}
+	before := contents()
+
+	f.Fuzz(func(t *testing.T, sql string) {
+		result, err := run(t.Context(), sql, tables, 64<<20)
+		if panicked, ok := errors.AsType[*table.PanicError](err); ok {
+			t.Fatalf("%v\n%s", panicked.Cause, panicked.Stack)
+		}
+		if contents() != before {
+			t.Fatal("the table has changed")
+		}
+		if err != nil {
+			return
+		}
+		for _, c := range result.Columns {
+			if len(c.Numbers)+len(c.Codes) != result.Rows {
+				t.Fatalf("%q does not have %d rows", c.Name, result.Rows)
+			}
+			for row := range result.Rows {
+				c.Cell(row) // This panics at a code outside the dictionary.
+			}
+		}
+	})
+}
