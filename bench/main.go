@@ -49,6 +49,7 @@ var sections = []struct {
 	{name: "deadline", run: benchDeadline},
 	{name: "container", run: benchContainer},
 	{name: "csv", run: benchTables},
+	{name: "sql", run: benchSQL},
 	{name: "xlsx", run: benchWorkbooks},
 	{name: "notebook", run: benchNotebooks},
 	{name: "pandas", run: benchPandas},

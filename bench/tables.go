@@ -74,7 +74,6 @@ func benchTables() {
 	for _, q := range queries {
 		reportQuery(sandbox, native, data, q)
 	}
-	reportScaling(sandbox, data, writeSales(10_000_000))
 	if hasDocker() {
 		reportSmallTable(sandbox, writeSales(1000))
 	}
@@ -116,20 +115,6 @@ func reportQuery(sandbox *mayfly.Sandbox, native nativeFrames, data salesData, q
 	}
 	first, cached, pandas := samples[0].median(), samples[1].median(), samples[2].median()
 	row(append(cells, ratio(first, pandas), ratio(cached, pandas))...)
-}
-
-func reportScaling(sandbox *mayfly.Sandbox, small, large salesData) {
-	peakMemory := func(data salesData) int64 {
-		return groupBy.run(sandbox, newUser(), data.sales, data.products).Usage.PeakMemoryBytes
-	}
-	var smallBytes, largeBytes int64
-	samples := inTurns(3, 1,
-		func() { smallBytes = peakMemory(small) },
-		func() { largeBytes = peakMemory(large) })
-
-	smallTime, largeTime := samples[0].median(), samples[1].median()
-	paragraph("At 10,000,000 rows the group-by takes %s and %d MiB: %s the time and %.2f× the memory.",
-		ms(largeTime), largeBytes>>20, ratio(largeTime, smallTime), float64(largeBytes)/float64(smallBytes))
 }
 
 func reportSmallTable(sandbox *mayfly.Sandbox, data salesData) {
