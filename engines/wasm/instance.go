@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/tetratelabs/wazero"
@@ -26,9 +25,8 @@ var anonymous = wazero.NewModuleConfig().WithName("").WithStartFunctions().WithR
 
 // A guest is one instance, and what the host keeps for it.
 type guest struct {
+	sandbox
 	ctx    context.Context // for every call into the module
-	module api.Module
-	memory *memory
 	system *wasi.System
 	frames *frame.Collector
 	reply  []byte // to the last frame, until the guest takes it
@@ -37,26 +35,14 @@ type guest struct {
 
 type guestKey struct{}
 
-// instantiate makes a guest on the memory, which the caller frees after closing it.
-func (e *Engine) instantiate(ctx context.Context, job engines.Job, memory *memory) (*guest, error) {
+// newGuest gives the job to a sandbox.
+func (e *Engine) newGuest(ctx context.Context, job engines.Job, box sandbox) (*guest, error) {
 	system, err := wasi.NewSystem(e.image, job)
 	if err != nil {
 		return nil, err
 	}
-	g := &guest{memory: memory, system: system, frames: frame.NewCollector(job)}
+	g := &guest{sandbox: box, system: system, frames: frame.NewCollector(job)}
 	g.ctx = context.WithValue(system.Context(ctx), guestKey{}, g)
-	g.module, err = e.newInstance(ctx, memory)
-	return g, err
-}
-
-// resume makes a guest on a memory that has been restored from the snapshot.
-func (e *Engine) resume(ctx context.Context, job engines.Job, start *snapshot, memory *memory) (*guest, error) {
-	g, err := e.instantiate(ctx, job, memory)
-	if err != nil {
-		return nil, err
-	}
-	// The instance starts at the module's first size, and the snapshot had grown past that.
-	g.module.Memory().Grow(uint32(start.size-memory.size) / pageSize)
 	return g, nil
 }
 
@@ -79,16 +65,15 @@ func (e *Engine) run(ctx context.Context, start *snapshot, job engines.Job) (eng
 		return frame.NewCollector(job).Killed(engines.OutOfMemory), nil
 	}
 
-	memory, err := start.restore(limit)
-	if err != nil {
-		return engines.Outcome{}, fmt.Errorf("making memory for a run: %w", err)
-	}
-	defer e.free(start, memory)
-	g, err := e.resume(ctx, job, start, memory)
+	box, err := e.takeSandbox(start, limit)
 	if err != nil {
 		return engines.Outcome{}, err
 	}
-	defer g.module.Close(ctx)
+	defer e.recycle(start, box)
+	g, err := e.newGuest(ctx, job, box)
+	if err != nil {
+		return engines.Outcome{}, err
+	}
 
 	result, err := g.call("mayfly_enter")
 	files, complete := g.system.Files()
@@ -97,19 +82,8 @@ func (e *Engine) run(ctx context.Context, start *snapshot, job engines.Job) (eng
 	}
 	outcome, err := g.outcome(result, err)
 	outcome.Files = files
-	outcome.PeakMemory = int64(memory.size)
+	outcome.PeakMemory = int64(g.memory.size)
 	return outcome, err
-}
-
-// free recycles or unmaps a memory. Unmapping a big one takes tens of milliseconds, so no result waits for that.
-func (e *Engine) free(start *snapshot, m *memory) {
-	if m.size > 2*start.size {
-		e.freeing.Go(m.unmap)
-		return
-	}
-	if !start.recycle(m) {
-		m.unmap()
-	}
 }
 
 var errDamaged = errors.New("the runtime's archive is damaged: " +

@@ -73,24 +73,23 @@ func (e *Engine) preloadedSnapshot(ctx context.Context, libraries string) (*snap
 // bootFurther has a copy of the engine's snapshot prepare the libraries, and returns its memory as boot does. No code
 // runs there but the runner's.
 func (e *Engine) bootFurther(ctx context.Context, libraries string) ([]byte, error) {
-	memory, err := e.snapshot.restore(int(bootLimits.Memory))
+	box, err := e.takeSandbox(e.snapshot, int(bootLimits.Memory))
 	if err != nil {
 		return nil, err
 	}
-	defer memory.unmap()
+	defer box.discard()
 	var stderr strings.Builder
 	job := engines.Job{Limits: bootLimits, Options: map[string]string{"preload": libraries}, Stderr: &stderr}
-	g, err := e.resume(ctx, job, e.snapshot, memory)
+	g, err := e.newGuest(ctx, job, box)
 	if err != nil {
 		return nil, err
 	}
-	defer g.module.Close(ctx)
 
 	failed, err := g.call("mayfly_enter")
 	if err != nil || failed != 0 {
 		return nil, errors.Join(fmt.Errorf("python did not import them: %s", &stderr), err)
 	}
-	return bytes.Clone(memory.reserved[e.snapshot.start:memory.size]), nil
+	return bytes.Clone(box.memory.reserved[e.snapshot.start:box.memory.size]), nil
 }
 
 // preloaded is an engine's jobs, started from another of its snapshots.

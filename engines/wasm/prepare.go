@@ -101,12 +101,16 @@ func (e *Engine) boot(ctx context.Context, data []meter.Segment) (start int, ima
 		return 0, nil, err
 	}
 	defer memory.unmap()
-	var stderr strings.Builder
-	g, err := e.instantiate(ctx, engines.Job{Limits: bootLimits, Stderr: &stderr}, memory)
+	module, err := e.newInstance(ctx, memory)
 	if err != nil {
 		return 0, nil, err
 	}
-	defer g.module.Close(ctx)
+	defer module.Close(ctx)
+	var stderr strings.Builder
+	g, err := e.newGuest(ctx, engines.Job{Limits: bootLimits, Stderr: &stderr}, sandbox{module: module, memory: memory})
+	if err != nil {
+		return 0, nil, err
+	}
 
 	start = memory.size
 	for _, segment := range data {

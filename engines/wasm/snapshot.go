@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"runtime"
 )
 
 // A snapshot is the memory of a booted interpreter.
@@ -14,9 +13,9 @@ type snapshot struct {
 	size  int
 	image []byte // the memory from start on
 
-	file  *os.File     // the image, if the system can map it copy-on-write
-	pages *pageMap     // nil unless the system can say which pages a guest wrote
-	spare chan *memory // wiped, and so the same as a new mapping of the file
+	file   *os.File // the image, if the system can map it copy-on-write
+	pages  *pageMap // nil unless the system can say which pages a guest wrote
+	spares spares
 }
 
 // newSnapshot takes the memory from start on.
@@ -46,25 +45,11 @@ var errCannotShare = errors.New("a snapshot cannot be shared")
 
 // privateSnapshot returns one that each run copies.
 func privateSnapshot(start int, image []byte) *snapshot {
-	return &snapshot{
-		start: start,
-		size:  start + len(image),
-		image: image,
-		spare: make(chan *memory, runtime.GOMAXPROCS(0)),
-	}
+	return &snapshot{start: start, size: start + len(image), image: image}
 }
 
 // restore returns a private copy that can grow to the limit.
 func (s *snapshot) restore(limit int) (*memory, error) {
-	select {
-	case m := <-s.spare:
-		if limit <= len(m.reserved) {
-			return &memory{reserved: m.reserved, limit: limit}, nil
-		}
-		m.unmap()
-	default:
-	}
-
 	m, err := reserve(limit)
 	if err != nil {
 		return nil, err
@@ -80,24 +65,8 @@ func (s *snapshot) restore(limit int) (*memory, error) {
 	return m, nil
 }
 
-// recycle takes a memory whose instance is closed, and reports whether it kept it.
-func (s *snapshot) recycle(m *memory) bool {
-	if len(s.spare) == cap(s.spare) || !s.wipe(m) {
-		return false
-	}
-	select {
-	case s.spare <- m:
-		return true
-	default:
-		return false
-	}
-}
-
 func (s *snapshot) close() error {
-	close(s.spare)
-	for m := range s.spare {
-		m.unmap()
-	}
+	s.spares.discard()
 	if s.file == nil {
 		return nil
 	}

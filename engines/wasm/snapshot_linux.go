@@ -24,6 +24,7 @@ func shareSnapshot(start int, image io.Reader) (*snapshot, error) {
 	s := privateSnapshot(start, view)
 	s.file = file
 	s.pages = openPageMap(s)
+	s.spares = newSpares()
 	return s, nil
 }
 

@@ -76,8 +76,8 @@ type Engine struct {
 	preloading sync.Mutex
 	preloads   map[string]*snapshot // by the name of their set of libraries
 
-	life    *lifetime.Lifetime
-	freeing sync.WaitGroup
+	life       *lifetime.Lifetime
+	background sync.WaitGroup // wiping and unmapping memories
 }
 
 // New starts an engine. The first time for a runtime that takes seconds, to compile
@@ -132,7 +132,7 @@ func (e *Engine) runFrom(ctx context.Context, start *snapshot, job engines.Job) 
 func (e *Engine) Close() error { return e.life.Close(e.release) }
 
 func (e *Engine) release() error {
-	e.freeing.Wait()
+	e.background.Wait()
 	if e.archive == nil {
 		return nil
 	}

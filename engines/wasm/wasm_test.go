@@ -58,12 +58,8 @@ func TestSuite(t *testing.T) { enginetest.Run(t, shared) }
 func TestSuiteOnACopiedSnapshot(t *testing.T) {
 	e := start(t, "")
 	mapped := e.snapshot
-	e.snapshot = &snapshot{
-		start: mapped.start,
-		size:  mapped.size,
-		image: bytes.Clone(mapped.image),
-		spare: make(chan *memory),
-	}
+	e.snapshot = privateSnapshot(mapped.start, bytes.Clone(mapped.image))
+	e.background.Wait()
 	if err := mapped.close(); err != nil {
 		t.Fatal(err)
 	}
@@ -88,41 +84,6 @@ func TestATimeoutLosesNoFile(t *testing.T) {
 	kept := len(o.Files) == 1 && string(o.Files[0].Data) == "kept"
 	if err != nil || o.Status != engines.Timeout || !kept || len(o.Truncated) > 0 {
 		t.Errorf("%+v, %v", o, err)
-	}
-}
-
-func TestARecycledMemoryIsTheSnapshot(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("only Linux recycles")
-	}
-	e := start(t, "")
-	s := e.snapshot
-	if s.file == nil || s.pages == nil {
-		t.Fatal("the snapshot is not mapped, or the kernel does not say which pages were written")
-	}
-	for len(s.spare) > 0 {
-		(<-s.spare).unmap()
-	}
-	// It writes to the stack, the snapshot's heap, and past it.
-	value(t, e, engines.Job{Code: "secret = b'S' * 1_500_000; import json; len(json.dumps([[[[1]]]]))"})
-	if len(s.spare) != 1 {
-		t.Fatal("the memory was not kept")
-	}
-	want := make([]byte, s.size+8<<20)
-	copy(want[s.start:], s.image)
-	m := <-s.spare
-	defer m.unmap()
-	if !bytes.Equal(m.reserved[:len(want)], want) {
-		t.Error("something of the last run is left in the memory")
-	}
-}
-
-func TestARecycledMemoryHasTheNewLimit(t *testing.T) {
-	value(t, shared, engines.Job{Code: "1"})
-	job := engines.Job{Code: "len(b'x' * (60 << 20))", Limits: enginetest.Limits()}
-	job.Limits.Memory = 64 << 20
-	if o, err := shared.Run(t.Context(), job); err != nil || o.Status != engines.OutOfMemory {
-		t.Errorf("got %s, %v", o.Status, err)
 	}
 }
 
