@@ -36,6 +36,8 @@ func testSwap(t *testing.T, a, b store.Store) {
 		"replacing an old revision": old,
 		"creating what exists":      {Key: old.Key, Value: []byte("3")},
 		"removing an old revision":  {Key: old.Key, Revision: old.Revision},
+		"removing with no revision": {Key: old.Key},
+		"replacing what is absent":  {Key: "absent", Value: []byte("3"), Revision: old.Revision},
 	}
 	for name, document := range stale {
 		if err := b.Swap(ctx, store.Bans, document); !errors.Is(err, store.ErrConflict) {

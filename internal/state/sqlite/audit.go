@@ -31,8 +31,8 @@ func (s *Store) Append(_ context.Context, record store.Record) error {
 	if err := s.prune(); err != nil {
 		return markFull(err)
 	}
-	_, err = s.insertRecord.ExecContext(uncancelled, record.Time.UnixMilli(), string(text))
-	return markFull(err)
+	_, err = s.prepared.change(s.prepared.insertRecord, record.Time.UnixMilli(), string(text))
+	return err
 }
 
 // Check implements [store.Checker].

@@ -11,7 +11,9 @@ import (
 // Get implements [store.Store].
 func (s *Store) Get(_ context.Context, bucket store.Bucket, key string) (store.Document, error) {
 	document := store.Document{Key: key}
-	row := s.selectDocument.QueryRowContext(uncancelled, string(bucket), key)
+	s.prepared.turn.Lock()
+	defer s.prepared.turn.Unlock()
+	row := s.prepared.selectDocument.QueryRowContext(uncancelled, string(bucket), key)
 	err := row.Scan(&document.Value, &document.Revision)
 	if errors.Is(err, sql.ErrNoRows) {
 		return document, nil
@@ -20,36 +22,35 @@ func (s *Store) Get(_ context.Context, bucket store.Bucket, key string) (store.D
 }
 
 // Swap implements [store.Store].
-func (s *Store) Swap(_ context.Context, bucket store.Bucket, document store.Document) error {
-	return markFull(s.swap(bucket, document))
+func (s *Store) Swap(ctx context.Context, bucket store.Bucket, document store.Document) error {
+	switch {
+	case document.Revision == 0 && document.Value == nil:
+		return s.checkAbsent(ctx, bucket, document.Key)
+	case document.Revision == 0:
+		return s.swap(s.prepared.createDocument, string(bucket), document.Key, string(document.Value))
+	case document.Value == nil:
+		return s.swap(s.prepared.removeDocument, string(bucket), document.Key, int64(document.Revision))
+	default:
+		value := string(document.Value)
+		return s.swap(s.prepared.replaceDocument, string(bucket), document.Key, int64(document.Revision), value)
+	}
 }
 
-// swap deletes the row and inserts another, because that gives the document a revision that no row has ever had.
-func (s *Store) swap(bucket store.Bucket, document store.Document) error {
-	tx, err := s.db.BeginTx(uncancelled, nil)
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // it is harmless after a commit
-
-	const remove = "DELETE FROM documents WHERE bucket = ? AND key = ? RETURNING revision"
-	var current uint64
-	err = tx.QueryRowContext(uncancelled, remove, string(bucket), document.Key).Scan(&current)
-	if err != nil && !errors.Is(err, sql.ErrNoRows) {
-		return err
-	}
-	if current != document.Revision {
+// swap runs a statement that changes a row only if the document is as the caller knew it.
+func (s *Store) swap(statement *sql.Stmt, arguments ...any) error {
+	changed, err := s.prepared.change(statement, arguments...)
+	if err == nil && changed == 0 {
 		return store.ErrConflict
 	}
+	return err
+}
 
-	if document.Value != nil {
-		const insert = "INSERT INTO documents (bucket, key, value) VALUES (?, ?, ?)"
-		_, err := tx.ExecContext(uncancelled, insert, string(bucket), document.Key, string(document.Value))
-		if err != nil {
-			return err
-		}
+func (s *Store) checkAbsent(ctx context.Context, bucket store.Bucket, key string) error {
+	current, err := s.Get(ctx, bucket, key)
+	if err == nil && current.Revision != 0 {
+		return store.ErrConflict
 	}
-	return tx.Commit()
+	return err
 }
 
 // List implements [store.Store].

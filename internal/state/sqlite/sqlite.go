@@ -41,10 +41,8 @@ type Store struct {
 	retention time.Duration
 	prunedAt  atomic.Int64 // Unix seconds
 
-	db *sql.DB
-	// Every run uses these two statements, so they are prepared.
-	insertRecord   *sql.Stmt
-	selectDocument *sql.Stmt
+	db       *sql.DB
+	prepared statements
 
 	mutex   sync.Mutex
 	blobDir string // empty until it is made; a temporary folder for a store in memory
@@ -106,17 +104,10 @@ func (s *Store) connect(ctx context.Context, source string) error {
 
 // prepare brings the schema up to date, and prepares the statements.
 func (s *Store) prepare(ctx context.Context) error {
-	err := s.migrate(ctx)
-	if err != nil {
+	if err := s.migrate(ctx); err != nil {
 		return err
 	}
-	s.insertRecord, err = s.db.PrepareContext(ctx, "INSERT INTO audit (time, record) VALUES (?, ?)")
-	if err != nil {
-		return err
-	}
-	const selectDocument = "SELECT value, revision FROM documents WHERE bucket = ? AND key = ?"
-	s.selectDocument, err = s.db.PrepareContext(ctx, selectDocument)
-	return err
+	return s.prepared.prepare(ctx, s.db)
 }
 
 func (s *Store) migrate(ctx context.Context) error {
@@ -138,7 +129,7 @@ func (s *Store) migrate(ctx context.Context) error {
 
 // Close closes the database. For a store in memory, it also removes the blobs.
 func (s *Store) Close() error {
-	err := errors.Join(s.insertRecord.Close(), s.selectDocument.Close(), s.db.Close())
+	err := errors.Join(s.prepared.close(), s.db.Close())
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.dir == "" && s.blobDir != "" {
