@@ -22,6 +22,10 @@ transport: Callable[[int, bytes], bytes]
 # What the host asks of the runner besides running the code.
 options: dict[str, str] = {}
 
+# A reply to a question starts with an empty field, unless it is a refusal.
+NO_REFUSAL = bytes(4)
+ANSWER_START = 8
+
 REFUSAL_PREFIX = "the host refused: "
 REFUSAL_CODES = ("unknown", "too_big", "malformed", "out_of_memory", "refused")
 
@@ -57,7 +61,8 @@ def pack(*fields: Field) -> bytes:
             field = b"%d" % field
         elif isinstance(field, str):
             field = str.encode(field, "utf-8", "backslashreplace")
-        parts += [len(field).to_bytes(4, "little"), field]
+        parts.append(len(field).to_bytes(4, "little"))
+        parts.append(field)
     return b"".join(parts)
 
 
@@ -85,7 +90,8 @@ def send(kind: int, *fields: Field) -> list[bytes]:
 
 def ask(name: str, request: bytes = b"") -> bytes:
     """Asks the host for something by name."""
-    refusal, answer = send(ASK, name, request)
-    if refusal:
-        raise HostError(refusal.decode())
-    return answer
+    reply = transport(ASK, pack(name, request))  # noqa: F821
+    if reply.startswith(NO_REFUSAL):
+        return reply[ANSWER_START:]
+    refusal, _ = unpack(reply)
+    raise HostError(refusal.decode())

@@ -29,11 +29,13 @@ def prepare() -> None:
 
 def receive() -> tuple[str, int]:
     """Takes the job from the host. Returns its source, and the limit on the bytes of a value."""
-    code, limit, *options = _host.send(_host.JOB)
-    texts = [option.decode() for option in options]
-    _host.options = dict(zip(texts[::2], texts[1::2], strict=True))
-    source = code.decode().removeprefix("\ufeff")
-    return source, int(limit)
+    fields = [field.decode() for field in _host.send(_host.JOB)]
+    _host.options = {}
+    while len(fields) > 2:
+        value = fields.pop()
+        _host.options[fields.pop()] = value
+    code, limit = fields
+    return code.removeprefix("\ufeff"), int(limit)
 
 
 def run(source: str, limit: int, compile_cell: Compiler) -> None:
