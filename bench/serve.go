@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
@@ -21,26 +22,45 @@ func benchServe() {
 	reportMemoryGrowth(s)
 }
 
+// reportServeRate also says where the processor's time goes, because the clients take theirs from the same cores.
 func reportServeRate(s *server) {
-	const requests = 5000
-	samples := inTurns(3, 1,
-		func() { s.flood(requests) },
-		func() { runBatch(requests) },
-		func() { runBatch(0) })
+	const rounds, requests = 3, 5000
+	var serverTime, clientTime, batchTime time.Duration
+	flood := func() {
+		clientBefore := ownProcessorTime()
+		serverTime += processorTimeDuring([]*testenv.Process{s.process}, func() { s.flood(requests) })
+		clientTime += ownProcessorTime() - clientBefore
+	}
+	samples := inTurns(rounds, 1,
+		flood,
+		func() { batchTime += runBatch(requests) },
+		func() { batchTime -= runBatch(0) })
 	overHTTP := samples[0].median()
 	inBatch := samples[1].median() - samples[2].median()
 
 	header("Runs a second: HTTP, 64 clients", "`batch`, less its start", "Ratio of rates")
 	row(perSecond(overHTTP/requests), perSecond(inBatch/requests), ratio(inBatch, overHTTP))
+
+	const runs = rounds * requests
+	header("Processor time a run: the server", "Its clients", "`batch`", "`batch` against the server alone")
+	row(micros(serverTime/runs), micros(clientTime/runs), micros(batchTime/runs), ratio(batchTime, serverTime))
 }
 
-// runBatch gives so many small requests to a new "mayfly batch".
-func runBatch(requests int) {
+// ownProcessorTime is what this process has used so far.
+func ownProcessorTime() time.Duration {
+	var usage syscall.Rusage
+	check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// runBatch gives so many small requests to a new "mayfly batch", and returns the processor time that it used.
+func runBatch(requests int) time.Duration {
 	command := newCommand([]string{"DOCKER_HOST=" + testenv.NoDocker}, currentBinary, "batch")
 	command.Stdin = strings.NewReader(strings.Repeat(smallRequest+"\n", requests))
 	command.Stderr = nil // On a terminal it would show its progress.
 	answers := strings.Count(string(must(command.Output())), smallAnswer)
 	same(strconv.Itoa(answers), strconv.Itoa(requests))
+	return command.ProcessState.UserTime() + command.ProcessState.SystemTime()
 }
 
 // reportBesideSpinners times small runs while all workers but one are in an endless loop.
