@@ -2,10 +2,13 @@ package wasm
 
 import (
 	"encoding/binary"
+	"io"
 	"os"
 	"slices"
 	"sync"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
 )
 
 // Page faults would be most of a small run, and small runs write much the same
@@ -66,7 +69,7 @@ func (p *pageMap) private(mapping []byte) (offsets []int, err error) {
 	size := len(mapping) / hostPage * entrySize
 	*buffer = slices.Grow((*buffer)[:0], size)[:size]
 	first := int64(uintptr(unsafe.Pointer(&mapping[0]))) / int64(hostPage)
-	if _, err := p.file.ReadAt(*buffer, first*entrySize); err != nil {
+	if err := p.readAt(*buffer, first*entrySize); err != nil {
 		return nil, err
 	}
 	for i := range size / entrySize {
@@ -76,6 +79,20 @@ func (p *pageMap) private(mapping []byte) (offsets []int, err error) {
 		}
 	}
 	return offsets, nil
+}
+
+// readAt fills the buffer, and does not tell Go's scheduler of the system call. The call only computes, but for long
+// enough that the scheduler would take it for a wait, and start another thread in its place.
+func (p *pageMap) readAt(buffer []byte, offset int64) error {
+	read, _, errno := unix.RawSyscall6(unix.SYS_PREAD64,
+		p.file.Fd(), uintptr(unsafe.Pointer(&buffer[0])), uintptr(len(buffer)), uintptr(offset), 0, 0)
+	if errno != 0 {
+		return errno
+	}
+	if int(read) != len(buffer) {
+		return io.ErrUnexpectedEOF
+	}
+	return nil
 }
 
 // wipe makes a used memory equal to a new one, or reports that it did not.
