@@ -17,6 +17,7 @@ type Config struct {
 	GVisor    GVisorConfig    `toml:"gvisor"`
 	Tables    TablesConfig    `toml:"tables"`
 	Notebooks NotebooksConfig `toml:"notebooks"`
+	Tools     ToolsConfig     `toml:"tools"`
 	Bans      BansConfig      `toml:"bans"`
 	Audit     AuditConfig     `toml:"audit"`
 	Runtime   RuntimeConfig   `toml:"runtime"`
@@ -89,6 +90,18 @@ type NotebooksConfig struct {
 	Count       int           `toml:"count"`
 	Steps       int           `toml:"steps"`
 	Expiry      time.Duration `toml:"expiry"`
+}
+
+// ToolsConfig bounds the calls that code makes to a request's tools.
+type ToolsConfig struct {
+	Calls         int           `toml:"calls"`
+	CallsAtOnce   int           `toml:"calls_at_once"`
+	ArgumentBytes int64         `toml:"argument_bytes"`
+	ResultBytes   int64         `toml:"result_bytes"`
+	Timeout       time.Duration `toml:"timeout"`
+	Waiting       time.Duration `toml:"waiting"`
+	WaitingMemory int64         `toml:"waiting_memory"`
+	WaitingRuns   int           `toml:"waiting_runs"`
 }
 
 // BansConfig says what attempts at the network cost a user.

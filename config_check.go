@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/internal/pipeline"
 	"github.com/mayfly-sandbox/mayfly/internal/settings"
 	"github.com/mayfly-sandbox/mayfly/internal/state/names"
 	"github.com/mayfly-sandbox/mayfly/internal/state/notebook"
@@ -76,6 +77,25 @@ func (l LimitsConfig) engine() engines.Limits {
 		Displays:     l.Displays,
 		DisplayBytes: l.DisplayBytes,
 		ClockStep:    l.ClockStep,
+	}
+}
+
+// largestJob has the limits of a run with tools that lowers none.
+func (c Config) largestJob() engines.Limits {
+	limits := c.Limits.engine()
+	limits.Paused = c.Tools.Waiting
+	return limits
+}
+
+func (c ToolsConfig) limits() pipeline.ToolLimits {
+	return pipeline.ToolLimits{
+		Calls:         c.Calls,
+		CallsAtOnce:   c.CallsAtOnce,
+		ArgumentBytes: c.ArgumentBytes,
+		ResultBytes:   c.ResultBytes,
+		Timeout:       c.Timeout,
+		Waiting:       c.Waiting,
+		WaitingMemory: c.WaitingMemory,
 	}
 }
 

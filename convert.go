@@ -1,6 +1,7 @@
 package mayfly
 
 import (
+	"context"
 	"errors"
 
 	"github.com/mayfly-sandbox/mayfly/internal/pipeline"
@@ -33,7 +34,26 @@ func toPipelineRequest(r Request) pipeline.Request {
 			r.Stream(publicEvent(event))
 		}
 	}
+	for _, tool := range r.Tools {
+		request.Tools = append(request.Tools, pipeline.Tool{Definition: tool.definition(), Func: tool.Func})
+	}
+	if r.Dispatch != nil {
+		request.Dispatch = r.dispatch
+	}
 	return request
+}
+
+func (r Request) dispatch(ctx context.Context, runID string, calls []pipeline.ToolCall) ([]pipeline.ToolResult, error) {
+	publicCalls := make([]ToolCall, len(calls))
+	for i, call := range calls {
+		publicCalls[i] = ToolCall(call)
+	}
+	publicResults, err := r.Dispatch(ctx, runID, publicCalls)
+	results := make([]pipeline.ToolResult, len(publicResults))
+	for i, result := range publicResults {
+		results[i] = pipeline.ToolResult(result)
+	}
+	return results, err
 }
 
 func publicEvent(e pipeline.Event) Event {

@@ -29,6 +29,9 @@ type Options struct {
 	// Workers run containers on other machines, in place of the local Docker. Package cluster provides them.
 	// The sandbox closes them.
 	Workers engines.Remote
+
+	// Peers reach the other servers of a cluster. Package cluster provides them.
+	Peers Peers
 }
 
 func (o Options) validate(config Config) error {

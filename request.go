@@ -66,10 +66,20 @@ type Request struct {
 	// DataForms adds to the [Bundle] of a DataFrame its columns, as [TableForm], and to that of a matplotlib figure
 	// what it plots, as [ChartForm]. A form is left out if it would take these past a quarter of limits.display_bytes.
 	DataForms bool
+
+	// Tools are the application's functions that the code may call, each as a global of its name. A request that has
+	// none has no way out of its sandbox. No call is made twice, even if the code is started again on another engine.
+	Tools []Tool
+
+	// Dispatch answers for the tools that have no Func, such as those that another process has. It is given the calls
+	// that are pending together, once Stream has had the output before them, and returns a result for each. Its error
+	// is the error of them all. Its context is as for [Tool.Func].
+	Dispatch func(ctx context.Context, runID string, calls []ToolCall) ([]ToolResult, error)
 }
 
 // A Slot lets a server bound how many runs work at once. A run holds its slot only while it has work to do, and
-// releases it while it waits: for its notebook's turn, for a runtime to load, for Docker, or for a cluster's store.
+// releases it while it waits: for its notebook's turn, for a runtime to load, for Docker, for a tool, or for a cluster's
+// store.
 // The time spent in Acquire does not count against the code's time limit.
 //
 // Calls never overlap. The run may still hold the slot when it returns, so its caller releases it then.

@@ -15,7 +15,7 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/wire"
 )
 
-// MarshalJSON writes the form that "mayfly batch" reads, without StdinReader, Stream, Workspace and DataForms.
+// MarshalJSON writes the form that "mayfly batch" reads, without StdinReader, Workspace, DataForms and any function.
 func (r Request) MarshalJSON() ([]byte, error) {
 	form := wire.Request{
 		Code:        &r.Code,
@@ -34,6 +34,9 @@ func (r Request) MarshalJSON() ([]byte, error) {
 			file.Base64 = new(base64.StdEncoding.EncodeToString(f.Data))
 		}
 		form.Files = append(form.Files, file)
+	}
+	for _, tool := range r.Tools {
+		form.Tools = append(form.Tools, wire.Tool(tool.definition()))
 	}
 	return json.Marshal(form)
 }
@@ -75,7 +78,31 @@ func decodeRequest(data []byte, local bool) (Request, error) {
 		file.KeepEdits = f.KeepEdits
 		r.Files = append(r.Files, file)
 	}
+	r.Tools = toolsOf(form.Tools)
 	return r, nil
+}
+
+// DecodeTools reads an object whose one field is "tools", as a request has it. The tools have no functions.
+func DecodeTools(data []byte) ([]Tool, error) {
+	var form wire.ToolList
+	if err := decodeStrictly(data, &form); err != nil {
+		return nil, err
+	}
+	return toolsOf(form.Tools), nil
+}
+
+func toolsOf(forms []wire.Tool) []Tool {
+	var all []Tool
+	for _, form := range forms {
+		all = append(all, Tool{
+			Name:        form.Name,
+			Description: form.Description,
+			Parameters:  form.Parameters,
+			Returns:     form.Returns,
+			Async:       form.Async,
+		})
+	}
+	return all
 }
 
 // fromMilliseconds rounds up, so that a tiny timeout does not become none, and cannot overflow.

@@ -26,6 +26,7 @@ type Sandbox struct {
 	pipeline *pipeline.Pipeline
 	state    *State
 	kernels  *kernels.Store
+	peers    Peers
 	ownStore store.Store // nil if the caller supplied the store
 	closing  sync.Once
 }
@@ -52,7 +53,7 @@ func NewWithOptions(ctx context.Context, config Config, options Options) (*Sandb
 	if err != nil {
 		return nil, err
 	}
-	s := &Sandbox{config: config, python: base.Info().Python}
+	s := &Sandbox{config: config, python: base.Info().Python, peers: options.Peers}
 	if options.Store == nil {
 		s.ownStore, err = OpenStore(ctx, config)
 		if err != nil {
@@ -102,6 +103,7 @@ func pipelineArgs(config Config, options Options) (pipeline.Args, error) {
 			Output:     config.Limits.Output,
 			InputBytes: config.Limits.InputBytes,
 			InputFiles: config.Limits.InputFiles,
+			Tools:      config.Tools.limits(),
 		},
 		Audit: pipeline.AuditSettings{
 			Enabled: config.Audit.Enabled && storeLasts,

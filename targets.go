@@ -103,7 +103,7 @@ func startContainerEngine(ctx context.Context, config Config, logger *slog.Logge
 		StartTimeout: config.GVisor.StartTimeout,
 		StreamInputs: config.GVisor.StreamInputs,
 		Pool:         config.GVisor.Pool,
-		PoolLimits:   config.Limits.engine(),
+		PoolLimits:   config.largestJob(),
 		Logger:       logger,
 	})
 	if err != nil {

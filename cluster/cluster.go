@@ -101,13 +101,14 @@ func connectionOptions(config mayfly.ClusterConfig, options Options) natsconn.Op
 }
 
 // SandboxOptions returns the options that make a sandbox one of the cluster's servers: [Cluster.RecentStore],
-// [Cluster.Workers], and the cluster's logger. Pass them to [mayfly.NewWithOptions], and run [Cluster.Maintain].
+// [Cluster.Workers], its peers, and the cluster's logger. Pass them to [mayfly.NewWithOptions], and run
+// [Cluster.Maintain].
 func (c *Cluster) SandboxOptions() (mayfly.Options, error) {
 	s, err := c.RecentStore()
 	if err != nil {
 		return mayfly.Options{}, err
 	}
-	return mayfly.Options{Store: s, Workers: c.Workers(), Logger: c.conn.Logger}, nil
+	return mayfly.Options{Store: s, Workers: c.Workers(), Peers: remote.Peers{Conn: c.conn}, Logger: c.conn.Logger}, nil
 }
 
 // Workers returns a new engine whose runs take place on the cluster's workers. Its Find method says whether there

@@ -98,6 +98,11 @@ type Job struct {
 	// Clock, if set, measures Limits.Time, and leaves out the time for which Ask waits on
 	// something that is not the code's own work. [Job.WithTimeLimit] reads it.
 	Clock Clock
+
+	// Gauge, if set, may be called once before the code starts. It is given a function that says how many bytes of
+	// memory the sandbox has to itself, which is called only from within Ask. A sandbox that gives none is taken to
+	// have all of Limits.Memory.
+	Gauge func(read func() int64)
 }
 
 // HomeOption in [Job.Options] asks for /home/user to be a link to /mnt/data.
@@ -146,6 +151,10 @@ type Limits struct {
 	// ClockStep is how far the guest's clocks move at once, in an engine that serves
 	// them itself. Zero leaves them exact.
 	ClockStep time.Duration
+
+	// Paused is how long the job's [Clock] may stand still for the answers of tools. It is for an engine that ends a
+	// sandbox by other means too, in case the host hangs.
+	Paused time.Duration
 }
 
 // Status says how a run ended.

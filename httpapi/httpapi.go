@@ -108,14 +108,20 @@ func (h *Handler) Drain() {
 	h.site.Drain()
 }
 
+// WaitForRuns returns nil once no run with tools is in progress, or else the context's error. Call it between
+// [Handler.Drain] and [http.Server.Shutdown], after which no client could resume a run that waits.
+func (h *Handler) WaitForRuns(ctx context.Context) error {
+	return h.site.WaitForToolRuns(ctx)
+}
+
 // Wait returns nil once the kernels' websockets are closed, or else the context's error. After [Handler.Drain] each
 // closes when its running cell has been answered. Call it after [http.Server.Shutdown], which does not wait for them.
 func (h *Handler) Wait(ctx context.Context) error {
 	return h.site.WaitForSockets(ctx)
 }
 
-// Close drains the handler, ends its websockets and stops its work in the background. It does not wait for requests,
-// and leaves the sandbox open.
+// Close drains the handler, ends its websockets and the runs that wait, and stops its work in the background. It does
+// not wait for requests, and leaves the sandbox open.
 func (h *Handler) Close() error {
 	h.Drain()
 	h.stopBackground()

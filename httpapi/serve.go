@@ -123,6 +123,7 @@ func (h *Handler) serve(ctx context.Context, listener net.Listener) error {
 	defer timer.Stop()
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), config.DrainTimeout+gracePeriod)
 	defer cancel()
+	_ = h.WaitForRuns(requests) // those that are left end with the handler
 	err := server.Shutdown(drain)
 	if err == nil {
 		err = h.Wait(drain)

@@ -38,10 +38,25 @@ type Record struct {
 		PeakMemoryBytes int64   `json:"peak_memory_bytes"`
 	} `json:"usage"`
 	Egress []engines.Egress `json:"egress,omitempty"`
+	Calls  []ToolCall       `json:"calls,omitempty"`
 
 	// Only if audit.content asks for them.
 	Code  string `json:"code,omitempty"`
 	Error string `json:"error,omitempty"`
+}
+
+// A ToolCall is the account of one call of a tool. It has neither the arguments nor the result.
+type ToolCall struct {
+	Name string `json:"name"`
+
+	// Status is "success" or "failed" as the tool answered, and "refused" if it was not called. After "timeout" and
+	// "cancelled" it is not known whether the call had its effect.
+	Status string `json:"status"`
+
+	ArgumentBytes   int64   `json:"argument_bytes"`
+	ArgumentsSHA256 string  `json:"arguments_sha256"` // of their JSON, as the tool is given it
+	ResultBytes     int64   `json:"result_bytes"`
+	WallMS          float64 `json:"wall_ms"`
 }
 
 // A Filter picks the records that match all of the fields that are set. Its zero value picks every record.

@@ -145,3 +145,6 @@ func (s *System) Files() (files []engines.File, complete bool) {
 	slices.SortFunc(files, func(a, b engines.File) int { return cmp.Compare(a.Name, b.Name) })
 	return files, complete
 }
+
+// WrittenBytes returns the size of what the guest has in /mnt/data and /tmp, besides its inputs.
+func (s *System) WrittenBytes() int64 { return s.fs.UsedBytes() }

@@ -120,7 +120,7 @@ func (p *pool) take(ctx context.Context, job engines.Job) *sandbox {
 	streamedBytes := streamedSize(job.Inputs)
 	needed := e.resourcesFor(job.Limits, max(streamedBytes, pooledStreamedBytes))
 	pooled := e.resourcesFor(e.options.PoolLimits, pooledStreamedBytes)
-	if needed != pooled || job.Limits.Time > e.options.PoolLimits.Time {
+	if needed != pooled || longestLife(job.Limits) > longestLife(e.options.PoolLimits) {
 		return nil
 	}
 

@@ -70,7 +70,7 @@ func (e *Engine) start(ctx context.Context, o order) (*sandbox, error) {
 }
 
 func (e *Engine) startOnce(ctx context.Context, o order) (*sandbox, error) {
-	s := e.newSandbox(e.resourcesFor(o.limits, o.streamedBytes), o.wait+o.limits.Time+maxPaused)
+	s := e.newSandbox(e.resourcesFor(o.limits, o.streamedBytes), o.wait+longestLife(o.limits))
 	s.lock = e.lock(s.name)
 
 	err := s.create(ctx, o)

@@ -19,13 +19,15 @@ const (
 	// The files come last, and the kill does not wait for them.
 	killDelay = 100 * time.Millisecond
 
-	// maxPaused is how long a job's clock may stand still in all. Only the host knows the run's time.
-	// But a container must end even if its host hangs, so it ends itself this long after the limit.
+	// maxPaused is how long a job's clock may stand still, besides the job's own Paused. Only the host knows the
+	// run's time. But a container must end even if its host hangs, so it ends itself this long after both.
 	maxPaused = 30 * time.Second
 
 	stdinPiece  = 64 << 10
 	outputPiece = 32 << 10
 )
+
+func longestLife(limits engines.Limits) time.Duration { return limits.Time + limits.Paused + maxPaused }
 
 // A session is one job's conversation with its container.
 type session struct {
@@ -131,7 +133,7 @@ func (s *session) begin(ctx context.Context) error {
 	limits := s.job.Limits
 	start := startMessage{
 		Inputs:    []string{},
-		Seconds:   (limits.Time + maxPaused).Seconds(),
+		Seconds:   longestLife(limits).Seconds(),
 		Processes: max(limits.Processes, 1),
 		Bytes:     limits.WrittenBytes,
 		Files:     limits.WrittenFiles,

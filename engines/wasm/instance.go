@@ -75,6 +75,9 @@ func (e *Engine) run(ctx context.Context, start *snapshot, job engines.Job) (eng
 		return engines.Outcome{}, err
 	}
 
+	if job.Gauge != nil {
+		job.Gauge(func() int64 { return g.heldMemory(start) })
+	}
 	result, err := g.call("mayfly_enter")
 	files, complete := g.system.Files()
 	if !complete {
@@ -84,6 +87,12 @@ func (e *Engine) run(ctx context.Context, start *snapshot, job engines.Job) (eng
 	outcome.Files = files
 	outcome.PeakMemory = int64(g.memory.size)
 	return outcome, err
+}
+
+// heldMemory leaves out the pages that the guest still shares with the snapshot.
+func (g *guest) heldMemory(start *snapshot) int64 {
+	grown := g.memory.size - start.size
+	return int64(start.unsharedBytes(g.memory)+grown) + g.system.WrittenBytes() + g.frames.DisplayBytes()
 }
 
 var errDamaged = errors.New("the runtime's archive is damaged: " +

@@ -16,3 +16,5 @@ func shareSnapshot(int, io.Reader) (*snapshot, error) { return nil, errCannotSha
 func (*snapshot) unshare() error        { return nil }
 func (*snapshot) mapOver(*memory) error { return errors.ErrUnsupported }
 func (*snapshot) wipe(*memory) bool     { return false }
+
+func (s *snapshot) unsharedBytes(*memory) int { return s.size }

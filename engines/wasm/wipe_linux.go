@@ -95,6 +95,18 @@ func (p *pageMap) readAt(buffer []byte, offset int64) error {
 	return nil
 }
 
+// unsharedBytes returns how much of the snapshot's part of a memory has been written, or else all of it.
+func (s *snapshot) unsharedBytes(m *memory) int {
+	if s.pages == nil {
+		return s.size
+	}
+	written, err := s.pages.private(m.reserved[:s.size])
+	if err != nil {
+		return s.size
+	}
+	return len(written) * hostPage
+}
+
 // wipe makes a used memory equal to a new one, or reports that it did not.
 func (s *snapshot) wipe(m *memory) bool {
 	if s.pages == nil || m.size > s.size+maxWipedGrowth {

@@ -43,7 +43,8 @@ type run struct {
 	inputs *inputs
 	stdin  *capture.Input // nil if there is none
 	output *output
-	step   *step // nil unless the run is part of a notebook
+	step   *step    // nil unless the run is part of a notebook
+	tools  *toolbox // nil unless the request has tools
 }
 
 // admit checks a request and its user, opens its files, and waits for its notebook. The run must be released.
@@ -91,6 +92,10 @@ func (p *Pipeline) open(ctx context.Context, request Request, purpose purpose) (
 	if err != nil {
 		return nil, err
 	}
+	toolbox, err := openTools(request, purpose)
+	if err != nil {
+		return nil, err
+	}
 	request.Files, err = p.findUploads(ctx, request)
 	if err != nil {
 		return nil, err
@@ -107,6 +112,7 @@ func (p *Pipeline) open(ctx context.Context, request Request, purpose purpose) (
 		request:  request,
 		limits:   p.limitsFor(request),
 		ban:      ban,
+		tools:    toolbox,
 
 		sanitizer: p.Sanitizer.forCode(request.Code),
 	}
@@ -178,6 +184,9 @@ func (p *Pipeline) limitsFor(request Request) engines.Limits {
 	}
 	if request.Memory > 0 {
 		limits.Memory = min(limits.Memory, request.Memory)
+	}
+	if len(request.Tools) > 0 {
+		limits.Paused = p.Limits.Tools.Waiting
 	}
 	return limits
 }

@@ -56,6 +56,7 @@ func (p *Pipeline) newRecord(r *run, e execution, result *Result, failure error)
 		Status:     string(result.Status),
 		ExitCode:   result.ExitCode,
 		Egress:     e.egress,
+		Calls:      r.tools.calls().records(),
 	}
 	record.Route.Reason = result.Route.Reason
 	record.Route.Escalated = result.Route.Escalated

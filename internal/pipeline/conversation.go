@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/guest"
@@ -26,19 +27,32 @@ type conversation struct {
 	tables   *tables
 	egress   []engines.Egress
 	displays *frame.Collector // nil until one is streamed
+	replay   replay
+
+	// These are for knowing what a run holds while it waits.
+	sandboxMemory func() int64 // nil unless the engine can say
+	received      int64        // bytes of the guest's questions, some of which the host keeps
 
 	// At most one of these is set, to say why the guest was stopped.
 	interruption *policy.Event
+	aborted      error // why the code may call no more tools
 	fault        error
 }
 
 func (p *Pipeline) newConversation(r *run, current plan, stop context.CancelFunc) *conversation {
-	return &conversation{pipeline: p, run: r, stop: stop, plan: current, tables: p.newTables(r)}
+	return &conversation{
+		pipeline: p,
+		run:      r,
+		stop:     stop,
+		plan:     current,
+		tables:   p.newTables(r),
+		replay:   slices.Clone(replay(r.tools.calls())),
+	}
 }
 
 // ask is the job's Ask. The screen must be a guest's first question, if it was told to ask it, and no other.
 func (c *conversation) ask(ctx context.Context, name string, request []byte) ([]byte, error) {
-	if c.interruption != nil || c.fault != nil {
+	if c.interruption != nil || c.aborted != nil || c.fault != nil {
 		return nil, errStopped
 	}
 	if name == "screen" && c.plan.screened {
@@ -48,6 +62,9 @@ func (c *conversation) ask(ctx context.Context, name string, request []byte) ([]
 		return nil, c.fail(ctx, errors.New("the guest asked a question before its code was screened"))
 	}
 
+	if name != "call" {
+		c.received += int64(len(request))
+	}
 	answer, err := questions.Answer(ctx, c, name, request)
 	if fault, ok := errors.AsType[*guest.Fault](err); ok {
 		if fault.Stack != nil {
@@ -76,6 +93,13 @@ func (c *conversation) fail(ctx context.Context, cause error) error {
 // interrupt ends the guest so that the event can be acted on.
 func (c *conversation) interrupt(event policy.Event) error {
 	c.interruption = &event
+	c.stop()
+	return errStopped
+}
+
+// abort ends the guest with a ToolError that its code cannot catch.
+func (c *conversation) abort(cause error) error {
+	c.aborted = cause
 	c.stop()
 	return errStopped
 }
@@ -136,6 +160,8 @@ func (c *conversation) end(outcome engines.Outcome, err error) (attempt, error) 
 	case c.interruption != nil:
 		a.event = *c.interruption
 		return a, nil
+	case c.aborted != nil:
+		return a.failedBy(c.aborted), nil
 	case err != nil:
 		return a, err
 	case !c.plan.screened && outcome.Status == engines.Success:
@@ -143,6 +169,9 @@ func (c *conversation) end(outcome engines.Outcome, err error) (attempt, error) 
 	}
 
 	a.outcome = c.withStreamed(outcome)
+	if err := c.replay.checkOver(); err != nil && outcome.Status == engines.Success {
+		return a.failedBy(err), nil
+	}
 	switch {
 	case outcome.Trapped:
 		a.event.Kind = policy.Crashed

@@ -45,6 +45,9 @@ func (p *Pipeline) finish(ctx context.Context, r *run, e execution) *Result {
 	case outcome.Status == engines.Failed:
 		result.Status, failure = p.advise(ctx, e.plan, failure)
 	}
+	if result.Status == Unavailable && r.tools.made() > 0 {
+		failure.Message += "; " + r.tools.aboutCallsMade()
+	}
 	if failed {
 		result.Error = cleanError(r.sanitizer, failure, slices.Contains(outcome.Truncated, "error"))
 	}

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"context"
 	"io"
 	"strings"
 	"sync"
@@ -63,6 +64,20 @@ func (c channel) finish() (text string, truncated bool) {
 	return c.kept.Finish()
 }
 
+// held is how many bytes of output are in memory.
+func (o *output) held() int64 { return o.stdout.kept.Held() + o.stderr.kept.Held() }
+
+// flush waits until the stream has had what there is so far, or the context ends.
+func (o *output) flush(ctx context.Context) {
+	if o.relay == nil {
+		return
+	}
+	select {
+	case <-o.relay.mark():
+	case <-ctx.Done():
+	}
+}
+
 // close waits until the stream has had everything.
 func (o *output) close() {
 	if o.relay != nil {
@@ -82,6 +97,7 @@ type pendingEvent struct {
 	kind    EventKind
 	text    strings.Builder
 	display *Display
+	reached chan struct{} // if it is set, this is no event, but a mark
 }
 
 func newRelay(deliver func(Event)) *relay {
@@ -90,6 +106,10 @@ func newRelay(deliver func(Event)) *relay {
 		defer close(r.done)
 		for range r.wake {
 			for _, event := range r.take() {
+				if event.reached != nil {
+					close(event.reached)
+					continue
+				}
 				deliver(Event{Kind: event.kind, Text: event.text.String(), Display: event.display})
 			}
 		}
@@ -114,7 +134,20 @@ func (r *relay) send(event Event) {
 	}
 	r.waiting[len(r.waiting)-1].text.WriteString(event.Text)
 	r.mutex.Unlock()
+	r.notify()
+}
 
+// mark returns a channel that is closed once the events so far have been delivered.
+func (r *relay) mark() <-chan struct{} {
+	reached := make(chan struct{})
+	r.mutex.Lock()
+	r.waiting = append(r.waiting, &pendingEvent{reached: reached})
+	r.mutex.Unlock()
+	r.notify()
+	return reached
+}
+
+func (r *relay) notify() {
 	select {
 	case r.wake <- struct{}{}:
 	default:

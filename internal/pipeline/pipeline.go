@@ -41,6 +41,8 @@ type Limits struct {
 	Output     int64
 	InputBytes int64
 	InputFiles int
+
+	Tools ToolLimits
 }
 
 // AuditSettings say what is kept of each run.
@@ -62,6 +64,8 @@ type Pipeline struct {
 	descriptions []policy.Target // of the targets, before any has been checked
 	digests      *digest.Cache
 	signals      *signals
+
+	waitingMemory budget // of the runs that wait for tools without a worker
 
 	running sync.RWMutex // each run holds it for reading
 	closed  bool

@@ -41,6 +41,9 @@ var questions = guest.Questions[*conversation]{
 	// _host.py
 	"display": guest.NewQuestion(largest, guest.Bytes, (*conversation).display),
 
+	// _tools/calls.py
+	"call": guest.NewQuestion(largest, guest.Bytes, (*conversation).callTools),
+
 	// _run/wheels.py
 	"wheel": guest.NewQuestion(short, guest.Text, (*conversation).wheels),
 

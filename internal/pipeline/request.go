@@ -30,6 +30,8 @@ type Request struct {
 	Slot        Slot
 	Workspace   Workspace
 	DataForms   bool
+	Tools       []Tool
+	Dispatch    DispatchFunc
 }
 
 // A File is an input.

@@ -38,7 +38,7 @@ func (p *Pipeline) Run(ctx context.Context, request Request) (result *Result, er
 		result, failure = p.commit(ctx, r, executed, result)
 	}
 	// A run is recorded even if it has no result.
-	err = errors.Join(failure, p.audit(ctx, r, executed, result, failure))
+	err = errors.Join(r.tools.afterCalls(failure), p.audit(ctx, r, executed, result, failure))
 	if err != nil {
 		return nil, afterCodeHasRun(err)
 	}

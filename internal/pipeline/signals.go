@@ -17,9 +17,9 @@ import (
 // signals are spans and metrics. They go to OpenTelemetry's global providers, which do nothing until the program sets
 // them. They hold what an audit record holds, and no more.
 type signals struct {
-	tracer                    trace.Tracer
-	runs, escalations, egress metric.Int64Counter
-	duration                  metric.Float64Histogram
+	tracer                           trace.Tracer
+	runs, escalations, egress, calls metric.Int64Counter
+	duration                         metric.Float64Histogram
 }
 
 func newSignals() *signals {
@@ -31,6 +31,7 @@ func newSignals() *signals {
 	s.escalations, _ = meter.Int64Counter("mayfly.escalations",
 		metric.WithDescription("Runs that began again on another runtime or engine"))
 	s.egress, _ = meter.Int64Counter("mayfly.egress.attempts", metric.WithDescription("Attempts to use the network"))
+	s.calls, _ = meter.Int64Counter("mayfly.tool.calls", metric.WithDescription("Calls of tools, by status"))
 	s.duration, _ = meter.Float64Histogram("mayfly.run.duration",
 		metric.WithUnit("s"),
 		metric.WithDescription("From admission to the result"),
@@ -67,6 +68,9 @@ func (s *signals) describe(ctx context.Context, record store.Record) {
 	for _, e := range record.Egress {
 		s.egress.Add(ctx, int64(e.Count), metric.WithAttributes(attribute.Bool("outside", e.Outside)))
 	}
+	for _, call := range record.Calls {
+		s.calls.Add(ctx, 1, metric.WithAttributes(attribute.String("mayfly.status", call.Status)))
+	}
 
 	if span := trace.SpanFromContext(ctx); span.IsRecording() {
 		span.SetAttributes(engine, status)
@@ -98,6 +102,19 @@ func annotate(span trace.Span, record store.Record) {
 			attribute.String("exception.type", record.ErrorType),
 			attribute.String("exception.message", record.Error),
 		))
+	}
+}
+
+func annotateCall(span trace.Span, call store.ToolCall) {
+	span.SetAttributes(
+		attribute.String("mayfly.tool.name", call.Name),
+		attribute.String("mayfly.status", call.Status),
+		attribute.Int64("mayfly.tool.argument_bytes", call.ArgumentBytes),
+		attribute.String("mayfly.tool.arguments.sha256", call.ArgumentsSHA256),
+		attribute.Int64("mayfly.tool.result_bytes", call.ResultBytes),
+	)
+	if call.Status != callSucceeded {
+		span.SetStatus(codes.Error, call.Status)
 	}
 }
 

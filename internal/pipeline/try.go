@@ -62,17 +62,25 @@ func (p *Pipeline) tryWorkers(ctx context.Context, r *run, current plan) (attemp
 	var egress []engines.Egress
 	for worker := 1; ; worker++ {
 		left := r.clock.left()
+		waitedBefore := r.tools.timeWaited()
 		a, err := p.tryOnce(ctx, r, current, restartReason)
 		egress = append(egress, a.egress...)
 		a.egress = egress
 
 		lost, wasLost := errors.AsType[*engines.LostError](err)
-		if !wasLost || worker == maxWorkers || lost.After >= left {
+		if !wasLost {
+			return a, err
+		}
+		if unsettled := r.tools.calls().checkSettled(); unsettled != nil {
+			return a.failedBy(unsettled), nil
+		}
+		used := lost.After - (r.tools.timeWaited() - waitedBefore)
+		if worker == maxWorkers || used >= left {
 			return a, err
 		}
 		p.Logger.WarnContext(ctx, "a run is tried again", "run", r.id, "cause", err)
 		trace.SpanFromContext(ctx).AddEvent("retry")
-		r.clock.setLeft(left - lost.After)
+		r.clock.setLeft(left - used)
 		restartReason = "the run lost its worker"
 	}
 }
@@ -125,6 +133,9 @@ func newJob(r *run, current plan, c *conversation) engines.Job {
 		options["notebook"] = ""
 		options["definitions"] = strings.Join(r.step.sources, "\x00")
 	}
+	if r.tools != nil {
+		options["tools"] = r.tools.set.Option()
+	}
 	addWorkspaceOptions(options, r)
 	return engines.Job{
 		Code:    r.request.Code,
@@ -136,6 +147,7 @@ func newJob(r *run, current plan, c *conversation) engines.Job {
 		Stdout:  r.output.stdout.raw,
 		Stderr:  r.output.stderr.raw,
 		Ask:     c.ask,
+		Gauge:   func(read func() int64) { c.sandboxMemory = read },
 	}
 }
 

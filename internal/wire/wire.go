@@ -2,6 +2,8 @@
 // cannot drift apart.
 package wire
 
+import "encoding/json"
+
 // A Request is code to run.
 type Request struct {
 	Code        *string `json:"code" nullable:"false" example:"6 * 7"`
@@ -14,6 +16,7 @@ type Request struct {
 	Script      bool    `json:"script,omitempty" nullable:"true"`
 	Bundles     bool    `json:"bundles,omitempty" nullable:"true"`
 	Files       []File  `json:"files,omitempty"`
+	Tools       []Tool  `json:"tools,omitempty"`
 }
 
 // A File is an input.
@@ -28,22 +31,29 @@ type File struct {
 	Path string `json:"path,omitempty" hidden:"true"`
 }
 
-// Descriptions has what the OpenAPI document says of each field of these types, by the field's name in Go.
-var Descriptions = map[string]string{
-	"Code":        "Python, run as __main__ in /mnt/data",
-	"Stdin":       "The code's standard input",
-	"Engine":      "auto, wasm or gvisor. By default the router chooses",
-	"TimeoutMS":   "Lowers the configured time limit",
-	"MemoryBytes": "Lowers the configured memory limit",
-	"User":        "An end user beneath the key's user",
-	"Notebook":    "A notebook of the user, whose variables and files the code finds",
-	"Script":      "Takes the code for plain Python, with no magics or other habits of a notebook's cell",
-	"Bundles":     "Gives the value and each display a bundle, which has all of its forms, as for Jupyter",
-	"Files":       "Inputs, which the code finds in /mnt/data",
+// A Tool is a function that the code may call.
+type Tool struct {
+	Name        string          `json:"name" pattern:"^[A-Za-z][A-Za-z0-9_]{0,127}$" example:"get_orders"`
+	Description string          `json:"description,omitempty" nullable:"true"`
+	Parameters  json.RawMessage `json:"parameters,omitempty"`
+	Returns     json.RawMessage `json:"returns,omitempty"`
+	Async       bool            `json:"async,omitempty" nullable:"true"`
+}
 
-	"Name":      "A relative path. With id, it defaults to the upload's name",
-	"Text":      "The content. Give exactly one of text, base64 and id",
-	"Base64":    "The content, in base64",
-	"ID":        "An upload of the same user",
-	"KeepEdits": "If the notebook was given this very content before, the code finds the file as earlier steps left it",
+// A ToolList is tools without any code.
+type ToolList struct {
+	Tools []Tool `json:"tools,omitempty"`
+}
+
+// A Resumption answers the calls that a run waits for.
+type Resumption struct {
+	Results []ToolResult `json:"results"`
+	Wait    *bool        `json:"wait,omitempty" nullable:"true"`
+}
+
+// A ToolResult answers one call.
+type ToolResult struct {
+	ID     string          `json:"id"`
+	Result json.RawMessage `json:"result,omitempty"`
+	Error  *string         `json:"error,omitempty" nullable:"true"`
 }

@@ -9,10 +9,11 @@ import (
 
 func TestEachPublicFieldHasOneDescription(t *testing.T) {
 	var fields []string
-	for _, form := range []reflect.Type{reflect.TypeFor[Request](), reflect.TypeFor[File]()} {
+	for _, value := range []any{Request{}, File{}, Tool{}, ToolList{}, Resumption{}, ToolResult{}} {
+		form := reflect.TypeOf(value)
 		for _, field := range reflect.VisibleFields(form) {
 			if field.Tag.Get("hidden") != "true" {
-				fields = append(fields, field.Name)
+				fields = append(fields, form.Name()+"."+field.Name)
 			}
 		}
 	}

@@ -3,12 +3,13 @@
 from typing import TYPE_CHECKING
 
 from mayfly._display.rich import display
+from mayfly._errors import ToolError
 
 if TYPE_CHECKING:
     from mayfly._tables.sql import sql
     from mayfly._tables.table import Table, read_csv, read_table
 
-__all__ = ["Table", "display", "read_csv", "read_table", "sql"]
+__all__ = ["Table", "ToolError", "display", "read_csv", "read_table", "sql"]
 
 
 def __getattr__(name: str) -> object:

@@ -210,16 +210,24 @@ func (e *Engine) offer(ctx context.Context, timeout time.Duration) (*link, error
 	if err != nil {
 		return nil, err
 	}
-	err = l.offer(e.subjects.offers(), id)
+	if err := l.open(ctx, e.subjects.offers(), id, timeout); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+// open has a subscriber of the subject open the other end. If none does in time, it closes the link.
+func (l *link) open(ctx context.Context, subject, id string, timeout time.Duration) error {
+	err := l.offer(subject, id)
 	if err == nil {
 		err = awaitAcceptance(ctx, l, timeout)
 	}
 	if err != nil {
 		l.close()
-		return nil, err
+		return err
 	}
 	go l.keepAlive()
-	return l, nil
+	return nil
 }
 
 func awaitAcceptance(ctx context.Context, l *link, timeout time.Duration) error {

@@ -2,6 +2,7 @@ package admission
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly"
@@ -34,7 +35,7 @@ func Do[T any](ctx context.Context, lanes *Lanes, claim Claim, work func(mayfly.
 	defer s.Release()
 
 	result, err := work(s)
-	if s.refusal != nil {
+	if s.refusal != nil && !errors.Is(err, s.refusal) {
 		return none, s.refusal
 	}
 	return result, err

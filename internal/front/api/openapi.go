@@ -56,7 +56,8 @@ var (
 )
 
 const aboutEvents = `With "Accept: text/event-stream": events named stdout, stderr and escalated, whose data is ` +
-	`{"text": ...}, and last one named result or error. After escalated, discard what came before.`
+	`{"text": ...}, and last one named result or error. After escalated, discard the output before it. ` +
+	`An event named waiting has calls to answer, and the stream goes on once the run is resumed.`
 
 // serveDocument returns the handler of /openapi.json, which makes the document when it is first asked for.
 func serveDocument(operations []operation, version string) func(*web.Exchange) error {
@@ -148,12 +149,19 @@ func (o operation) responses(types *schemas) object {
 	success := object{"description": http.StatusText(status)}
 	if o.gives != nil {
 		forms := content(types, o.gives)
+		if o.waits {
+			either := []object{types.of(o.gives), types.of(waiting{})}
+			forms["application/json"] = object{"schema": object{"anyOf": either}}
+		}
 		if o.streams {
 			forms[eventStream] = object{"schema": object{"description": aboutEvents}}
 		}
 		success["content"] = forms
 	}
 	responses := object{strconv.Itoa(status): success}
+	if o.mayBeEmpty {
+		responses[strconv.Itoa(http.StatusNoContent)] = object{"description": http.StatusText(http.StatusNoContent)}
+	}
 
 	retryAfter := object{"description": "Seconds to wait. Nothing was done", "schema": object{"type": "integer"}}
 	for status, name := range web.ProblemTypes {

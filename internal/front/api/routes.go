@@ -19,18 +19,21 @@ type Options struct {
 
 // An operation is both served and documented from this one description, so that the two cannot drift apart.
 type operation struct {
-	id      string
-	summary string
-	method  string
-	path    string
-	handle  func(*web.Exchange) error
-	open    bool // it needs no key
+	id        string
+	summary   string
+	method    string
+	path      string
+	handle    func(*web.Exchange) error
+	open      bool // it needs no key
+	continues bool // see [web.Route]
 
-	query   []parameter
-	takes   any  // a value of the body's type, a mediaType, or nil if there is no body
-	gives   any  // the same, for the reply
-	status  int  // of success; 0 is 200
-	streams bool // the reply can also be server-sent events
+	query      []parameter
+	takes      any  // a value of the body's type, a mediaType, or nil if there is no body
+	gives      any  // the same, for the reply
+	status     int  // of success; 0 is 200
+	waits      bool // the reply can also be that the run waits
+	mayBeEmpty bool // the reply can also be 204
+	streams    bool // the reply can also be server-sent events
 }
 
 // A mediaType stands for a body that is not JSON.
@@ -45,13 +48,19 @@ func Routes(options Options) []web.Route {
 		{Method: "GET", Path: "/openapi.json", Handle: serveDocument(all, options.Version), Open: true},
 	}
 	for _, o := range all {
-		routes = append(routes, web.Route{Method: o.method, Path: o.path, Handle: o.handle, Open: o.open})
+		routes = append(routes, web.Route{
+			Method:    o.method,
+			Path:      o.path,
+			Handle:    o.handle,
+			Open:      o.open,
+			Continues: o.continues,
+		})
 	}
 	return routes
 }
 
 func operations(options Options) []operation {
-	all := slices.Concat(runOperations, fileOperations, notebookOperations, probeOperations)
+	all := slices.Concat(runOperations(newToolRuns()), fileOperations, notebookOperations, probeOperations)
 	if options.Metrics == nil {
 		return all
 	}
@@ -65,34 +74,67 @@ func operations(options Options) []operation {
 	})
 }
 
-var runOperations = []operation{
-	{
-		id:      "run",
-		summary: "Run code in a new sandbox. Whatever the code does, the status is 200",
-		method:  "POST",
-		path:    "/v1/run",
-		handle:  run,
-		takes:   wire.Request{},
-		gives:   mayfly.Result{},
-		streams: true,
-	},
-	{
-		id:      "explain",
-		summary: "Say whether code would run, and where, without running it",
-		method:  "POST",
-		path:    "/v1/explain",
-		handle:  explain,
-		takes:   wire.Request{},
-		gives:   mayfly.Explanation{},
-	},
-	{
-		id:      "listEngines",
-		summary: "List the available engines, with their modules and the limits",
-		method:  "GET",
-		path:    "/v1/engines",
-		handle:  listEngines,
-		gives:   engineList{},
-	},
+func runOperations(runs *toolRuns) []operation {
+	return []operation{
+		{
+			id:      "run",
+			summary: "Run code in a new sandbox. Whatever the code does, the status is 200",
+			method:  "POST",
+			path:    "/v1/run",
+			handle:  runs.run,
+			takes:   wire.Request{},
+			gives:   mayfly.Result{},
+			streams: true,
+			waits:   true,
+		},
+		{
+			id:         "resume",
+			summary:    "Answer the calls that a run waits for, and get its next calls or its result. It is safe to repeat",
+			method:     "POST",
+			path:       "/v1/runs/{id}/resume",
+			handle:     runs.resume,
+			continues:  true,
+			takes:      wire.Resumption{},
+			gives:      mayfly.Result{},
+			waits:      true,
+			mayBeEmpty: true,
+		},
+		{
+			id:        "endRun",
+			summary:   "End a run that has waited for tools",
+			method:    "DELETE",
+			path:      "/v1/runs/{id}",
+			handle:    runs.delete,
+			continues: true,
+			status:    http.StatusNoContent,
+		},
+		{
+			id:      "stubs",
+			summary: "Write tools as Python signatures and docstrings, for a model's prompt",
+			method:  "POST",
+			path:    "/v1/stubs",
+			handle:  writeStubs,
+			takes:   wire.ToolList{},
+			gives:   stubs{},
+		},
+		{
+			id:      "explain",
+			summary: "Say whether code would run, and where, without running it",
+			method:  "POST",
+			path:    "/v1/explain",
+			handle:  explain,
+			takes:   wire.Request{},
+			gives:   mayfly.Explanation{},
+		},
+		{
+			id:      "listEngines",
+			summary: "List the available engines, with their modules and the limits",
+			method:  "GET",
+			path:    "/v1/engines",
+			handle:  listEngines,
+			gives:   engineList{},
+		},
+	}
 }
 
 var fileOperations = []operation{

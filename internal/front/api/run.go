@@ -21,19 +21,39 @@ func decodeRequest(x *web.Exchange) (mayfly.Request, error) {
 	return request, err
 }
 
-func run(x *web.Exchange) error {
+func (all *toolRuns) run(x *web.Exchange) error {
 	request, err := decodeRequest(x)
 	if err != nil {
 		return err
 	}
 	if wantsStream(x.Request) {
-		return stream(x, request)
+		return all.stream(x, request)
+	}
+	if len(request.Tools) > 0 {
+		return all.runUntilWaiting(x, request)
 	}
 	result, err := x.Run(request)
 	if err != nil {
 		return err
 	}
 	return x.Reply(http.StatusOK, result)
+}
+
+// runUntilWaiting replies with the run's first calls, or with its result if it makes none.
+func (all *toolRuns) runUntilWaiting(x *web.Exchange, request mayfly.Request) error {
+	r, execute, err := all.begin(x, request, nil)
+	if err != nil {
+		return err
+	}
+	startRun(execute)
+	first, err := r.next(x.Context(), false)
+	if err == nil {
+		err = first.send(x)
+	}
+	if err != nil {
+		r.cancel(nil) // the client has not got the run's ID, so no one can resume it
+	}
+	return err
 }
 
 func explain(x *web.Exchange) error {

@@ -88,7 +88,7 @@ func (s *schemas) ofStruct(t reflect.Type) object {
 		}
 		property := s.ofField(field)
 		if isRequest {
-			property["description"] = wire.Descriptions[field.Name]
+			property["description"] = wire.Descriptions[t.Name()+"."+field.Name]
 		}
 		properties[name] = property
 		if !slices.Contains(tag[1:], "omitempty") && !slices.Contains(tag[1:], "omitzero") {

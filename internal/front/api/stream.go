@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"strings"
@@ -26,10 +27,20 @@ func wantsStream(request *http.Request) bool {
 
 // stream runs the request, and replies with server-sent events. It sends no header until it has something to say, so
 // that a refusal keeps its status.
-func stream(x *web.Exchange, request mayfly.Request) error {
+func (all *toolRuns) stream(x *web.Exchange, request mayfly.Request) error {
 	pending := &backlog{added: make(chan struct{}, 1)}
-	request.Stream = pending.add
-	ended := startRun(x, request)
+	request.Stream = pending.addOutput
+	execute := func() (*mayfly.Result, error) { return x.Run(request) }
+	if len(request.Tools) > 0 {
+		r, withTools, err := all.begin(x, request, func(w waiting) { pending.add(event{kind: w.Status, data: w}) })
+		if err != nil {
+			return err
+		}
+		stopWatching := context.AfterFunc(x.Context(), func() { r.cancel(nil) })
+		defer stopWatching()
+		execute = withTools
+	}
+	ended := startRun(execute)
 
 	ticker := time.NewTicker(keepAlive)
 	defer ticker.Stop()
@@ -53,13 +64,16 @@ type ending struct {
 	err    error
 }
 
-// startRun runs the request in a goroutine.
-func startRun(x *web.Exchange, request mayfly.Request) <-chan ending {
+// work is a run that is ready to start.
+type work = func() (*mayfly.Result, error)
+
+// startRun does the work in a goroutine.
+func startRun(execute work) <-chan ending {
 	ended := make(chan ending, 1)
 	go func() {
 		var end ending
 		end.err = web.Recovering(func() (err error) {
-			end.result, err = x.Run(request)
+			end.result, err = execute()
 			return err
 		})
 		ended <- end
@@ -79,12 +93,12 @@ func sendEnding(x *web.Exchange, end ending) error {
 	return end.err
 }
 
-func sendEvents(x *web.Exchange, events []mayfly.Event) {
+func sendEvents(x *web.Exchange, events []event) {
 	if len(events) == 0 {
 		return
 	}
-	for _, event := range events {
-		sendEvent(x, string(event.Kind), map[string]string{"text": event.Text})
+	for _, each := range events {
+		sendEvent(x, each.kind, each.data)
 	}
 	x.Flush()
 }
@@ -116,17 +130,25 @@ func send(x *web.Exchange, text []byte) {
 // bounds its size.
 type backlog struct {
 	mutex  sync.Mutex
-	events []mayfly.Event
+	events []event
 	added  chan struct{} // has a value when there may be events to take
 }
 
-// add leaves out displays, which the result has.
-func (b *backlog) add(event mayfly.Event) {
-	if event.Kind == mayfly.EventDisplay {
-		return
+type event struct {
+	kind string
+	data any
+}
+
+// addOutput leaves out displays, which the result has.
+func (b *backlog) addOutput(e mayfly.Event) {
+	if e.Kind != mayfly.EventDisplay {
+		b.add(event{kind: string(e.Kind), data: map[string]string{"text": e.Text}})
 	}
+}
+
+func (b *backlog) add(e event) {
 	b.mutex.Lock()
-	b.events = append(b.events, event)
+	b.events = append(b.events, e)
 	b.mutex.Unlock()
 	select {
 	case b.added <- struct{}{}:
@@ -134,7 +156,7 @@ func (b *backlog) add(event mayfly.Event) {
 	}
 }
 
-func (b *backlog) takeAll() []mayfly.Event {
+func (b *backlog) takeAll() []event {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	events := b.events

@@ -66,10 +66,15 @@ func (x *Exchange) Reply(status int, value any) error {
 	if err != nil {
 		return err
 	}
+	return x.ReplyEncoded(status, body)
+}
+
+// ReplyEncoded is [Exchange.Reply] for what is JSON already.
+func (x *Exchange) ReplyEncoded(status int, body []byte) error {
 	x.Header().Set("Content-Type", "application/json")
 	x.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	x.WriteHeader(status)
-	_, err = x.Write(body)
+	_, err := x.Write(body)
 	return err
 }
 

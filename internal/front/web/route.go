@@ -28,6 +28,10 @@ type Route struct {
 	// be what fills the limit.
 	Stops bool
 
+	// Continues marks a route that goes on with a run which counts among its key's requests at once already. It is
+	// answered while the server drains.
+	Continues bool
+
 	// Token also takes the key in the ways that Jupyter's clients send it: "Authorization: token KEY" and "?token=KEY".
 	Token bool
 
@@ -105,13 +109,21 @@ func (s *Site) dispatch(x *Exchange, route Route) error {
 	if route.Open {
 		return route.Handle(x)
 	}
-	release, err := s.admit(x.Key, route.Stops)
+	release, err := s.admitTo(route, x.Key)
 	if err != nil {
 		return err
 	}
 	x.leaveAllowance = sync.OnceFunc(release)
-	defer x.leaveAllowance()
+	defer func() { x.leaveAllowance() }() // the handler may have passed it on
 	return route.Handle(x)
+}
+
+func (s *Site) admitTo(route Route, key mayfly.Key) (release func(), err error) {
+	if !route.Continues {
+		return s.admit(key, route.Stops)
+	}
+	key.Concurrency = 0
+	return s.allowances.take(key)
 }
 
 func (s *Site) admit(key mayfly.Key, stops bool) (release func(), err error) {

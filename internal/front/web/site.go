@@ -38,7 +38,8 @@ type Site struct {
 
 	allowances *allowances
 	buffers    *buffers
-	sockets    *sockets
+	sockets    *counter
+	toolRuns   *counter
 	meters     *meters
 
 	draining   context.Context // ends with Drain
@@ -57,7 +58,8 @@ func NewSite(options Options) *Site {
 		Options:    options,
 		allowances: newAllowances(),
 		buffers:    newBuffers(options.Config.Serve),
-		sockets:    newSockets(options.Config.Serve),
+		sockets:    newSocketCounter(options.Config.Serve),
+		toolRuns:   newToolRunCounter(options.Config.Tools),
 		meters:     newMeters(options.Lanes),
 		outageLog:  rate.Sometimes{Interval: time.Second},
 	}
@@ -72,7 +74,7 @@ func (s *Site) Drain() { s.drain() }
 // Draining returns a context that ends with [Site.Drain]. A websocket's handler should then finish its work and return.
 func (s *Site) Draining() context.Context { return s.draining }
 
-// Close ends the websockets with their work, and stops the reporting of the site's metrics.
+// Close ends the websockets and the runs that wait, and stops the reporting of the site's metrics.
 func (s *Site) Close() error {
 	s.endSockets()
 	return s.meters.close()

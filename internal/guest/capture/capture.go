@@ -63,6 +63,9 @@ func (o *Output) addToTail(p []byte) {
 	}
 }
 
+// Held returns how many bytes are in memory.
+func (o *Output) Held() int64 { return int64(len(o.head) + len(o.tail)) }
+
 // Finish emits the rest, and returns all that is kept.
 func (o *Output) Finish() (text string, truncated bool) {
 	rest := string(o.tail)

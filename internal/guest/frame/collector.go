@@ -70,6 +70,9 @@ func (c *Collector) Accept(ctx context.Context, kind Kind, payload []byte) (repl
 	return reply, err
 }
 
+// DisplayBytes returns the size of the displays that are kept so far.
+func (c *Collector) DisplayBytes() int64 { return c.displayBytes }
+
 // Flag records that a part of the outcome lost its end.
 func (c *Collector) Flag(part string) {
 	if !slices.Contains(c.outcome.Truncated, part) {

@@ -15,17 +15,21 @@ import (
 // An FS is one guest's file system.
 type FS struct {
 	root      *Node
+	quota     Quota
 	free      Quota
 	lastInode uint64
 }
 
 // New returns a file system with nothing in it but a read-only root.
 func New(quota Quota) *FS {
-	f := &FS{free: quota}
+	f := &FS{quota: quota, free: quota}
 	f.root = f.newNode(Directory)
 	f.root.readOnly = true
 	return f
 }
+
+// UsedBytes returns how much of the quota is in use.
+func (f *FS) UsedBytes() int64 { return f.quota.Bytes - f.free.Bytes }
 
 // Root returns the top folder.
 func (f *FS) Root() *Node { return f.root }

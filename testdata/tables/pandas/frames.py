@@ -71,7 +71,7 @@ import pandas
 mayfly.sql("select sum(price) from b", b=pandas.DataFrame({"price": ["$3.50", "$4.00"]}))
 
 # case: what is no table
-# error: TypeError: b is not a Table or a DataFrame but of type int: parameters go in params
+# error: TypeError: b is not a Table, a DataFrame or a list of dicts but of type int: parameters go in params
 import mayfly
 
 mayfly.sql("select :b", b=5)

@@ -10,6 +10,7 @@ from mayfly._notebook.definitions import Definition, Finder, Owners, compile_sou
 from mayfly._notebook.held_code import HeldCode
 from mayfly._notebook.restoring import Restorer, defaults_entry
 from mayfly._notebook.statements import Statements
+from mayfly._tools import functions
 
 # Python adds these to the globals by itself.
 INTERPRETER_NAMES = {"__annotations__", "__builtins__", "__warningregistry__"}
@@ -89,6 +90,8 @@ class Saver:
         values = {}
         items: list[tuple[Any, Any]] = list(self.scope.items())
         for name, value in items:
+            if type(name) is str and functions.is_installed(name, value):
+                continue
             if type(name) is not str:
                 self.lost[describe_key(name)] = "its name is not that of a variable"
             elif ":" in name:

@@ -1,8 +1,8 @@
 """Keeps a definition that is run a second time from doing again what it did the first time.
 
 Decorators, defaults and the bodies of classes are code. While they run again, what they print is
-dropped, and they cannot read stdin or change the notebook's files. Their changes to variables need
-no guard here: restoring gives them copies that it then throws away.
+dropped, and they cannot read stdin, call tools or change the notebook's files. Their changes to
+variables need no guard here: restoring gives them copies that it then throws away.
 
 This is for honest code, and is no part of the sandbox.
 """
@@ -17,6 +17,7 @@ from typing import Any
 
 from mayfly._notebook.codec import NotDataError
 from mayfly._paths import DATA, HOME
+from mayfly._tools import calls
 
 Function = Callable[..., Any]
 
@@ -89,7 +90,8 @@ def suppressed() -> Iterator[None]:
             setattr(holder, name, stand_in)
             installed.append((holder, name, stand_in, inherited))
     try:
-        yield
+        with calls.closed("defining it again would call a tool again"):
+            yield
     finally:
         for holder, name, stand_in, inherited in reversed(installed):
             stand_in.replacement = None

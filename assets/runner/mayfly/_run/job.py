@@ -51,6 +51,10 @@ def run(source: str, limit: int, compile_cell: Compiler) -> None:
         program = Program(source, compile_cell)
         source = program.source
         workspace.enter()
+        if "tools" in _host.options:
+            from mayfly._tools import functions
+
+            functions.install(_host.options["tools"], scope)
         if "notebook" in _host.options:
             from mayfly._notebook.step import Step
 

@@ -28,6 +28,7 @@ PRELOADED = """
     statistics string struct textwrap typing unicodedata unittest urllib.parse uuid warnings
     zipfile zoneinfo _strptime _mayfly_sql
     mayfly._tables.sql mayfly._run.wheels mayfly._notebook.step mayfly._display.data_forms
+    mayfly._tools.functions mayfly._tools.gathering
     mayfly._ipython.functions mayfly._ipython.objects mayfly._ipython.package mayfly._ipython.shell
 """.split()
 
