@@ -7,6 +7,7 @@ package mayfly_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly"
@@ -90,4 +91,38 @@ func TestDataAbsentOrDamaged(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(dir, "data-cache")); err == nil {
 		t.Error("the data runtime was started")
 	}
+}
+
+// Each remedy that the error names must work under the same limit.
+func TestDataSaysHowToReadABigFile(t *testing.T) {
+	text := "a,b,c,d,e,f,g,h,i,j,k,l\n" + strings.Repeat("1,2,3,4,5,6,7,8,9,1,2,3\n", 1_500_000)
+	request := mayfly.Request{
+		Code:   "import pandas as pd; pd.read_csv('big.csv').b.sum()",
+		Files:  []mayfly.File{{Name: "big.csv", Data: []byte(text)}},
+		Memory: 160 << 20,
+	}
+	message := run(t, shared, request, mayfly.StatusOutOfMemory).Error.Message
+	contains(t, message, "The request may ask for up to 1 GiB")
+	for remedy, code := range map[string]string{
+		"usecols":    "pd.read_csv('big.csv', usecols=['b']).b.sum()",
+		"chunksize":  "sum(part.b.sum() for part in pd.read_csv('big.csv', chunksize=100_000))",
+		"mayfly.sql": "mayfly.sql('select sum(b) from big')",
+	} {
+		contains(t, message, remedy)
+		request.Code = "import mayfly, pandas as pd; " + code
+		contains(t, run(t, shared, request, mayfly.StatusSuccess).Value.Text, "3000000")
+	}
+
+	request.Code = "import pandas as pd; bytes(1 << 30)"
+	request.Files[0].Data = []byte("a\n1\n")
+	request.Memory = 0
+	message = run(t, shared, request, mayfly.StatusOutOfMemory).Error.Message
+	contains(t, message, "limits.memory")
+	if strings.Contains(message, "usecols") {
+		t.Errorf("a small file is blamed: %s", message)
+	}
+}
+
+func TestDataRepeatedStrings(t *testing.T) {
+	runTableCases(t, mayfly.EngineWasm, testenv.NoDocker, "pandas_in_wasm/*.py")
 }

@@ -167,11 +167,18 @@ func newNotebook(t *testing.T) string {
 // Whatever a guest asks the host for, it learns nothing of the host from the refusal, and
 // its notebook takes another step.
 func FuzzAsk(f *testing.F) {
-	pack := func(a, b string) string { return string(frame.Pack([]byte(a), []byte(b))) }
+	pack := func(texts ...string) string {
+		var fields [][]byte
+		for _, text := range texts {
+			fields = append(fields, []byte(text))
+		}
+		return string(frame.Pack(fields...))
+	}
 	for _, words := range [][]string{
 		{
 			"table", pack("a.csv", `{"header": false}`), "column", "0 1 3 0",
-			"frame", pack("a.csv", ","), "column", "1 0 0 8",
+			"frame", pack("a.csv", ",", "[0]"), "column", "1 0 0 8",
+			"columns", pack("a.csv", "{}", `["N"]`), "column", "2 1 0 0",
 		},
 		{
 			"table", pack("a.csv", "{}"),

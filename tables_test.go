@@ -93,13 +93,17 @@ func TestANativeWheelIsRefused(t *testing.T) {
 
 func TestATableCountsAgainstTheRunsMemory(t *testing.T) {
 	const limit = 40 << 20
-	text := "a,b,c,d,e,f\n" + strings.Repeat("1,2,3,4,5,6\n", 500_000)
+	text := "a,b,c,d,e,f\n" + strings.Repeat("1,2,3,4,5,6\n", 1_000_000)
 	request := mayfly.Request{
 		Code:   "import mayfly; mayfly.read_csv('a.csv').columns",
 		Files:  []mayfly.File{{Name: "a.csv", Data: []byte(text)}},
 		Memory: limit,
 	}
 	run(t, shared, request, mayfly.StatusOutOfMemory)
+
+	query := request
+	query.Code = "import mayfly; mayfly.sql('select sum(B) from a')"
+	contains(t, run(t, shared, query, mayfly.StatusSuccess).Value.Text, "2000000")
 
 	request.Memory = 0
 	result := run(t, shared, request, mayfly.StatusSuccess)

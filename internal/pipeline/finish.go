@@ -12,7 +12,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/settings"
 	"github.com/mayfly-sandbox/mayfly/policy"
 )
 
@@ -37,7 +36,7 @@ func (p *Pipeline) finish(ctx context.Context, r *run, e execution) *Result {
 	}
 	p.addDisplays(result, outcome.Displays)
 
-	failure, failed := describeFailure(ctx, r, e)
+	failure, failed := p.describeFailure(ctx, r, e)
 	switch {
 	case e.plan.action == policy.Refuse:
 		result.Status = e.plan.status
@@ -66,7 +65,7 @@ func (p *Pipeline) finish(ctx context.Context, r *run, e execution) *Result {
 }
 
 // describeFailure says why a run did not succeed, and names the limit that was in force if one ended it.
-func describeFailure(ctx context.Context, r *run, e execution) (failure Error, failed bool) {
+func (p *Pipeline) describeFailure(ctx context.Context, r *run, e execution) (failure Error, failed bool) {
 	if e.plan.action == policy.Refuse {
 		return e.plan.refusal, true
 	}
@@ -86,8 +85,7 @@ func describeFailure(ctx context.Context, r *run, e execution) (failure Error, f
 			"use fewer workers, or threads", r.limits.Processes)
 	case engines.OutOfMemory:
 		failure.Type = "MemoryError"
-		failure.Message = fmt.Sprintf("the code needed more than its memory limit of %s: "+
-			"work on the data a piece at a time, or keep less of it", settings.Size(memoryLimit(r, e.plan)))
+		failure.Message = p.outOfMemoryMessage(r, e.plan)
 	default:
 		return Error{}, false
 	}
@@ -102,14 +100,6 @@ func timeLimit(ctx context.Context, r *run) time.Duration {
 	}
 	allowed := max(0, deadline.Sub(r.admitted))
 	return min(r.limits.Time, allowed.Round(time.Millisecond))
-}
-
-// memoryLimit is the run's, or the most that its target can give.
-func memoryLimit(r *run, pl plan) int64 {
-	if ceiling := pl.targets[pl.target].Info.MaxMemory; ceiling > 0 {
-		return min(r.limits.Memory, ceiling)
-	}
-	return r.limits.Memory
 }
 
 // measure is as coarse as limits.clock_step asks.

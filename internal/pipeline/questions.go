@@ -50,6 +50,7 @@ var questions = guest.Questions[*conversation]{
 	// _tables/reader.py, _tables/columns.py, _tables/pandas_read_csv.py and _tables/pandas_read_parquet.py
 	"upload":  guest.NewQuestion(textPiece, guest.Bytes, (*conversation).upload),
 	"table":   guest.NewQuestion(textPiece, decodeTableRequest, (*conversation).openTable),
+	"columns": guest.NewQuestion(textPiece, decodeColumnsRequest, (*conversation).openTable),
 	"frame":   guest.NewQuestion(piece, decodeFrameRequest, (*conversation).openFrame),
 	"parquet": guest.NewQuestion(textPiece, decodeTableRequest, (*conversation).openParquet),
 	"column":  guest.NewQuestion(short, decodeColumnRequest, (*conversation).readColumn),

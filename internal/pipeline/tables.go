@@ -154,22 +154,21 @@ func (t *tables) readInputAsPandas(
 }
 
 // readBytes reads a file that the guest has sent.
-func (t *tables) readBytes(ctx context.Context, data, optionsJSON []byte) (*table.Table, error) {
+func (t *tables) readBytes(ctx context.Context, data, optionsJSON []byte, wanted table.Wanted) (*table.Table, error) {
 	options, err := table.ParseOptions(optionsJSON)
 	if err != nil {
 		return nil, err
 	}
 	options.Extension = table.ExtensionOf(options.Extension) // The guest gives the file's name there.
-	read, err := table.Read(ctx, bytes.NewReader(data), int64(len(data)), options, &t.budget)
+	read, err := table.ReadColumns(ctx, bytes.NewReader(data), int64(len(data)), options, wanted, &t.budget)
 	t.logIfPanic(ctx, err)
 	return read, err
 }
 
 // readRawParquet reads the columns for pandas.read_parquet, from an input or else from what the guest has sent.
 func (t *tables) readRawParquet(ctx context.Context, request tableRequest) (*table.Table, error) {
-	const maxNamesBytes = 256 << 10
 	var names []string
-	if len(request.options) > maxNamesBytes || json.Unmarshal(request.options, &names) != nil {
+	if len(request.options) > maxListBytes || json.Unmarshal(request.options, &names) != nil {
 		return nil, table.Error("the columns are not a list of names")
 	}
 	if request.input == "" {

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"unsafe"
 
 	"github.com/mayfly-sandbox/mayfly/internal/guest"
@@ -35,6 +37,7 @@ func (c *conversation) upload(_ context.Context, more []byte) ([]byte, error) {
 type tableRequest struct {
 	input   string // empty for what was uploaded
 	options []byte // JSON
+	wanted  table.Wanted
 }
 
 func decodeTableRequest(request []byte) (tableRequest, error) {
@@ -45,17 +48,38 @@ func decodeTableRequest(request []byte) (tableRequest, error) {
 	return tableRequest{input: string(fields[0]), options: fields[1]}, nil
 }
 
+// maxListBytes bounds a list of columns, which takes many times its size once it is decoded.
+const maxListBytes = 256 << 10
+
+// decodeColumnsRequest takes a list of names after the options. As in SQL, their case does not matter.
+func decodeColumnsRequest(request []byte) (tableRequest, error) {
+	fields, err := frame.Unpack(request, 3)
+	if err != nil {
+		return tableRequest{}, err
+	}
+	var names []string
+	if len(fields[2]) > maxListBytes || json.Unmarshal(fields[2], &names) != nil {
+		return tableRequest{}, errors.New("the columns are not a list of names")
+	}
+	named := map[string]bool{}
+	for _, name := range names {
+		named[strings.ToLower(name)] = true
+	}
+	wanted := func(_ int, name string) bool { return named[strings.ToLower(name)] }
+	return tableRequest{input: string(fields[0]), options: fields[1], wanted: wanted}, nil
+}
+
 func (c *conversation) openTable(ctx context.Context, request tableRequest) ([]byte, error) {
 	t := c.tables
 	return t.answerWith(func() (*table.Table, error) {
 		if request.input == "" {
-			return t.readBytes(ctx, t.uploaded, request.options)
+			return t.readBytes(ctx, t.uploaded, request.options, request.wanted)
 		}
 		input, found := c.run.inputs.find(request.input)
 		if !found {
 			return nil, errNoSuchInput
 		}
-		return t.readInput(ctx, input, request.options)
+		return t.readColumns(ctx, input, request.options, request.wanted)
 	})
 }
 
@@ -84,17 +108,28 @@ func (t *tables) answerWith(read func() (*table.Table, error)) ([]byte, error) {
 type frameRequest struct {
 	input     string
 	delimiter byte
+	wanted    table.Wanted
 }
 
+// decodeFrameRequest takes the input, the delimiter, and a list of the columns' positions or null for all.
 func decodeFrameRequest(request []byte) (frameRequest, error) {
-	fields, err := frame.Unpack(request, 2)
+	fields, err := frame.Unpack(request, 3)
 	if err != nil {
 		return frameRequest{}, err
 	}
 	if len(fields[1]) != 1 {
 		return frameRequest{}, errors.New("the delimiter is not one byte")
 	}
-	return frameRequest{input: string(fields[0]), delimiter: fields[1][0]}, nil
+	var positions []int
+	if len(fields[2]) > maxListBytes || json.Unmarshal(fields[2], &positions) != nil {
+		return frameRequest{}, errors.New("the columns are not a list of positions")
+	}
+	slices.Sort(positions)
+	wanted := func(position int, _ string) bool {
+		_, found := slices.BinarySearch(positions, position)
+		return found || positions == nil
+	}
+	return frameRequest{input: string(fields[0]), delimiter: fields[1][0], wanted: wanted}, nil
 }
 
 // openFrame is a shortcut. After any refusal the guest uses pandas' own parser.
@@ -105,7 +140,7 @@ func (c *conversation) openFrame(ctx context.Context, request frameRequest) ([]b
 	}
 	t := c.tables
 	handle, err := t.open(func() (*table.Table, error) {
-		return t.readInputAsPandas(ctx, input, request.delimiter, nil)
+		return t.readInputAsPandas(ctx, input, request.delimiter, request.wanted)
 	})
 	if err != nil {
 		return nil, errors.New("the host did not read it")

@@ -100,7 +100,8 @@ func TestOneTableMessageKeepsToTheMemoryLimit(t *testing.T) {
 	}
 	requests := map[string]string{
 		"table":   packed("a.csv", "{}"),
-		"frame":   packed("a.csv", ","),
+		"frame":   packed("a.csv", ",", "null"),
+		"columns": packed("a.csv", "{}", "["+strings.Repeat(`"",`, 1<<20)+`"a"]`),
 		"parquet": packed("a.csv", "["+strings.Repeat(`"",`, 1<<20)+`""]`),
 	}
 
@@ -119,8 +120,9 @@ func TestOneTableMessageKeepsToTheMemoryLimit(t *testing.T) {
 func TestAnAnswerThatWouldPassTheMemoryLimitIsRefused(t *testing.T) {
 	header := strings.Repeat("\x01", 3<<20) // Each byte of it takes six in JSON.
 	converse(t, header+"\n1\n2\n3\n", func(g *scripted.Guest) {
-		for question, option := range map[string]string{"table": "{}", "frame": ","} {
-			if answer, err := g.Ask(question, packed("a.csv", option)); !isOutOfMemory(err) {
+		requests := map[string]string{"table": packed("a.csv", "{}"), "frame": packed("a.csv", ",", "null")}
+		for question, request := range requests {
+			if answer, err := g.Ask(question, request); !isOutOfMemory(err) {
 				t.Errorf("%s: an answer of %d bytes, and the error %v", question, len(answer), err)
 			}
 		}

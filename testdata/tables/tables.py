@@ -202,3 +202,24 @@ assert ".packages" not in os.listdir("/tmp")
 import inhouse
 
 inhouse.NAME, open(os.path.dirname(inhouse.__file__) + "/data.txt").read()
+
+# case: a query finds each column that it uses, however it names it
+import pathlib
+
+import mayfly
+
+# The host keeps nothing of files that the code has written, so each query reads only its own columns.
+pathlib.Path("t.csv").write_text("N,desc,a b,É,unused\n1,2,3,4,x\n5,6,7,8,y\n")
+pathlib.Path("u.csv").write_text("n\n5\n")
+for query, want in {
+    "select sum(n) from t": 6,
+    "select sum(desc) from t": 8,
+    "select sum([a b]) + sum(`É`) from t": 22,
+    "select sum(t.'a b') from t": 10,
+    "select count(*) from t": 2,
+    "select count(*) from t natural join u": 1,
+    "select 5 in u": 1,
+    "select /* all */ * from u": 5,
+    "select u.* from u": 5,
+}.items():
+    assert list(mayfly.sql(query)[0].values()) == [want], query

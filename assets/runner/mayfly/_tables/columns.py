@@ -39,6 +39,8 @@ class Column(Sequence[Any]):
 
     def _fetch(self) -> tuple[bytearray, ...]:
         """Returns the values, flags for the missing ones, and a dictionary's offsets and text."""
+        if self.type == reader.UNREAD:
+            raise LookupError(f"column {self.name!r} has not been read")
         if not self._parts:
             self._parts = tuple(self._fetch_part(part) for part in range(len(self._part_sizes)))
         return self._parts

@@ -8,6 +8,7 @@ from mayfly._tables.columns import CODES, Column
 from mayfly._tables.files import path_of_table
 from mayfly._tables.from_pandas import table_from_pandas
 from mayfly._tables.host_query import answer_on_host
+from mayfly._tables.named_columns import names_in
 from mayfly._tables.number_checks import NumberChecks, without_checks
 from mayfly._tables.table import LISTED_NAMES, Table, load
 from mayfly._tables.tokens import Parameters, Tokens
@@ -126,17 +127,18 @@ class Database:
     def read_file(self, path: str) -> Table:
         # Most files need only the first reading, which read_table and describe share.
         options: dict[str, object] = {}
+        names = names_in(self.tokens)
         if self.sheet is not None and path.lower().endswith(WITH_SHEETS):
             options["sheet"] = self.sheet
             self.sheet_is_used = True
-        table = load(path, options)
+        table = load(path, options, names)
         if any(AMOUNTS_OPTION in note for note in notes.for_query(table.notes, self.query)):
             options["amounts"] = True
-            table = load(path, options)
+            table = load(path, options, names)
         as_written = columns_wanted_as_written(table, self.tokens)
         if as_written:
             options["types"] = dict.fromkeys(as_written, "text")
-            table = load(path, options)
+            table = load(path, options, names)
         notes.tell(reader.label_of(path), notes.for_query(table.notes, self.query))
         return table
 

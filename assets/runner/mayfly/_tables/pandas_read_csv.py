@@ -13,6 +13,7 @@ from typing import Any
 import numpy
 import pandas
 from pandas._config import using_string_dtype
+from pandas._libs import algos
 from pandas._libs.internals import BlockPlacement
 from pandas.core.internals.blocks import new_block_2d
 from pandas.core.internals.managers import BlockManager
@@ -77,11 +78,17 @@ class HostTable:
             yield memoryview(reply)[8:]
 
     def dictionary(self, column: int) -> Any:
-        """Returns an array of a text column's entries, and then NaN, which the code -1 finds."""
-        text = b"".join(self.pieces(column, reader.TEXT)).decode()
-        entries: list[object] = [*text.split("\0")]
-        entries[-1] = numpy.nan  # Each entry ends in a NUL, so the last item is spare.
-        return numpy.fromiter(entries, object, len(entries))
+        """Returns an array of a text column's entries, each of which the host ends with a NUL."""
+        entries = numpy.empty(self.info.columns[column].entries, object)
+        filled = 0
+        unfinished = b""
+        for piece in self.pieces(column, reader.TEXT):
+            whole, nul, unfinished = (unfinished + piece).rpartition(b"\0")
+            if nul:
+                texts = whole.decode().split("\0")
+                entries[filled : filled + len(texts)] = numpy.fromiter(texts, object, len(texts))
+                filled += len(texts)
+        return entries
 
     def fill(self, column: int, target: Any) -> None:
         """Goes piece by piece, so that nothing as big as the column is made on the way."""
@@ -94,7 +101,8 @@ class HostTable:
             if dictionary is None:
                 target[start:end] = values
             else:
-                dictionary.take(values, out=target[start:end], mode="wrap")
+                codes = values.astype(numpy.intp)
+                algos.take_1d_object_object(dictionary, codes, target[start:end], numpy.nan)
             start = end
 
     def array(self, column: int) -> Any:
@@ -119,7 +127,9 @@ class HostTable:
         return pandas.DataFrame._from_mgr(manager, axes)
 
 
-def open_table(source: object, options: dict[str, Any]) -> HostTable | None:
+def open_table(
+    source: object, options: dict[str, Any], columns: list[int] | None = None
+) -> HostTable | None:
     """Returns None unless the source is the plain path of an unchanged input."""
     path = os.fspath(source) if isinstance(source, os.PathLike) else source
     if not isinstance(path, str) or ":" in path or path.startswith("~"):
@@ -130,7 +140,7 @@ def open_table(source: object, options: dict[str, Any]) -> HostTable | None:
         name = reader.input_name(path)
         if not name:
             return None
-        answer = _host.ask("frame", _host.pack(name, options["delimiter"]))
+        answer = _host.ask("frame", _host.pack(name, options["delimiter"], json.dumps(columns)))
         return HostTable(reader.TableInfo(json.loads(answer)))
     except (OSError, ValueError, _host.HostError):
         return None  # pandas will meet the same trouble, and tell of it in its own words.
@@ -194,11 +204,11 @@ def columns_only(source: object, options: dict[str, Any], parser: Any) -> None:
         return
     engine = parser._engine
     text_reader = engine._reader
-    table = open_table(source, options)
-    if table is None or text_reader.leading_cols or text_reader.table_width != len(table.types):
+    wanted = [] if text_reader.leading_cols else wanted_columns(text_reader)
+    table = open_table(source, options, wanted) if wanted else None
+    if table is None or text_reader.table_width != len(table.types):
         return
-    wanted = wanted_columns(text_reader)
-    if not wanted or any(table.types[column] == UNCERTAIN for column in wanted):
+    if any(table.types[column] == UNCERTAIN for column in wanted):
         return
 
     stand_in = StandIn(text_reader, table, wanted)

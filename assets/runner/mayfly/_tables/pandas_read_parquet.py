@@ -153,7 +153,7 @@ def frame_of(path: object, engine: object = "auto", columns: Any = None) -> Any:
     is_list_of_names = isinstance(columns, list) and len(set(columns)) == len(columns) > 0
     if columns is not None and not is_list_of_names:
         raise NeedsArrowError
-    info = reader.read(source_of(path), columns, question="parquet")
+    info = reader.read(source_of(path), "parquet", columns)
     return Frame(info).build(columns)
 
 

@@ -12,6 +12,8 @@ PIECE_SIZE = 1 << 20  # how much of a file or a column passes in one message
 # The parts of a column, by their numbers.
 VALUES, MISSING, OFFSETS, TEXT = range(4)
 
+UNREAD = ""  # the type of a column that the host was not asked for
+
 Source = str | os.PathLike[str] | IO[Any]
 
 
@@ -88,11 +90,11 @@ def label_of(source: Source) -> str:
     return "the file"
 
 
-def read(source: Source, options: object, question: str = "table") -> TableInfo:
+def read(source: Source, question: str, *arguments: object) -> TableInfo:
     """Has the host parse a file. Raises ValueError if the file or the options are at fault."""
-    encoded_options = json.dumps(options)  # If this fails, nothing must have been uploaded.
+    encoded = [json.dumps(each) for each in arguments]  # This may fail, so it precedes any upload.
     name = send(source)
-    answer = json.loads(ask(question, _host.pack(name, encoded_options)))
+    answer = json.loads(ask(question, _host.pack(name, *encoded)))
     if "error" in answer:
         raise ValueError(f"{label_of(source)}: {answer['error']}")
     return TableInfo(answer)

@@ -191,10 +191,14 @@ def read_csv(name: reader.Source, **options: Any) -> Table:
     return read_table(name, **options)
 
 
-def load(source: reader.Source, options: dict[str, Any]) -> Table:
-    """Is read_table, but writes no notes."""
+def load(source: reader.Source, options: dict[str, Any], names: list[str] | None = None) -> Table:
+    """Is read_table, but writes no notes. Columns that are not among the names may be unread."""
     # The host does not know the name of a file that the code has written, and takes its extension.
-    info = reader.read(source, {**normalized(options), "extension": reader.label_of(source)})
+    options = {**normalized(options), "extension": reader.label_of(source)}
+    if names is None:
+        info = reader.read(source, "table", options)
+    else:
+        info = reader.read(source, "columns", options, names)
     columns = [Column(info, number) for number in range(len(info.columns))]
     data: dict[str, Sequence[Any]] = {column.name: column for column in columns}
     types = {column.name: column.type for column in columns}

@@ -62,6 +62,7 @@ def prepare() -> None:
         importlib.import_module(name)
     importlib.import_module("mayfly._tables.pandas_read_csv").install()
     importlib.import_module("mayfly._tables.pandas_read_parquet").install()
+    importlib.import_module("mayfly._tables.pandas_repeats").install()
     for turn in range(COMMON_ROUNDS):
         results = common_operations(pandas)
         if turn < RARER_ROUNDS:
