@@ -12,6 +12,8 @@ import pandas as pd
 from mayfly._tables import pandas_read_csv
 from pandas.io.parsers import readers
 
+pandas_read_csv.FEWEST_ROWS_ON_DEMAND = 8  # About half of the generated files have fewer.
+
 HOST_HOOKS = (readers._whole_frame, readers._columns_only)
 
 

@@ -4,6 +4,7 @@ A patch to pandas calls the two hooks, and uses its own parser if they decline. 
 rules are in internal/table/strict.go.
 """
 
+import functools
 import io
 import json
 import os
@@ -16,16 +17,16 @@ from pandas._config import using_string_dtype
 from pandas._libs import algos
 from pandas._libs.internals import BlockPlacement
 from pandas.core.internals.blocks import new_block_2d
-from pandas.core.internals.managers import BlockManager
 from pandas.io.common import infer_compression
 from pandas.io.parsers import readers
 
 from mayfly import _host
-from mayfly._tables import reader
+from mayfly._tables import pandas_unfilled, reader
 
 DTYPES = {"integer": "int64", "float": "float64", "boolean": "bool", "text": "object"}
 SENT_AS = {"integer": "int64", "float": "float64", "boolean": "int64", "text": "int32"}
 UNCERTAIN = ""  # the type of a column that only pandas' own parser can read
+FEWEST_ROWS_ON_DEMAND = 16 << 10  # A frame with fewer is filled at once.
 
 # Options that make no difference to a file that the host accepts, or that it is told of.
 HARMLESS_VALUES = {
@@ -113,17 +114,20 @@ class HostTable:
     def frame(self) -> Any:
         """Builds the frame as pandas holds one, with one block for the columns of each type."""
         blocks = []
+        unfilled: pandas_unfilled.Fillers = {}
         for kind, dtype in DTYPES.items():
             columns = [column for column, each in enumerate(self.types) if each == kind]
             if not columns:
                 continue
             block = numpy.empty((len(columns), self.rows), dtype)
             for position, column in enumerate(columns):
-                self.fill(column, block[position])
+                unfilled[column] = functools.partial(self.fill, column, block[position])
             blocks.append(new_block_2d(block, BlockPlacement(numpy.array(columns))))
         labels = pandas.Index._simple_new(numpy.array(self.names, object))
         axes = [labels, pandas.RangeIndex._simple_new(range(self.rows))]
-        manager = BlockManager(tuple(blocks), axes, verify_integrity=False)
+        manager = pandas_unfilled.manager_of(tuple(blocks), axes, unfilled)
+        if self.rows < FEWEST_ROWS_ON_DEMAND:
+            pandas_unfilled.fill(manager, list(unfilled))
         return pandas.DataFrame._from_mgr(manager, axes)
 
 

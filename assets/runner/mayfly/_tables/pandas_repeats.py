@@ -84,7 +84,7 @@ def factorize_array(original: Function, values: Any, *arguments: Any, **options:
     options["size_hint"] = None
     new_codes, uniques = original(repeats.objects, **options)
     if len(uniques) < len(repeats.objects):
-        algos.take_1d_int64_int64(new_codes, repeats.codes, repeats.codes)
+        algos.take_1d_int64_int64(new_codes, repeats.codes, repeats.codes, fill_value=-1)
     return repeats.codes, uniques
 
 
