@@ -32,7 +32,8 @@ export class Client {
   /** Runs the code in a new sandbox. Whatever the code does, there is a result. */
   async run(code: string, options: types.RunOptions = {}): Promise<types.Result> {
     const body = await encodeRun(code, options);
-    return toResult(await this.#connection.json("post", "/v1/run", { body, signal: options.signal }));
+    const reply = await this.#connection.json("post", "/v1/run", { body, signal: options.signal });
+    return toResult(reply as types.Schemas["Result"]); // a run with no tools never waits
   }
 
   /** Runs the code, and yields its output as it comes. Leaving the loop early ends the run. */

@@ -225,6 +225,57 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/runs/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** End a run that has waited for tools */
+        delete: operations["endRun"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/runs/{id}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Answer the calls that a run waits for, and get its next calls or its result. It is safe to repeat */
+        post: operations["resume"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/stubs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Write tools as Python signatures and docstrings, for a model's prompt */
+        post: operations["stubs"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -313,7 +364,7 @@ export interface components {
             base64?: string | null;
             /** @description An upload of the same user */
             id?: string | null;
-            /** @description If the notebook was given this very content before, the code finds the file as earlier steps left it */
+            /** @description If the notebook was given this very content before, the file stays as earlier steps left it */
             keep_edits?: boolean | null;
             /** @description A relative path. With id, it defaults to the upload's name */
             name?: string | null;
@@ -448,6 +499,8 @@ export interface components {
              * @description Lowers the configured time limit
              */
             timeout_ms?: number | null;
+            /** @description Functions of the client's that the code may call. The reply can then be that the run waits */
+            tools?: components["schemas"]["Tool"][] | null;
             /** @description An end user beneath the key's user */
             user?: string | null;
         };
@@ -474,9 +527,51 @@ export interface components {
             /** Format: int64 */
             size: number;
         };
+        Resumption: {
+            /** @description One for each call that the run waits for */
+            results: components["schemas"]["ToolResult"][] | null;
+            /** @description With false the reply is 204, at once. It is for a client that follows the run's stream */
+            wait?: boolean | null;
+        };
         Route: {
             escalated: boolean;
             reason: string;
+        };
+        Stubs: {
+            /** @description Python signatures and docstrings, for a model's prompt */
+            text: string;
+        };
+        Tool: {
+            /** @description The code awaits it, and calls under asyncio.gather are pending together */
+            async?: boolean | null;
+            /** @description Its docstring */
+            description?: string | null;
+            /**
+             * @description The function's name in the code
+             * @example get_orders
+             */
+            name: string;
+            /** @description The JSON Schema of an object. Positional arguments follow the order of its properties */
+            parameters?: unknown;
+            /** @description The JSON Schema of the result, for the stubs */
+            returns?: unknown;
+        };
+        ToolCall: {
+            arguments: unknown;
+            id: string;
+            name: string;
+        };
+        ToolList: {
+            /** @description As in a run's request */
+            tools?: components["schemas"]["Tool"][] | null;
+        };
+        ToolResult: {
+            /** @description The text of the mayfly.ToolError that the code gets */
+            error?: string | null;
+            /** @description The call's */
+            id: string;
+            /** @description Any JSON. Give one of result and error */
+            result?: unknown;
         };
         Upload: {
             /** Format: date-time */
@@ -505,6 +600,14 @@ export interface components {
             /** Format: int64 */
             count: number;
             value: unknown;
+        };
+        Waiting: {
+            /** @description Answer them all in one resume */
+            calls: components["schemas"]["ToolCall"][] | null;
+            /** @description The run, for /v1/runs/{id}/resume */
+            id: string;
+            /** @enum {string} */
+            status: "waiting";
         };
     };
     responses: never;
@@ -891,8 +994,85 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Result"];
+                    "application/json": components["schemas"]["Result"] | components["schemas"]["Waiting"];
                     "text/event-stream": unknown;
+                };
+            };
+        };
+    };
+    endRun: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    resume: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Resumption"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Result"] | components["schemas"]["Waiting"];
+                };
+            };
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    stubs: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ToolList"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Stubs"];
                 };
             };
         };
