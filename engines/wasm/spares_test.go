@@ -11,8 +11,8 @@ import (
 	"github.com/mayfly-sandbox/mayfly/engines/enginetest"
 )
 
-// scribble writes to the stack, to the snapshot's heap, and past it.
-const scribble = "secret = b'S' * 1_500_000; import json; len(json.dumps([[[[1]]]]))"
+// scribble writes to the stack, to the snapshot's heap, and past it, also beyond what is overwritten.
+const scribble = "secret = b'S' * 8_000_000; import json; len(json.dumps([[[[1]]]]))"
 
 // dropSpares leaves the shared engine with no memory to recycle.
 func dropSpares(t *testing.T) {
@@ -95,7 +95,7 @@ func TestARecycledMemoryIsTheSnapshot(t *testing.T) {
 
 func TestAMemoryThatIsNotWipedIsNotKept(t *testing.T) {
 	dropSpares(t)
-	shared.recycle(shared.snapshot, useSandbox(t, "secret = b'S' * 8_000_000"))
+	shared.recycle(shared.snapshot, useSandbox(t, "secret = b'S' * 50_000_000"))
 	shared.background.Wait()
 	next := take(t)
 	defer next.discard()

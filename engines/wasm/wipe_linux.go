@@ -15,9 +15,9 @@ import (
 // pages. So their mappings are kept, and every page that differs from the snapshot
 // is overwritten. The kernel says which those are: the guest has no part in it.
 const (
-	// A memory that grew by more than this is unmapped instead.
+	// What a memory grew by beyond this is given back to the kernel instead.
 	maxWipedGrowth = 2 << 20
-	// So is one that has more than this to overwrite, and also more than a third of the image.
+	// A memory is not kept if it has more than this to overwrite, and also more than a third of the image.
 	maxWipedBytes = 3 << 20
 )
 
@@ -109,11 +109,17 @@ func (s *snapshot) unsharedBytes(m *memory) int {
 
 // wipe makes a used memory equal to a new one, or reports that it did not.
 func (s *snapshot) wipe(m *memory) bool {
-	if s.pages == nil || m.size > s.size+maxWipedGrowth {
+	// Giving back a big memory takes tens of milliseconds, and the next run may be waiting.
+	if s.pages == nil || m.size > 2*s.size {
 		return false
 	}
-	written, err := s.pages.private(m.reserved[:max(m.size, s.size)])
+	kept := min(m.size, s.size+maxWipedGrowth)
+	written, err := s.pages.private(m.reserved[:kept])
 	if err != nil || len(written)*hostPage > max(maxWipedBytes, len(s.image)/3) {
+		return false
+	}
+	// No file is behind these pages, so they come back as zeros.
+	if m.size > kept && unix.Madvise(m.reserved[kept:], unix.MADV_DONTNEED) != nil {
 		return false
 	}
 	for _, offset := range written {
