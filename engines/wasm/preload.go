@@ -12,7 +12,7 @@ import (
 )
 
 // preloadNeeds has the name of each set of libraries that can be preloaded, and a module that a runtime must have
-// for it. The runner prepares a set in the module of that name in mayfly._wasm.
+// for it. The runner prepares a set in the module of that name in mayfly._warm.
 var preloadNeeds = map[string]string{"charts": "matplotlib", "reports": "plotly", "models": "sklearn"}
 
 // leastHeadroom is how much of a job's memory a preloaded snapshot must leave to the code. A job with less starts from

@@ -35,7 +35,7 @@ PRELOADED = """
 WITH_DATA = "pandas._libs.lib" in sys.builtin_module_names
 if WITH_DATA:
     from mayfly._display import plotting
-    from mayfly._wasm import numeric
+    from mayfly._warm import numeric
 WITH_SCIENCE = "scipy.stats._stats" in sys.builtin_module_names
 
 # The modules that have prepared their libraries in this snapshot. See engines/wasm/preload.go.
@@ -85,11 +85,14 @@ def boot() -> None:
     pictures.install()
     if WITH_DATA:
         _host.transport = lambda kind, payload: b""
+        importlib.import_module("mayfly._tables.pandas_read_csv").install()
+        importlib.import_module("mayfly._tables.pandas_read_parquet").install()
+        importlib.import_module("mayfly._tables.pandas_repeats").install()
         numeric.prepare()
         plotting.install()
         importlib.import_module("mayfly._notebook.codec_pandas")
     if WITH_SCIENCE:
-        importlib.import_module("mayfly._wasm.science").prepare()
+        importlib.import_module("mayfly._warm.science").prepare()
     job.prepare()
     gc.freeze()
     warm_up()
@@ -100,7 +103,7 @@ def preload(libraries: str) -> None:
     """Boots further, for a second snapshot."""
     _host.transport = lambda kind, payload: b""
     try:
-        module = importlib.import_module(f"mayfly._wasm.{libraries}")
+        module = importlib.import_module(f"mayfly._warm.{libraries}")
         module.prepare()
     except BaseException as error:
         sys.excepthook(type(error), error, error.__traceback__)

@@ -1,4 +1,4 @@
-"""Readies numpy and pandas for the data runtime's snapshot."""
+"""Readies numpy and pandas."""
 
 import importlib
 import io
@@ -60,9 +60,6 @@ def prepare() -> None:
     pandas = importlib.import_module("pandas")
     for name in PRELOADED:
         importlib.import_module(name)
-    importlib.import_module("mayfly._tables.pandas_read_csv").install()
-    importlib.import_module("mayfly._tables.pandas_read_parquet").install()
-    importlib.import_module("mayfly._tables.pandas_repeats").install()
     for turn in range(COMMON_ROUNDS):
         results = common_operations(pandas)
         if turn < RARER_ROUNDS:

@@ -1,4 +1,4 @@
-"""Readies plotly and the libraries for Office's files, for a snapshot of their own.
+"""Readies plotly and the libraries for Office's files.
 
 reportlab is left out, since code may change its settings before importing what reads them.
 """
@@ -8,7 +8,7 @@ import io
 
 import pandas
 
-from mayfly._wasm import numeric
+from mayfly._warm import numeric
 
 PRELOADED = "docx pptx pptx.chart.data pypdf plotly.io._renderers plotly.subplots".split()
 

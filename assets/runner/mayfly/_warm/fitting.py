@@ -1,4 +1,4 @@
-"""Warms up a library that fits models, for the snapshot in models.py."""
+"""Warms up a library that fits models."""
 
 import warnings
 from collections.abc import Callable

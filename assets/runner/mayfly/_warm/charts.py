@@ -1,7 +1,4 @@
-"""Readies matplotlib and seaborn for the snapshot that code starts from if it looks like drawing.
-
-Nothing of the warm-up may show: the code must find what it would after importing them itself.
-"""
+"""Readies matplotlib and seaborn."""
 
 import contextlib
 import gc
@@ -18,7 +15,7 @@ import numpy
 import pandas
 
 from mayfly._display import figures
-from mayfly._wasm import hidden, numeric
+from mayfly._warm import hidden, numeric
 
 # The libraries import these only on first use, which would be in every run.
 PRELOADED = """

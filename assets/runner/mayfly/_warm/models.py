@@ -4,7 +4,7 @@ Such code often draws too. So the snapshot has the libraries for charts as well,
 one for each mixture.
 """
 
-from mayfly._wasm import charts, learning, regression
+from mayfly._warm import charts, learning, regression
 
 # Each has a function prepare, which imports its library and uses it. None of them may draw.
 LIBRARIES = [learning, regression]

@@ -1,4 +1,4 @@
-"""Readies scipy for the science runtime's snapshot."""
+"""Readies scipy."""
 
 import importlib
 import warnings

@@ -1,4 +1,4 @@
-"""Readies scikit-learn for the snapshot in models.py."""
+"""Readies scikit-learn."""
 
 import importlib
 import io
@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas
 
-from mayfly._wasm import fitting, numeric
+from mayfly._warm import fitting, numeric
 
 # sklearn.experimental is left out, since importing its modules adds names to the others.
 PRELOADED = """

@@ -1,4 +1,4 @@
-"""Readies statsmodels for the snapshot in models.py."""
+"""Readies statsmodels."""
 
 import importlib
 import io
@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas
 
-from mayfly._wasm import fitting, hidden, numeric
+from mayfly._warm import fitting, hidden, numeric
 
 # statsmodels.api imports most of the library. The others are often named, or loaded on first use.
 PRELOADED = """
