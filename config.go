@@ -72,6 +72,7 @@ type GVisorConfig struct {
 	Host         string        `toml:"host"`
 	Image        string        `toml:"image"`
 	Pool         int           `toml:"pool"`
+	Restore      bool          `toml:"restore"`
 	CPUs         int           `toml:"cpus" min:"1"`
 	Threads      int           `toml:"threads" min:"1"`
 	StartTimeout time.Duration `toml:"start_timeout" min:"1ms"`

@@ -103,6 +103,7 @@ func startContainerEngine(ctx context.Context, config Config, logger *slog.Logge
 		StartTimeout: config.GVisor.StartTimeout,
 		StreamInputs: config.GVisor.StreamInputs,
 		Pool:         config.GVisor.Pool,
+		Restore:      config.GVisor.Restore,
 		PoolLimits:   config.largestJob(),
 		Logger:       logger,
 	})

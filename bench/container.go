@@ -1,59 +1,136 @@
 package main
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/engines/gvisor"
 )
 
 const (
 	pandasJob  = "import pandas as pd; print(pd.read_csv('sales.csv').groupby('region').units.sum().to_dict())"
 	smallSales = "examples/sales.csv"
+
+	// These are long enough for the pool to replace a container: by restoring one, and by warming one up.
+	restoreTime = 1500 * time.Millisecond
+	warmUpTime  = 12 * time.Second
 )
 
-// benchContainer compares the gvisor engine with "docker run".
+// A containerJob is a request for the gvisor engine, with what it must print.
+type containerJob struct {
+	request mayfly.Request
+	want    string
+}
+
+func newContainerJob(code, want string) containerJob {
+	request := mayfly.Request{Code: code, Files: filesAt(smallSales), Engine: mayfly.EngineGVisor}
+	return containerJob{request: request, want: want}
+}
+
+func (j containerJob) runIn(sandbox *mayfly.Sandbox) {
+	same(succeed(sandbox, j.request).Stdout, j.want)
+}
+
+// benchContainer compares the gvisor engine with "docker run", and with a cold native process.
 func benchContainer() {
 	if !hasDocker() {
 		return
 	}
-	want := outputInDocker(pandasJob, smallSales)
-	request := mayfly.Request{Code: pandasJob, Files: filesAt(smallSales), Engine: mayfly.EngineGVisor}
-	wholeProcess := []string{currentBinary, "run", "--engine", "gvisor", "--file", smallSales, "-c", pandasJob}
-
-	cold := open(withoutPool())
-	defer cold.Close()
-	samples := inTurns(7, 1,
-		func() { outputInDocker(pandasJob, smallSales) },
-		func() { same(output(wholeProcess...), want) },
-		func() { same(succeed(cold, request).Stdout, want) },
-		awaitTeardown)
-	fromPool, poolDry := timeWithPool(request, want)
-
-	docker := samples[0].median()
-	report := func(name string, took time.Duration) { row(name, ms(took), ratio(docker, took)) }
-	header("A small pandas job", "Time", "Faster by")
-	report("`docker run --runtime runsc`", docker)
-	report("`mayfly run`, as a whole process", samples[1].median())
-	report("library, with no pool", samples[2].median())
-	report("library, from the pool", fromPool.median())
-	report("library, back to back with the pool dry (mean)", poolDry.mean())
+	makeCheckpoint()
+	compareWholeProcesses()
+	comparePools()
 }
 
-// timeWithPool times the request when the pool has had time to refill, and when it has not.
-func timeWithPool(request mayfly.Request, want string) (fromPool, poolDry sample) {
-	const refillTime = 3 * time.Second
-	config := mayfly.DefaultConfig()
-	sandbox := open(config)
-	defer sandbox.Close()
-	sandbox.Engines(ctx) // This connects to Docker, which starts the pool.
-	run := func() { same(succeed(sandbox, request).Stdout, want) }
+// makeCheckpoint does what "mayfly image build" does, in case the runner has changed since.
+func makeCheckpoint() {
+	config := withoutPool()
+	config.GVisor.Host = dockerHost
+	engine := must(mayfly.NewContainerEngine(ctx, config))
+	defer engine.Close()
+	check(engine.(*gvisor.Engine).Checkpoint(ctx))
+}
 
-	for range 7 {
-		time.Sleep(refillTime)
-		fromPool = append(fromPool, timeOnce(run))
+func compareWholeProcesses() {
+	header("As a whole process", "`docker run --runtime runsc`", "`mayfly run`", "Ratio", "With no checkpoint", "Ratio")
+	for _, job := range []struct{ title, code string }{
+		{title: "plain Python", code: "print(6 * 7)"},
+		{title: "a small pandas job", code: pandasJob},
+	} {
+		want := outputInDocker(job.code, smallSales)
+		words := []string{currentBinary, "run", "--engine", "gvisor", "--file", smallSales, "-c", job.code}
+		runWith := func(setting string) { same(string(must(newCommand([]string{setting}, words...).Output())), want) }
+		samples := inTurns(3, 1,
+			func() { outputInDocker(job.code, smallSales) },
+			func() { runWith("MAYFLY_GVISOR_RESTORE=true") },
+			func() { runWith("MAYFLY_GVISOR_RESTORE=false") })
+
+		docker := samples[0].median()
+		restored := samples[1].median()
+		anew := samples[2].median()
+		row(job.title, ms(docker), ms(restored), ratio(restored, docker), ms(anew), ratio(anew, docker))
 	}
-	for range config.GVisor.Pool + 2 {
-		run()
+}
+
+// comparePools times jobs that import matplotlib, seaborn, scipy and scikit-learn. Nothing was tuned on the second.
+func comparePools() {
+	tuned, tunedNative := timeNatively("bench/containers/regression.py")
+	heldOut, heldOutNative := timeNatively("bench/containers/held_out.py")
+
+	header("With seaborn and scikit-learn", "A regression", "Against native", "Held out: clusters", "Against native")
+	report := func(name string, first, second time.Duration) {
+		row(name, ms(first), shareOf(first, tunedNative), ms(second), shareOf(second, heldOutNative))
 	}
-	return fromPool, timeEach(12, run)
+	report("a cold native process", tunedNative, heldOutNative)
+
+	config := mayfly.DefaultConfig()
+	restoring := openPool(config)
+	report("from the pool", timeFromPool(restoring, tuned), timeFromPool(restoring, heldOut))
+	report("back to back (mean)", timeBackToBack(restoring, tuned, 8), timeBackToBack(restoring, heldOut, 8))
+	check(restoring.Close())
+
+	// The first warm-up is only measured, and then one follows for each place in the pool.
+	config.GVisor.Restore = false
+	warming := openPool(config)
+	defer warming.Close()
+	time.Sleep(time.Duration(1+config.GVisor.Pool) * warmUpTime)
+	report("with no checkpoint, from the pool (once)",
+		timeOnce(func() { tuned.runIn(warming) }), timeOnce(func() { heldOut.runIn(warming) }))
+	report("with no checkpoint, back to back (mean)",
+		timeEach(2, func() { tuned.runIn(warming) }).mean(), timeEach(2, func() { heldOut.runIn(warming) }).mean())
+}
+
+// timeNatively returns the job in a file, and the time that a new native process takes for it.
+func timeNatively(path string) (containerJob, time.Duration) {
+	code := readFile(path)
+	env := append([]string{"PYTHONPATH=" + peerPackages(), "MPLBACKEND=agg"}, oneThread...)
+	run := func() string { return string(must(newCommand(env, python("-c", code)...).Output())) }
+	want := run() // This also makes matplotlib's list of fonts.
+	return newContainerJob(code, want), timeEach(3, func() { run() }).median()
+}
+
+func openPool(config mayfly.Config) *mayfly.Sandbox {
+	sandbox := open(config)
+	sandbox.Engines(ctx) // This connects to Docker, which starts the pool.
+	return sandbox
+}
+
+func timeFromPool(sandbox *mayfly.Sandbox, job containerJob) time.Duration {
+	var times sample
+	for range 5 {
+		time.Sleep(restoreTime)
+		times = append(times, timeOnce(func() { job.runIn(sandbox) }))
+	}
+	return times.median()
+}
+
+// timeBackToBack first uses up the containers that are ready, so that it gives the rate which can be kept up.
+func timeBackToBack(sandbox *mayfly.Sandbox, job containerJob, count int) time.Duration {
+	run := func() { job.runIn(sandbox) }
+	timeEach(mayfly.DefaultConfig().GVisor.Pool, run)
+	return timeEach(count, run).mean()
+}
+
+func shareOf(part, whole time.Duration) string {
+	return fmt.Sprintf("%.3f×", float64(part)/float64(whole))
 }

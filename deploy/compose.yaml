@@ -45,6 +45,7 @@ services:
       MAYFLY_CLUSTER_PASSWORD: ${NATS_SERVER_PASSWORD}
 
   # Its Docker needs runsc, runsc-watched and the image: see docs/containers.md.
+  # It keeps its checkpoints, of about 250 MB each, in /var/cache/mayfly-worker.
   worker:
     <<: *mayfly
     command: [worker]

@@ -66,7 +66,7 @@ configure() {
 	EOF
 	cat >"$run/daemon.json" <<-EOF
 		{"runtimes": {"runsc": {"path": "$home/runsc-watched", "runtimeArgs":
-		  ["--mayfly-watch=$run/watch", "$runsc", "--platform=systrap", "--network=none"]}}}
+		  ["--mayfly-watch=$run/watch", "--mayfly-restore", "$runsc", "--platform=systrap", "--network=none"]}}}
 	EOF
 	# Old versions would write a key into /etc/docker.
 	if dockerd --version | grep -q ' 20\.'; then

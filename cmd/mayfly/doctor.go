@@ -10,6 +10,7 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/engines/gvisor"
 	"github.com/mayfly-sandbox/mayfly/internal/container/docker"
 	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 )
@@ -211,7 +212,30 @@ func (d *doctor) checkDocker(ctx context.Context) bool {
 	} else {
 		d.ok("egress", "watched through "+watched)
 	}
-	return imageErr == nil && len(missing) == 0
+	if imageErr != nil || len(missing) > 0 {
+		return false
+	}
+	if d.config.GVisor.Restore {
+		d.checkRestore(ctx, daemon)
+	}
+	return true
+}
+
+// checkRestore only warns, since a checkpoint only saves time.
+func (d *doctor) checkRestore(ctx context.Context, daemon *docker.Daemon) {
+	err := daemon.CanRestore()
+	if err == nil {
+		err = withContainerEngine(ctx, d.config, (*gvisor.Engine).CheckRestore)
+	}
+	switch {
+	case err == nil:
+		d.ok("restore", "containers start from a checkpoint, with the libraries imported")
+	case errors.Is(err, gvisor.ErrNoCheckpoint):
+		d.warn("restore", err.Error()+`: run "mayfly image build", or a server will make one`)
+	default:
+		d.warn("restore", "no checkpoint is used, so only a pool's idle containers have the libraries imported: "+
+			err.Error())
+	}
 }
 
 func (d *doctor) tryEngines(ctx context.Context, sandbox *mayfly.Sandbox, hasDocker bool) {

@@ -1,6 +1,7 @@
 # A worker uses the Docker of its node, and so is root there. Give workers nodes of their
 # own, with Docker, runsc, runsc-watched and the image (docs/containers.md), and with
-# mayfly-worker=true as both a label and a NoSchedule taint.
+# mayfly-worker=true as both a label and a NoSchedule taint. A worker keeps its checkpoints,
+# of about 250 MB each, in the node's /var/cache/mayfly-worker.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -37,10 +37,15 @@ type Options struct {
 	// them. The engine also does so by itself once it finds that Docker cannot see Dir.
 	StreamInputs bool
 
-	// Pool containers are kept started, with pandas imported, for jobs with PoolLimits'
-	// memory, processes and written bytes, and at most its time.
+	// Pool containers are kept started, with the image's libraries imported, for jobs with
+	// PoolLimits' memory, processes and written bytes, and at most its time.
 	Pool       int
 	PoolLimits engines.Limits
+
+	// Restore starts containers from a checkpoint in which the libraries are imported, if Docker
+	// allows it, for jobs with PoolLimits' processes and written bytes. See [Engine.Checkpoint].
+	// Such containers share Python's hash secret.
+	Restore bool
 
 	Logger *slog.Logger // nil discards
 }
@@ -64,6 +69,8 @@ type Engine struct {
 	streams  atomic.Bool   // inputs are streamed, and not mounted
 	pool     *pool         // may be nil
 	unreaped chan struct{} // a container could not be removed
+
+	restoring restoring
 
 	// Only tests change these.
 	runtime   string
@@ -117,6 +124,7 @@ func (e *Engine) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		e.options.Logger.Warn("attempts at the network will fail unseen, and ban nobody", "cause", err)
 	}
+	e.restoring.impossible = e.whyNotRestore()
 	e.info, err = e.inventory(ctx)
 	if err != nil {
 		return err
@@ -188,8 +196,7 @@ func (e *Engine) claim(ctx context.Context, job engines.Job) (*sandbox, error) {
 func (e *Engine) sandboxWithInputs(ctx context.Context, job engines.Job) (s *sandbox, err error) {
 	s = e.pool.take(ctx, job)
 	if s == nil {
-		wait := e.options.StartTimeout + time.Second // The host gives up first.
-		s, err = e.start(ctx, order{limits: job.Limits, streamedBytes: streamedSize(job.Inputs), wait: wait})
+		s, err = e.startFor(ctx, job)
 		if err != nil {
 			return nil, err
 		}
@@ -200,6 +207,17 @@ func (e *Engine) sandboxWithInputs(ctx context.Context, job engines.Job) (s *san
 		return nil, err
 	}
 	return s, nil
+}
+
+// startFor starts a container for a job that gets none from the pool.
+func (e *Engine) startFor(ctx context.Context, job engines.Job) (*sandbox, error) {
+	wait := e.options.StartTimeout + time.Second // The host gives up first.
+	o := order{limits: job.Limits, streamedBytes: streamedSize(job.Inputs), wait: wait}
+	if !e.options.Restore || !gainsFromWarmth(job) || needsOwnImports(job) {
+		return e.start(ctx, o)
+	}
+	o.streamedBytes = max(o.streamedBytes, pooledStreamedBytes) // The checkpoint's /inputs has that size.
+	return e.startRestored(ctx, o)
 }
 
 // Close implements [engines.Engine]. It returns once its containers are gone.

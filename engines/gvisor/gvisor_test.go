@@ -294,7 +294,11 @@ func TestItRefusesWithoutRunsc(t *testing.T) {
 }
 
 func TestAttemptsAtTheNetworkAreSeen(t *testing.T) {
-	e := start(t, Options{})
+	checkAttemptsAreSeen(t, start(t, Options{}), "", "")
+}
+
+// checkAttemptsAreSeen first runs the prelude, which must print what is given.
+func checkAttemptsAreSeen(t *testing.T, e *Engine, prelude, printed string) {
 	host, port := testenv.Outside(t)
 	code := fmt.Sprintf(`import socket as s
 for _ in range(3000): s.socket().connect_ex(("127.0.0.1", 9))
@@ -306,13 +310,13 @@ for attempt in (
     to = (%q, %d)
     try: attempt()
     except OSError: print("failed")`, host, port)
-	o, out := run(t, e, engines.Job{Code: code}, engines.Success)
+	o, out := run(t, e, engines.Job{Code: prelude + code}, engines.Success)
 	want := []engines.Egress{
 		{Kind: "connect", Destination: "127.0.0.1:9", Count: 3000},
 		{Kind: "connect", Destination: fmt.Sprint(host, ":", port), Outside: true, Count: 1},
 		{Kind: "send", Destination: "unknown", Outside: true, Count: 1},
 	}
-	if out != strings.Repeat("failed\n", 3) || len(o.Egress) < 4 {
+	if out != printed+strings.Repeat("failed\n", 3) || len(o.Egress) < 4 {
 		t.Fatalf("%q, %+v", out, o.Egress)
 	}
 	if !slices.Equal(o.Egress[:3], want) || o.Egress[3].Kind != "lookup" || o.Egress[3].Outside {

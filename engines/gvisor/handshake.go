@@ -4,10 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"time"
 )
 
 var (
@@ -21,42 +23,83 @@ var (
 // gVisorBanner matches the first line of gVisor's kernel log.
 var gVisorBanner = regexp.MustCompile(`^<\d>\[ *[\d.]+\] Starting gVisor`)
 
-// A hello is the supervisor's first message. No code has been sent by then, so it can be believed.
+// noDeadline lets a container wait for as long as its stdin is open.
+const noDeadline = time.Duration(math.MaxInt64)
+
+// A hello is the supervisor's first message, which it sends again when it is asked. No code has been sent by then,
+// so it can be believed.
 type hello struct {
 	Kernel string   // the first line of the kernel's log, or nothing if that cannot be read
 	Inputs []string // what it sees in /inputs
+	Memory int64    // the bytes that the container holds and the kernel cannot reclaim
+}
+
+// becomeReady returns once the container has shown what it is, and its worker is waiting for the job.
+func (s *sandbox) becomeReady(o order) error {
+	// The worker of a restored container has asked for its job before it was saved.
+	if o.checkpoint != "" {
+		h, err := s.askHello(o.wait)
+		if err != nil {
+			return err
+		}
+		return s.checkSurroundings(h)
+	}
+
+	first, err := s.handshake()
+	if err != nil || !s.warm {
+		return err
+	}
+	warm, err := s.askHello(o.wait)
+	s.growth = footprint(max(warm.Memory-first.Memory, 0))
+	return err
 }
 
 // handshake sends the runner, checks what it finds around it, and waits for the worker's request for its job.
-func (s *sandbox) handshake() error {
+func (s *sandbox) handshake() (hello, error) {
 	_, _ = s.attached.Conn.Write(runnerSources()) // If the container has gone, reading will say why.
 
-	confirmed := false
+	first, err := s.receiveHello()
+	if err != nil {
+		return hello{}, err
+	}
+	if err := s.checkSurroundings(first); err != nil {
+		return hello{}, err
+	}
 	for {
 		kind, payload, err := s.receive()
 		switch {
 		case err != nil || kind == kindEnd:
-			return s.whyNotStarted()
-		case kind == kindHello:
-			if err := s.checkHello(payload); err != nil {
-				return err
-			}
-			confirmed = true
-		case !confirmed:
-			return errNotGVisor
+			return hello{}, s.whyNotStarted()
 		case kind == kindStderr:
 			s.engine.options.Logger.Warn("a container complained as it started", "stderr", string(payload))
 		case kind == kindFrames && string(payload) == jobRequest:
-			return nil
+			return first, nil
 		}
 	}
 }
 
-// checkHello asks the container what it runs on, since an engine may accept the name of a runtime and
-// then use another.
-func (s *sandbox) checkHello(payload []byte) error {
+// askHello also tells the container how long it may now wait for a job.
+func (s *sandbox) askHello(wait time.Duration) (hello, error) {
+	_ = s.send(kindHello, fmt.Append(nil, wait.Seconds())) // If the container has gone, reading will say why.
+	return s.receiveHello()
+}
+
+func (s *sandbox) receiveHello() (hello, error) {
+	kind, payload, err := s.receive()
+	if err != nil || kind == kindEnd {
+		return hello{}, s.whyNotStarted()
+	}
 	var h hello
-	if json.Unmarshal(payload, &h) != nil || !gVisorBanner.MatchString(h.Kernel) {
+	if kind != kindHello || json.Unmarshal(payload, &h) != nil {
+		return hello{}, errNotGVisor
+	}
+	return h, nil
+}
+
+// checkSurroundings asks the container what it runs on, since an engine may accept the name of a runtime and
+// then use another.
+func (s *sandbox) checkSurroundings(h hello) error {
+	if !gVisorBanner.MatchString(h.Kernel) {
 		return errNotGVisor
 	}
 	if s.staging == "" {

@@ -56,7 +56,7 @@ func TestOnlyGVisorsBannerPassesTheHandshake(t *testing.T) {
 		"no hello":          {want: errNotGVisor},
 	} {
 		said := slices.Concat(c.first, message(kindFrames, jobRequest))
-		if err := sandboxSaying(bytes.NewReader(said)).handshake(); !errors.Is(err, c.want) {
+		if _, err := sandboxSaying(bytes.NewReader(said)).handshake(); !errors.Is(err, c.want) {
 			t.Errorf("%s: the error is %v", name, err)
 		}
 	}

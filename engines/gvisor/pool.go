@@ -30,6 +30,10 @@ type pool struct {
 	idle    chan *sandbox // a nil one means that a start has failed
 	waiting atomic.Int32  // how many jobs are waiting for a container to start
 
+	wantsUpgrade chan struct{} // from an idle container that is not warm
+	upgrades     chan *sandbox // a warm container to take the place of such a one
+	footprint    footprint     // of the warm-up; only keepUpgrading uses it
+
 	ready  metric.Int64UpDownCounter
 	claims metric.Int64Counter
 }
@@ -39,7 +43,7 @@ func (e *Engine) startPool() *pool {
 	if e.options.Pool == 0 {
 		return nil
 	}
-	p := &pool{engine: e, idle: make(chan *sandbox)}
+	p := &pool{engine: e, idle: make(chan *sandbox), wantsUpgrade: make(chan struct{}), upgrades: make(chan *sandbox)}
 	meter := otel.Meter("mayfly")
 	p.ready, _ = meter.Int64UpDownCounter("mayfly.pool.ready",
 		metric.WithDescription("Containers that are waiting for a job"))
@@ -47,6 +51,9 @@ func (e *Engine) startPool() *pool {
 		metric.WithDescription("Jobs, by whether a container was ready"))
 	for range e.options.Pool {
 		e.background.Go(p.keepOneReady)
+	}
+	if e.options.PoolLimits.Memory >= leastWarmMemory {
+		e.background.Go(p.keepUpgrading)
 	}
 	return p
 }
@@ -71,30 +78,61 @@ func (p *pool) keepOneReady() {
 }
 
 func (p *pool) startOne() (*sandbox, error) {
-	options := p.engine.options
-	ctx, cancel := context.WithTimeout(p.engine.life.Open, options.StartTimeout)
+	e := p.engine
+	ctx, cancel := context.WithTimeout(e.life.Open, e.options.StartTimeout)
 	defer cancel()
-	return p.engine.start(ctx, order{
-		limits:        options.PoolLimits,
-		streamedBytes: pooledStreamedBytes,
-		wait:          options.StartTimeout + maxIdle + options.StartTimeout, // to start, to idle, and to get inputs
-		preload:       []string{"pandas"},
-	})
+	return e.startRestored(ctx, e.poolOrder())
 }
 
-// handOver waits for a job to take the container, and destroys it if none does.
-func (p *pool) handOver(s *sandbox) {
-	open := p.engine.life.Open
-	p.ready.Add(open, 1)
-	defer p.ready.Add(context.Background(), -1)
-	select {
-	case p.idle <- s:
-		return
-	case <-s.ended:
-	case <-time.After(maxIdle):
-	case <-open.Done():
+func (e *Engine) poolOrder() order {
+	start := e.options.StartTimeout
+	return order{
+		limits:        e.options.PoolLimits,
+		streamedBytes: pooledStreamedBytes,
+		wait:          start + upgradeOffered + maxIdle + start, // to start, to idle, and to get inputs
+		preload:       preloadPandas,
 	}
-	s.destroy()
+}
+
+// handOver holds a place in the pool until a job takes its container, or the container is destroyed.
+func (p *pool) handOver(s *sandbox) {
+	p.ready.Add(p.engine.life.Open, 1)
+	defer p.ready.Add(context.Background(), -1)
+	for s != nil {
+		s = p.hold(s)
+	}
+}
+
+// hold waits for a job to take the container, and destroys it if none does. If a warm container has come to take
+// its place, hold returns that.
+func (p *pool) hold(s *sandbox) (upgrade *sandbox) {
+	// These stay nil, and so are never selected, for a container that is warm.
+	var upgrades <-chan *sandbox
+	var idleEnough <-chan time.Time
+	var ask chan<- struct{}
+	if !s.warm {
+		upgrades = p.upgrades
+		idleEnough = time.After(p.upgradeDelay())
+	}
+
+	tooIdle := time.After(maxIdle)
+	for {
+		select {
+		case p.idle <- s:
+			return nil
+		case <-idleEnough:
+			ask = p.wantsUpgrade
+			continue
+		case ask <- struct{}{}:
+			continue
+		case upgrade = <-upgrades:
+		case <-s.ended:
+		case <-tooIdle:
+		case <-p.engine.life.Open.Done():
+		}
+		p.engine.background.Go(s.destroy)
+		return upgrade
+	}
 }
 
 // turnJobsAway tells each job that comes during the pause not to wait for the pool.
@@ -113,7 +151,7 @@ func (p *pool) turnJobsAway(pause time.Duration) {
 
 // take returns nil unless the job fits the pool's containers and can have one. A nil pool has none.
 func (p *pool) take(ctx context.Context, job engines.Job) *sandbox {
-	if p == nil {
+	if p == nil || needsOwnImports(job) {
 		return nil
 	}
 	e := p.engine

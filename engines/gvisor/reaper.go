@@ -49,7 +49,7 @@ func hasPassed(unixTime string) bool {
 // reap makes one round, and reports whether Docker answered. What is locked and has not expired may be in use.
 func (e *Engine) reap() bool {
 	err := e.reapContainers()
-	for _, dir := range []string{e.stagingRoot(), e.watchDir, e.locksDir()} {
+	for _, dir := range []string{e.stagingRoot(), e.checkpointsDir(), e.watchDir, e.locksDir()} {
 		if filepath.IsAbs(dir) {
 			e.reapFiles(dir)
 		}
@@ -85,9 +85,9 @@ func (e *Engine) reapFiles(dir string) {
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 
-		// A file of trace points has its container's id for a name, but it names its socket.
+		// A file for runsc-watched is named by its container's id, but has the container's name inside.
 		text := entry.Name()
-		if dir == e.watchDir && filepath.Ext(path) == ".json" {
+		if dir == e.watchDir && filepath.Ext(path) != "" {
 			content, _ := os.ReadFile(path)
 			text = string(content)
 		}

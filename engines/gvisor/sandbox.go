@@ -17,6 +17,7 @@ import (
 	"github.com/docker/docker/pkg/stdcopy"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/internal/container/docker"
 	"github.com/mayfly-sandbox/mayfly/internal/container/trace"
 	"github.com/mayfly-sandbox/mayfly/internal/guest/capture"
 )
@@ -34,11 +35,16 @@ const (
 type sandbox struct {
 	resources
 	engine  *Engine
+	id      string // Docker's; it is empty until the container is made
 	name    string // the time at which it expires is part of it, as it is of its files' names
 	expires time.Time
 	lock    *os.File     // may be nil
 	staging string       // the folder mounted as /inputs; empty if they are streamed
 	watch   *trace.Watch // may be nil
+
+	warm      bool
+	footprint footprint // that is allowed for its warm-up
+	growth    footprint // that its warm-up was seen to have, unless it was restored
 
 	attached types.HijackedResponse
 	writing  sync.Mutex // held while a message is sent
@@ -53,7 +59,26 @@ type order struct {
 	limits        engines.Limits
 	streamedBytes int64         // the size of /inputs, if the inputs have to be streamed
 	wait          time.Duration // it ends by itself after this long, unless it has been given a job
-	preload       []string      // the modules to import ahead
+	preload       string        // what to import ahead, if anything
+	footprint     footprint     // of the warm-up, if it preloads all
+	checkpoint    string        // the folder to restore it from, if any
+}
+
+// firstWait is how long the container lives unless the host speaks to it. It is part of the container's command,
+// which must be the same for all that come from one checkpoint.
+func (o order) firstWait() time.Duration {
+	if o.preload == preloadAll {
+		return warmUpTimeout
+	}
+	return o.wait
+}
+
+// longestWait is how long the container can live without being given a job.
+func (o order) longestWait() time.Duration {
+	if o.preload == preloadAll && o.checkpoint == "" {
+		return warmUpTimeout + o.wait
+	}
+	return o.wait
 }
 
 // start returns a container whose worker is waiting for its job. If Docker turns out not to see the
@@ -70,12 +95,14 @@ func (e *Engine) start(ctx context.Context, o order) (*sandbox, error) {
 }
 
 func (e *Engine) startOnce(ctx context.Context, o order) (*sandbox, error) {
-	s := e.newSandbox(e.resourcesFor(o.limits, o.streamedBytes), o.wait+longestLife(o.limits))
+	s := e.newSandbox(e.resourcesFor(o.limits, o.streamedBytes), o.longestWait()+longestLife(o.limits))
+	s.warm = o.preload == preloadAll
+	s.footprint = o.footprint
 	s.lock = e.lock(s.name)
 
 	err := s.create(ctx, o)
 	if err == nil {
-		err = s.untilDone(ctx, s.handshake)
+		err = s.untilDone(ctx, func() error { return s.becomeReady(o) })
 	}
 	if err != nil {
 		e.background.Go(s.destroy)
@@ -109,9 +136,10 @@ func (s *sandbox) create(ctx context.Context, o order) error {
 	if err != nil {
 		return notStarted(err)
 	}
+	s.id = made.ID
 
 	if e.watchDir != "" {
-		s.watch, err = trace.Listen(ctx, e.watchDir, made.ID, s.name, e.daemon.About.Architecture)
+		s.watch, err = trace.Listen(ctx, e.watchDir, s.id, s.name, e.daemon.About.Architecture)
 		if err != nil {
 			return fmt.Errorf("watching the container: %w", err)
 		}
@@ -119,13 +147,20 @@ func (s *sandbox) create(ctx context.Context, o order) error {
 	if err := s.attach(ctx); err != nil {
 		return notStarted(err)
 	}
-	if err := e.daemon.ContainerStart(ctx, s.name, container.StartOptions{}); err != nil {
+	if err := s.startOrRestore(ctx, o.checkpoint); err != nil {
 		return notStarted(err)
 	}
 	if s.watch == nil {
 		return nil
 	}
 	return s.watch.Started()
+}
+
+func (s *sandbox) startOrRestore(ctx context.Context, checkpoint string) error {
+	if checkpoint == "" {
+		return s.engine.daemon.ContainerStart(ctx, s.id, container.StartOptions{})
+	}
+	return s.engine.daemon.Restore(ctx, docker.Checkpoint{ID: s.id, Name: s.name, Folder: checkpoint})
 }
 
 // notStarted names Docker, whose own errors can be as bare as "EOF".

@@ -47,7 +47,7 @@ func (s *sandbox) config(o order) *container.Config {
 	return &container.Config{
 		Image:      s.engine.image,
 		Entrypoint: []string{"python3", "-I", "-B", "-u", "-X", "utf8", "-X", "cpu_count=" + cpus, "-c", string(boot)},
-		Cmd:        append([]string{fmt.Sprint(o.wait.Seconds()), cpus}, o.preload...),
+		Cmd:        []string{fmt.Sprint(o.firstWait().Seconds()), cpus, o.preload},
 		User:       "1000:1000",
 		WorkingDir: "/mnt/data",
 		Hostname:   "sandbox",
@@ -103,7 +103,7 @@ func tmpfsOptions(size int64) string {
 
 func (s *sandbox) dockerResources() container.Resources {
 	e := s.engine
-	memory := s.memory + s.streamedBytes
+	memory := s.memory + s.streamedBytes + int64(s.footprint)
 
 	// The supervisor is one more task.
 	tasks := int64(1 + s.processes + e.options.Threads)

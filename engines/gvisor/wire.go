@@ -20,7 +20,7 @@ const (
 	kindStderr            // from it: output
 	kindFrames            // from it: bytes of the worker's frames; to it: a length and a reply
 	kindStdin             // to it: data, or nothing for the end; from it: a request for more
-	kindHello             // from it: a hello
+	kindHello             // from it: a hello; to it: a request for one, with the seconds that it may wait
 	kindStart             // to it: a startMessage
 	kindFile              // to it: the name of an input; from it: the name of a file that the code made
 	kindData              // either way: more of that file

@@ -2,6 +2,7 @@ package docker
 
 import (
 	"errors"
+	"os"
 	"strings"
 	"testing"
 
@@ -57,5 +58,28 @@ func TestWatchDir(t *testing.T) {
 		if !strings.Contains(got, c.want) {
 			t.Errorf("%s with %q: got %q, want %q", c.host, c.args, got, c.want)
 		}
+	}
+}
+
+func TestARestoreNeedsItsFlagAndAWrapperThatTakesTheRequest(t *testing.T) {
+	dir := t.TempDir()
+	unconnected, err := client.NewClientWithOpts(client.WithHost("unix:///nonexistent/docker.sock"))
+	check(t, err)
+	daemon := Daemon{Client: unconnected, About: system.Info{Runtimes: withRunsc("--mayfly-watch="+dir, "runsc")}}
+	if err := daemon.CanRestore(); err == nil || !strings.Contains(err.Error(), "--mayfly-restore") {
+		t.Errorf("without the flag: %v", err)
+	}
+	daemon.About.Runtimes = withRunsc("--mayfly-watch="+dir, "--mayfly-restore", "runsc")
+	check(t, daemon.CanRestore())
+
+	ignore := func() error { return nil }
+	for folder, want := range map[string]string{"/a": "did not restore", "a": "absolute path", "/a\nb": "one line"} {
+		err := daemon.withRequest(Checkpoint{ID: "id", Name: "name", Folder: folder}, "restore", ignore)
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %v", folder, err)
+		}
+	}
+	if left, _ := os.ReadDir(dir); len(left) > 0 {
+		t.Errorf("left behind: %v", left)
 	}
 }

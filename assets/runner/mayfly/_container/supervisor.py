@@ -12,7 +12,7 @@ import signal
 import time
 from collections.abc import Iterator
 
-from mayfly._container import confine, files
+from mayfly._container import confine, files, memory
 from mayfly._container.pipes import QueuedWriter, WorkerPipes
 from mayfly._paths import INPUTS
 
@@ -33,7 +33,7 @@ FINISH_SECONDS = 60  # Sending the output and the files may take this long in al
 Ending = tuple[str, int]
 
 
-def start_worker(pipes: WorkerPipes, cpus: int, preload: list[str]) -> int:
+def start_worker(pipes: WorkerPipes, cpus: int, preload: str) -> int:
     """Forks the worker, and returns its process id."""
     pid = os.fork()
     if pid == 0:
@@ -51,7 +51,7 @@ def count_processes() -> int:
 
 
 class Supervisor:
-    def __init__(self, lifetime: float, cpus: int, preload: list[str]) -> None:
+    def __init__(self, lifetime: float, cpus: int, preload: str) -> None:
         self.deadline = time.monotonic() + lifetime  # It is for a host that hangs.
         self.time_is_up = False
         self.next_tick = 0.0
@@ -69,6 +69,7 @@ class Supervisor:
 
         pipes = WorkerPipes()
         self.worker = start_worker(pipes, cpus, preload)
+        self.warm_peak = memory.WarmPeak(self.worker) if preload == "all" else None
         self.stdin = QueuedWriter(pipes.stdin.write_end)
         self.replies = QueuedWriter(pipes.replies.write_end)
         self.done = pipes.done.read_end
@@ -115,6 +116,17 @@ class Supervisor:
             self.start_run(payload)
         elif kind == STOP:
             self.time_is_up = True
+        elif kind == HELLO:
+            self.deadline = time.monotonic() + float(payload)
+            self.say_hello()
+
+    def say_hello(self) -> None:
+        hello = {
+            "kernel": confine.kernel_banner(),
+            "inputs": os.listdir(INPUTS),
+            "memory": memory.anonymous_memory(),
+        }
+        self.send(HELLO, json.dumps(hello).encode())
 
     def start_run(self, payload: bytes) -> None:
         start = json.loads(payload)
@@ -123,6 +135,8 @@ class Supervisor:
         self.max_processes = start["processes"]
         self.max_bytes = start["bytes"]
         self.max_files = start["files"]
+        if self.warm_peak:
+            self.warm_peak.begin_job()
 
     def relay(self, stream: int) -> bool:
         """Passes one read of a stream to the host, and reports whether there may be more."""
@@ -186,6 +200,8 @@ class Supervisor:
 
     def check_processes(self, report: bytes) -> Ending | None:
         """Returns how the run ended, if it has. The report is from read_done."""
+        if self.warm_peak and self.max_processes:
+            self.warm_peak.sample()
         exit_code = self.reap()
         if self.max_processes and count_processes() > self.max_processes:
             return "process_limit", 0
@@ -244,7 +260,7 @@ class Supervisor:
         ending = {
             "how": how,
             "code": exit_code,
-            "peak": self.peak_memory,
+            "peak": self.warm_peak.peak if self.warm_peak else self.peak_memory,
             "complete": outputs.complete,
         }
         self.send(END, json.dumps(ending).encode())
@@ -252,12 +268,11 @@ class Supervisor:
 
 
 def main(arguments: list[str]) -> None:
-    lifetime, cpus, *preload = arguments
+    lifetime, cpus, preload = arguments
     confine.forbid_tracing()
     supervisor = Supervisor(float(lifetime), int(cpus), preload)
     signal.signal(signal.SIGALRM, lambda *_: os._exit(1))
-    hello = {"kernel": confine.kernel_banner(), "inputs": os.listdir(INPUTS)}
-    supervisor.send(HELLO, json.dumps(hello).encode())
+    supervisor.say_hello()
     how, exit_code = supervisor.watch()
     supervisor.finish(how, exit_code)
     os._exit(0)

@@ -3,7 +3,6 @@
 import _thread
 import ast
 import gc
-import importlib
 import os
 import resource
 import sys
@@ -11,14 +10,17 @@ import types
 from typing import NoReturn
 
 from mayfly import _host
-from mayfly._container import confine, writes
+from mayfly._container import confine, fonts, warming, writes
 from mayfly._display import plotting
+from mayfly._paths import DATA
 from mayfly._run import job, libraries
 
 # The pipes to the supervisor get high numbers, out of the way of the code's own descriptors.
 REPLIES = 700
 FRAMES = 701
 DONE = 702
+
+BIG_FRAME_WORDS = 1 << 18
 
 FONT_CACHE = "/opt/matplotlib"
 MATPLOTLIB_HOME = "/dev/shm/matplotlib"
@@ -99,6 +101,7 @@ def set_up_processors(cpus: int) -> None:
 
 def set_up_matplotlib() -> None:
     plotting.install()
+    fonts.install()
 
     # matplotlib takes its font cache only from a folder that it can write in.
     os.environ["MPLCONFIGDIR"] = MATPLOTLIB_HOME
@@ -108,17 +111,18 @@ def set_up_matplotlib() -> None:
             os.symlink(f"{FONT_CACHE}/{name}", f"{MATPLOTLIB_HOME}/{name}")
 
 
-def import_ahead(modules: list[str]) -> None:
-    for name in modules:
-        try:
-            importlib.import_module(name)
-        except ImportError:  # An operator's own image need not have it.
-            continue
+def import_ahead(preload: str) -> None:
+    """Takes one of the names in engines/gvisor/warm.go."""
+    if preload == "all":
+        warming.warm_up()
+    elif preload == "pandas":
+        warming.import_if_present("pandas")
 
 
 def begin_job() -> None:
     """Does the setup that had to wait for the job."""
-    importlib.invalidate_caches()
+    # The inputs are new. importlib.invalidate_caches would import some thirty modules to say so.
+    sys.path_importer_cache.pop(DATA, None)
     max_files = int(_host.options["files"])
     writes.WriteHook(max_files).install()
     if "decomposed" in _host.options:
@@ -127,7 +131,7 @@ def begin_job() -> None:
         spellings.install(_host.options["decomposed"].split("/"))
 
 
-def main(ends: list[int], cpus: int, preload: list[str]) -> NoReturn:
+def main(ends: list[int], cpus: int, preload: str) -> NoReturn:
     try:
         take_descriptors(ends)
         set_up_processors(cpus)
@@ -140,12 +144,22 @@ def main(ends: list[int], cpus: int, preload: list[str]) -> NoReturn:
         gc.freeze()
         _host.transport = Transport()
         source, limit = job.receive()
+        if preload == "all":
+            warming.renew()
         begin_job()
         job.run(source, limit, compile_cell)
         peak_memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
         os.write(DONE, peak_memory.to_bytes(8, "little"))
+        os.read(REPLIES, 1)  # This waits to be killed, so that the supervisor can measure it.
     except BaseException as error:
         if not _host.options:  # None of the code has run, so the fault is the image's.
             sys.excepthook(type(error), error, error.__traceback__)
     finally:
         os._exit(os.EX_SOFTWARE)
+
+
+# CPython keeps frames in chunks of 16 KiB, and unmaps each as soon as it is empty. So a loop whose
+# calls cross the end of a chunk maps and unmaps one on every call, which is very slow under gVisor.
+# A frame that is just over a power of two gets a chunk of twice that, and all the frames above it
+# use the other half. None of it counts as memory until it is used.
+main.__code__ = main.__code__.replace(co_stacksize=BIG_FRAME_WORDS)
