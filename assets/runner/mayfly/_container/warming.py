@@ -29,7 +29,7 @@ IMPORTED = """
     sqlite3 tempfile
     pyarrow.csv pyarrow.dataset pyarrow.parquet pyarrow.pandas_compat
     mayfly._tables.sql mayfly._run.wheels mayfly._notebook.step mayfly._notebook.codec_pandas
-    mayfly._display.data_forms
+    mayfly._display.data_forms mayfly._tools.functions mayfly._tools.gathering
 """.split()
 
 # These are the random generators that exist once the warm-up is over.

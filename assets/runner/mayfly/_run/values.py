@@ -1,16 +1,10 @@
 """Reports the code's last expression, as text and as JSON."""
 
-import dataclasses
-import datetime
-import decimal
 import enum
-import fractions
 import itertools
 import json
 import math
-import pathlib
 import sys
-import uuid
 from collections import deque
 from collections.abc import KeysView, Mapping, ValuesView
 from typing import Any
@@ -193,15 +187,19 @@ def encode(plain: Json) -> bytes:
     return ENCODER.encode(plain).encode(errors="replace")
 
 
+def is_any(value: object, *classes: str) -> bool:
+    return any(rich.is_instance(value, *name.split(".")) for name in classes)
+
+
 def simpler(value: Any) -> object:
-    """Takes a value one step nearer to JSON."""
-    if isinstance(value, (datetime.date, datetime.time)):
+    """Takes a value one step nearer to JSON. Importing its type would slow a container's start."""
+    if is_any(value, "datetime.date", "datetime.time"):
         return value.isoformat()
-    if isinstance(value, datetime.timedelta):
+    if is_any(value, "datetime.timedelta"):
         return duration(value)
-    if isinstance(value, decimal.Decimal):
+    if is_any(value, "decimal.Decimal"):
         return str(value) if value.is_finite() else None
-    if isinstance(value, (fractions.Fraction, pathlib.PurePath, uuid.UUID)):
+    if is_any(value, "fractions.Fraction", "pathlib.PurePath", "uuid.UUID"):
         return str(value)
     if isinstance(value, (set, frozenset)):  # Sorting keeps the order the same on every engine.
         try:
@@ -210,12 +208,13 @@ def simpler(value: Any) -> object:
             return sorted(value, key=repr)
     if isinstance(value, type({}.items())):
         return list(value)
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+    dataclasses = sys.modules.get("dataclasses")
+    if dataclasses and dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     raise NoJsonFormError
 
 
-def duration(span: datetime.timedelta) -> str:
+def duration(span: Any) -> str:
     """Writes a duration as ISO 8601 does."""
     sign = "-" if span.days < 0 else ""
     span = abs(span)
