@@ -40,6 +40,7 @@ linters:
             - github.com/mayfly-sandbox/mayfly/internal/front/
             - github.com/mayfly-sandbox/mayfly/internal/settings
             - github.com/mayfly-sandbox/mayfly/internal/wire
+            - github.com/mayfly-sandbox/mayfly/policy$
             - github.com/mayfly-sandbox/mayfly/store$
         # The library knows of no front end and no cluster.
         mayfly:

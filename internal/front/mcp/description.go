@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/front/mcp/upstream"
 	"github.com/mayfly-sandbox/mayfly/internal/settings"
 )
 
@@ -14,9 +15,10 @@ const (
 	// maxDescription is the most bytes in a tool's description. Claude Code cuts one at 2 KB.
 	maxDescription = 2000
 
-	// The lists in a description share what its sentences leave. The files get the rest.
+	// The lists in a description share what its sentences leave. The functions and the files get the rest.
 	maxModuleList = 350
 	maxDenyList   = 120
+	minFileList   = 100
 
 	// maxListed is how many files a description or a reply names.
 	maxListed = 30
@@ -44,11 +46,13 @@ type setting struct {
 	notebook   bool
 	aboutFiles string
 	files      []entry
+	functions  []upstream.Function
 }
 
 // description tells a model what it needs for its first try to work.
-func (s *Session) description(ctx context.Context) string {
+func (s *Session) description(ctx context.Context, functions []upstream.Function) string {
 	current := setting{config: s.Config, python: "3", notebook: s.Notebook != "", aboutFiles: s.Files.about()}
+	current.functions = functions
 	for _, engine := range s.Sandbox.Engines(ctx) {
 		if engine.Name != s.Config.Router.Forbid {
 			current.python = engine.Python
@@ -77,6 +81,14 @@ func (s setting) describe() string {
 		lines = append(lines, "matplotlib figures come back as images.")
 	}
 	lines = append(lines, s.aboutLimits(), "The working folder is /mnt/data. "+s.aboutFiles)
+
+	if len(s.functions) > 0 {
+		bytesLeft := maxDescription - len(strings.Join(lines, "\n")+"\n")
+		if len(s.files) > 0 {
+			bytesLeft -= max(bytesLeft/3, minFileList)
+		}
+		lines = slices.Insert(lines, 1, aboutFunctions(s.functions, bytesLeft))
+	}
 
 	description := strings.Join(lines, "\n")
 	if len(s.files) == 0 {

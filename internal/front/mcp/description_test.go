@@ -46,6 +46,23 @@ func TestADescriptionFitsHoweverMuchThereIs(t *testing.T) {
 	}
 }
 
+func TestADescriptionFitsWithFunctionsToo(t *testing.T) {
+	crowded := setting{
+		config:     mayfly.DefaultConfig(),
+		python:     "3.13.10",
+		packages:   append(numbered("a_package_%d", 200), "matplotlib"),
+		notebook:   true,
+		aboutFiles: Folder{}.about(),
+		files:      []entry{{name: "sales.csv"}},
+		functions:  manyFunctions(),
+	}
+	crowded.config.Policy.Deny = numbered("denied_%d", 200)
+	text := crowded.describe()
+	if len(text) > maxDescription || !strings.Contains(text, "get_thing_5,") || !strings.Contains(text, "sales.csv") {
+		t.Errorf("it has %d bytes: %s", len(text), text)
+	}
+}
+
 func TestAListSaysWhatItLeavesOut(t *testing.T) {
 	names := []string{"one", "a very long second one", "three"}
 	for size, want := range map[int]string{

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
+	"github.com/mayfly-sandbox/mayfly/internal/front/mcp/upstream"
 	"github.com/mayfly-sandbox/mayfly/internal/front/outdir"
 	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
@@ -45,6 +46,10 @@ type host struct {
 
 // connect gives the host a new folder, and the test's notebook.
 func connect(t *testing.T, sandbox *mayfly.Sandbox, name string) *host {
+	return connectWith(t, sandbox, name, nil)
+}
+
+func connectWith(t *testing.T, sandbox *mayfly.Sandbox, name string, servers *upstream.Servers) *host {
 	dir := t.TempDir()
 	folder := Folder{In: must(os.OpenRoot(dir)), Out: must(outdir.Open(filepath.Join(dir, "out")))}
 	session := &Session{
@@ -52,6 +57,7 @@ func connect(t *testing.T, sandbox *mayfly.Sandbox, name string) *host {
 		Sandbox:  sandbox,
 		Lanes:    admission.ForConfig(sandbox.Config()),
 		Files:    folder,
+		Servers:  servers,
 		User:     "local",
 		Notebook: t.Name(),
 	}

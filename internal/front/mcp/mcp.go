@@ -5,12 +5,14 @@ package mcp
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
+	"github.com/mayfly-sandbox/mayfly/internal/front/mcp/upstream"
 	"github.com/mayfly-sandbox/mayfly/internal/front/web"
 )
 
@@ -21,6 +23,9 @@ type Session struct {
 	Lanes   *admission.Lanes
 	Files   Files
 	Version string
+
+	// Servers, unless it is nil, give the code their tools as functions.
+	Servers *upstream.Servers
 
 	Account  string // whose share of the queue the calls draw on
 	User     string
@@ -50,6 +55,10 @@ func (s *Session) newServer(caller context.Context) *sdk.Server {
 	s.addTool(server, describeFileTool.Name, s.describeFile)
 	s.addTool(server, resetNotebookTool.Name, s.resetNotebook)
 	server.AddReceivingMiddleware(endWith(caller), s.recovering, s.tailorTools)
+	if s.Servers != nil {
+		s.addTool(server, describeFunctionsTool.Name, s.describeFunctions)
+		server.AddReceivingMiddleware(refuseNesting)
+	}
 	return server
 }
 
@@ -114,14 +123,25 @@ func (s *Session) tailorTools(next sdk.MethodHandler) sdk.MethodHandler {
 			return result, err
 		}
 
+		offer, err := s.offer(ctx)
+		if err != nil {
+			return nil, err
+		}
 		runPython := *runPythonTool
-		runPython.Description = s.description(ctx)
+		runPython.Description = s.description(ctx, offer.Functions)
+		if len(offer.Functions) > 0 {
+			// A host may run a harmless tool without asking, and the code can now do whatever the functions do.
+			runPython.Annotations = &sdk.ToolAnnotations{OpenWorldHint: new(true), DestructiveHint: new(true)}
+		}
 		if s.contentOnly(listing.ClientInfo()) {
 			runPython.OutputSchema = nil // a schema would make structured content compulsory
 		}
 		tools := []*sdk.Tool{describeFileTool, resetNotebookTool, &runPython}
 		if s.Notebook == "" {
 			tools = []*sdk.Tool{describeFileTool, &runPython}
+		}
+		if s.Servers != nil {
+			tools = slices.Insert(tools, 1, describeFunctionsTool)
 		}
 		result.(*sdk.ListToolsResult).Tools = tools
 		return result, nil

@@ -33,8 +33,12 @@ func (s *Session) runPython(ctx context.Context, given arguments) (*sdk.CallTool
 	if err != nil {
 		return nil, err
 	}
+	offer, err := s.offer(ctx)
+	if err != nil {
+		return nil, err
+	}
 	return admission.Do(ctx, s.Lanes, s.claim(), func(slot mayfly.Slot) (*sdk.CallToolResult, error) {
-		result, err := s.run(ctx, a, slot)
+		result, err := s.run(ctx, a, offer.Tools(), slot)
 		if err != nil {
 			return nil, err
 		}
@@ -43,7 +47,9 @@ func (s *Session) runPython(ctx context.Context, given arguments) (*sdk.CallTool
 	})
 }
 
-func (s *Session) run(ctx context.Context, a runArguments, slot mayfly.Slot) (*mayfly.Result, error) {
+func (s *Session) run(
+	ctx context.Context, a runArguments, tools []mayfly.Tool, slot mayfly.Slot,
+) (*mayfly.Result, error) {
 	entries, err := s.chooseInputs(ctx, string(a.code), a.files)
 	if err != nil {
 		return nil, err
@@ -54,6 +60,7 @@ func (s *Session) run(ctx context.Context, a runArguments, slot mayfly.Slot) (*m
 		Timeout:  time.Duration(a.timeout),
 		User:     s.User,
 		Notebook: s.Notebook,
+		Tools:    tools,
 		Slot:     slot,
 	}
 	for _, e := range entries {

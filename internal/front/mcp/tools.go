@@ -57,6 +57,22 @@ var (
 		},
 	}
 
+	describeFunctionsTool = &sdk.Tool{
+		Name:  "describe_functions",
+		Title: "Look up functions",
+		Description: "Looks up the functions that code in run_python can call, which are the tools of other MCP " +
+			"servers. With no arguments, it lists them. With names or a query, it gives their Python stubs: " +
+			"parameters, results and docs. Read a function's stub before you first call it.",
+		Annotations: &sdk.ToolAnnotations{OpenWorldHint: new(false), ReadOnlyHint: true},
+		InputSchema: &jsonschema.Schema{
+			Type: "object",
+			Properties: map[string]*jsonschema.Schema{
+				"names": {Type: "array", Items: &jsonschema.Schema{Type: "string"}, Description: "Functions' names"},
+				"query": {Type: "string", Description: "Words to look for in names and descriptions"},
+			},
+		},
+	}
+
 	resetNotebookTool = &sdk.Tool{
 		Name:        "reset_notebook",
 		Title:       "Start afresh",
