@@ -19,11 +19,10 @@ const (
 	asTable = "import mayfly; print(len(mayfly.sql(%q)))"
 	// asValues also makes a Python object of each cell.
 	asValues = "import mayfly; t = mayfly.sql(%q); print(min(len(t[name]) for name in t.columns))"
-	// asDigest gives the number of rows, and the sum of all numbers and of the lengths of all else.
+	// asDigest gives the number of rows, and the sum of all numbers and of the lengths of all texts.
 	asDigest = `import mayfly
 t = mayfly.sql(%q)
-cells = (cell for name in t.columns for cell in t[name])
-total = sum(len(str(cell)) if not isinstance(cell, (int, float)) else cell for cell in cells)
+total = sum(sum(map(len, t[name]) if t.types[name] == "text" else t[name]) for name in t.columns)
 print(f"{len(t)} {total:.8g}")`
 )
 
@@ -130,7 +129,7 @@ func (b sqlBench) reportGrowth(small, large salesData) {
 	paragraph("At 10,000,000 rows the file is %.2f× the size.",
 		float64(must(os.Stat(large.sales)).Size())/float64(must(os.Stat(small.sales)).Size()))
 	header("At 10,000,000 rows", "First time", "Memory", "Growth of time", "Growth of memory")
-	for _, q := range salesQuestions {
+	for _, q := range []question{salesQuestions[0], salesQuestions[4], salesQuestions[5]} {
 		peakMemory := func(data salesData) int64 {
 			return b.run(asTable, q, newUser(), data.sales, data.products).Usage.PeakMemoryBytes
 		}

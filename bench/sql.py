@@ -15,11 +15,9 @@ import polars
 FILES = {Path(path).stem: path for path in sys.argv[1:]}
 
 
-def digest(columns: list[list[Any]]) -> str:
-    """Is the same as in sql.go."""
-    cells = (cell for column in columns for cell in column)
-    total = sum(len(str(cell)) if not isinstance(cell, (int, float)) else cell for cell in cells)
-    return f"{len(columns[0])} {total:.8g}"
+def total(column: tuple[Any, ...]) -> Any:
+    is_text = not isinstance(column[0], (int, float))
+    return sum(map(len, map(str, column)) if is_text else column)
 
 
 def by_duckdb(wanted: str, query: str) -> object:
@@ -29,7 +27,7 @@ def by_duckdb(wanted: str, query: str) -> object:
     rows = duckdb.sql(query).fetchall()
     if wanted == "values":
         return len(rows)
-    return digest([list(column) for column in zip(*rows, strict=True)])
+    return f"{len(rows)} {sum(map(total, zip(*rows, strict=True))):.8g}"
 
 
 def by_polars(query: str) -> object:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"strconv"
 
@@ -53,16 +54,17 @@ func (c *conversation) runQuery(ctx context.Context, asked queryRequest) ([]byte
 		return nil, err
 	}
 
-	budget := &table.Budget{Limit: t.budget.Limit - t.budget.Used()}
-	result, err := query.Run(ctx, request, budget)
+	held := t.budget.Used()
+	result, peak, err := query.Run(ctx, request, t.budget.Limit-held)
+	t.peak = max(t.peak, held+peak)
 	if panicked, ok := errors.AsType[*table.PanicError](err); ok {
-		return nil, &guest.Fault{Cause: errors.New("the host panicked while it ran a query"), Stack: panicked.Stack}
+		cause := fmt.Errorf("the host panicked while it ran a query: %v", panicked.Cause)
+		return nil, &guest.Fault{Cause: cause, Stack: panicked.Stack}
 	}
 	if err != nil {
 		return nil, err
 	}
-	t.peak = max(t.peak, t.budget.Used()+result.PeakBytes)
-	return t.offerResult(result, budget.Used())
+	return t.offerResult(result)
 }
 
 func (t *tables) resolveQuery(asked queryRequest) (query.Request, error) {
@@ -102,7 +104,7 @@ func (t *tables) resolveQuery(asked queryRequest) (query.Request, error) {
 
 // offerResult describes a result as it does a table. Each column has a fifth part, which flags the floats that stand
 // for integers.
-func (t *tables) offerResult(result *query.Result, size int64) ([]byte, error) {
+func (t *tables) offerResult(result *query.Result) ([]byte, error) {
 	answer := tableAnswer{Rows: result.Rows, Notes: []string{}}
 	var parts []io.Reader
 	var total int
@@ -118,12 +120,12 @@ func (t *tables) offerResult(result *query.Result, size int64) ([]byte, error) {
 		answer.Columns = append(answer.Columns, description)
 		namesSize += int64(len(column.Name))
 	}
-	if !t.fits(size + namesSize*jsonExpansion) {
+	if !t.fits(result.Size + namesSize*jsonExpansion) {
 		return nil, errTableMemory
 	}
 	if total > 0 {
-		t.result = pendingResult{parts: io.MultiReader(parts...), left: total, charged: size}
-		_ = t.budget.Take(size) // It fits.
+		t.result = pendingResult{parts: io.MultiReader(parts...), left: total, charged: result.Size}
+		_ = t.budget.Take(result.Size) // It fits.
 	}
 	return json.Marshal(answer)
 }

@@ -56,16 +56,16 @@ type Table struct {
 
 // Run answers a query. Its error is [ErrDeclined], the context's, or a [*table.PanicError].
 //
-// It charges the budget for what it allocates, and leaves it to the caller to refund that once the result is dropped.
-// It declines a query that does not fit, since SQLite may need less.
-func Run(ctx context.Context, request Request, budget *table.Budget) (_ *Result, err error) {
+// It holds at most so many bytes, and declines a query that needs more, since SQLite may need less. With or without
+// an answer, it returns the most that it held at once.
+func Run(ctx context.Context, request Request, memory int64) (_ *Result, peak int64, err error) {
+	w := &work{ctx: ctx, budget: &table.Budget{Limit: memory}}
 	defer func() {
+		peak = w.peak.Load()
 		if cause := recover(); cause != nil {
 			err = asStop(cause).err
 		}
 	}()
-
-	w := &work{ctx: ctx, budget: budget}
 	text := parse(w, request.SQL)
 
 	// A rehearsal on no rows finds a form that is declined, before any time has been spent on the clauses before it.
@@ -73,9 +73,7 @@ func Run(ctx context.Context, request Request, budget *table.Budget) (_ *Result,
 	rehearsal.run()
 
 	performance := &execution{work: w, text: text, request: request}
-	result := w.resultOf(performance.run())
-	result.PeakBytes = w.peak.Load()
-	return result, nil
+	return w.resultOf(performance.run()), 0, nil
 }
 
 // A stop is the value of a panic that ends a query. Nearly any step can end it, and none has anything to undo.

@@ -17,6 +17,8 @@ import (
 
 const plenty = 1 << 30
 
+var longText = "'" + strings.Repeat("x", 2000) + "'"
+
 // tableOf reads a table t from a header and a function that gives each row.
 func tableOf(t testing.TB, header string, rows int, row func(n int) string) []query.Table {
 	t.Helper()
@@ -44,7 +46,8 @@ func sampleTable(t testing.TB, rows int) []query.Table {
 
 func run(ctx context.Context, sql string, tables []query.Table, memory int64) (*query.Result, error) {
 	request := query.Request{SQL: sql, Tables: tables, Parameters: map[string]any{"1": int64(2), "2": "w1", "3": nil}}
-	return query.Run(ctx, request, &table.Budget{Limit: memory})
+	result, _, err := query.Run(ctx, request, memory)
+	return result, err
 }
 
 func nested(depth int, format, innermost string) string {
@@ -69,6 +72,10 @@ func TestAQueryPastALimitIsDeclined(t *testing.T) {
 		{"select count(*) from t, t u", "without an equality"},
 		{"with t as (select * from t) select * from t", "recursive"},
 		{"select " + nested(30, "replace(%s, 'w', 'ww')", "word") + " from t", "very long"},
+		{"select instr(word, " + longText + ") from t", "long text to look for"},
+		{"select replace(word, " + longText + ", '') from t", "long text to look for"},
+		{"select trim(word, " + longText + ") from t", "long text to look for"},
+		{"select word like " + longText + " from t", "long text to look for"},
 	}
 	tables := sampleTable(t, 10)
 	for _, c := range cases {
@@ -82,11 +89,10 @@ func TestAQueryPastALimitIsDeclined(t *testing.T) {
 // Each of these would take many times the limit.
 func TestAQueryKeepsToItsBudget(t *testing.T) {
 	const limit = 16 << 20
-	long := "'" + strings.Repeat("x", 2000) + "'"
 	queries := []string{
 		"select count(*) from t join t u on t.n % 5000 = u.n % 5000 join t v on v.n % 5000 = t.n % 5000",
 		"select x + 1" + strings.Repeat(", x + 1", 200) + " from t",
-		"select word || " + long + " from t",
+		"select word || " + longText + " from t",
 		"select n" + manyAggregates(100) + " from t group by n",
 	}
 	tables := sampleTable(t, 100_000)

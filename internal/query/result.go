@@ -1,17 +1,13 @@
 package query
 
-import (
-	"slices"
-
-	"github.com/mayfly-sandbox/mayfly/internal/table"
-)
+import "github.com/mayfly-sandbox/mayfly/internal/table"
 
 // A Result is the answer to a query.
 type Result struct {
 	Rows    int
 	Columns []ResultColumn
-	// PeakBytes is the most of the budget that was in use at once.
-	PeakBytes int64
+	// Size is at least the bytes of memory that it keeps in use.
+	Size int64
 }
 
 // A ResultColumn is of integers, floats or text. One that has only NULL is of text. It may share memory with a table.
@@ -28,6 +24,7 @@ func (w *work) resultOf(selected *selection) *Result {
 		result.Columns[i] = w.resultColumn(selected.columns[i], selected.rows)
 		result.Columns[i].Name = selected.names[i]
 	})
+	result.Size = w.budget.Used()
 	return result
 }
 
@@ -96,5 +93,5 @@ func (w *work) usedTexts(c *column) ([]int32, table.Dictionary) {
 		texts.Bytes = append(texts.Bytes, c.dictionary.Entry(code)...)
 		texts.Offsets[i+1] = uint32(len(texts.Bytes))
 	}
-	return slices.Clip(c.codes), texts
+	return c.codes, texts
 }

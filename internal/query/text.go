@@ -33,11 +33,20 @@ func checkText(text string) {
 	}
 }
 
+// checkSought bounds what a function looks for, since a search can take as long as the product of the two lengths.
+func checkSought(text string) {
+	const maxSought = 1000
+	if len(text) > maxSought {
+		panic(declined("long text to look for"))
+	}
+}
+
 func length(args []value) value {
 	return intValue(int64(utf8.RuneCountInString(args[0].text)))
 }
 
 func position(args []value) value {
+	checkSought(args[1].text)
 	before, _, found := strings.Cut(args[0].text, args[1].text)
 	if !found {
 		return intValue(0)
@@ -52,15 +61,11 @@ func changeBytes(change func(byte) byte) func([]value) value {
 }
 
 func trimWith(trim func(text, characters string) string) func([]value) value {
-	// Trimming takes as long as the product of the two lengths.
-	const maxCharacters = 256
 	return func(args []value) value {
 		if len(args) == 1 {
 			return textValue(trim(args[0].text, " "))
 		}
-		if len(args[1].text) > maxCharacters {
-			panic(declined("many characters to trim"))
-		}
+		checkSought(args[1].text)
 		return textValue(trim(args[0].text, args[1].text))
 	}
 }
@@ -76,6 +81,7 @@ func bindReplace(s *scope, args []*expr) *expr {
 
 func replace(args []value) value {
 	text, old, replacement := args[0].text, args[1].text, args[2].text
+	checkSought(old)
 	if strings.Count(text, old)*len(replacement) > maxText {
 		panic(declined("a replacement that makes very long text"))
 	}
@@ -127,14 +133,14 @@ func offsetOf(text string, character int64) int {
 }
 
 func (s *scope) like(node *ast.LikeExpr) *expr {
-	const maxPattern = 1000
 	if !sameName(node.Op.Name, "like") || node.Escape != nil {
 		panic(declined("a pattern other than a plain LIKE"))
 	}
 	args := []*expr{s.asText(s.bind(node.X)), s.asText(s.bind(node.Y))}
-	if pattern := args[1].constant; pattern == nil || len(pattern.text) > maxPattern {
-		panic(declined("a pattern that varies, or is long"))
+	if args[1].constant == nil {
+		panic(declined("a pattern that varies"))
 	}
+	checkSought(args[1].constant.text)
 	matches := s.tabulateCondition(args, func(args []value) bool {
 		checkText(args[0].text)
 		return s.isLike(args[0].text, args[1].text)

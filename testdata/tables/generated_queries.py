@@ -232,11 +232,22 @@ class Query:
         if shape == "window":
             partition = one(["", f"partition by {values[0]}"])
             ranking = one(["row_number", "rank", "dense_rank"])
-            inner = f"select x.n, {ranking}() over ({partition} order by {self.anything()} {one(['', 'desc'])}) place"
-            return one([f"{inner} from {source}", f"select * from ({inner} from {source}) where place <= 2"])
+            order = one(["", f"order by {self.anything()}", f"order by {self.anything()} desc"])
+            inner = f"select x.n, {ranking}() over ({partition} {order}) place from {source}"
+            by_count = f"select {values[0]}, {ranking}() over (order by count(*)) from {source} group by 1"
+            return one([
+                f"{inner} {self.ending(['place', '1'])}",
+                f"select * from ({inner}) where place <= 2",
+                f"{by_count} {self.ending(['1', '2'])}",
+            ])
         if shape == "nested":
             inner = f"select {values[0]} a, {measures[0]} b, count(*) c from {source} group by 1"
-            outer = one(["select c, count(*), max(b) from g group by c", "select A, b from g where c > 1 order by c"])
+            outer = one([
+                "select c, count(*), max(b) from g group by c",
+                "select A, b from g where c > 1 order by c",
+                "select distinct c, b from g order by 1, 2",
+                "select g.a, h.c from g join g h on g.a = h.a order by 1",
+            ])
             return f"with g as ({inner}) {outer}"
         columns, terms = self.named(values + measures)
         keys = ", ".join(one(pair) for pair in zip(values, terms))
