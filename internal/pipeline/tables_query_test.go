@@ -105,6 +105,7 @@ func TestAQueryCountsAgainstTheRunsTimeAndMemory(t *testing.T) {
 	f.base.Script = func(g *scripted.Guest) (engines.Outcome, error) {
 		openInput(t, g)
 		_, err := g.Ask("query", queryOf("select count(*) from t join t u using (n)"))
+		takeResult(g)
 		return success, err
 	}
 	request := pipeline.Request{Files: []pipeline.File{{Name: "a.csv", Data: []byte("n\n" + strings.Repeat("1\n", rows))}}}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/mayfly-sandbox/mayfly/internal/query"
 	"github.com/mayfly-sandbox/mayfly/internal/table"
@@ -120,24 +120,36 @@ func manyAggregates(count int) string {
 	return list.String()
 }
 
-// Were it not to heed its context, each of these would go on for minutes, or end with an answer.
-func TestAQueryStopsWithItsContext(t *testing.T) {
-	long := strings.Repeat("a", 1<<19)
-	longTexts := tableOf(t, "n,word", 8, func(n int) string { return fmt.Sprint(n, ",", long, n) })
-	pattern := "'%" + strings.Repeat("a", 900) + "b'"
-	cases := []struct {
-		sql    string
-		tables []query.Table
-	}{
-		{"select count(*) from t where n" + strings.Repeat(" or word like "+pattern, 30), longTexts},
-		{"select count(*)" + manyAggregates(400) + " from t join t u using (k)", sampleTable(t, 5000)},
+// A countdown is a context that is done once it has been consulted so many times.
+type countdown struct {
+	context.Context
+	left atomic.Int64
+}
+
+func (c *countdown) Err() error {
+	if c.left.Add(-1) < 0 {
+		return context.Canceled
 	}
-	for _, c := range cases {
-		ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
-		_, err := run(ctx, c.sql, c.tables, plenty)
-		cancel()
-		if !errors.Is(err, context.DeadlineExceeded) {
-			t.Errorf("%.60s: got %v", c.sql, err)
+	return nil
+}
+
+// Each query is nearly all one loop. It would end with an answer, were that loop not to consult the context.
+func TestAQueryStopsWithItsContext(t *testing.T) {
+	const consultations = 1000
+	oneLongText := tableOf(t, "n,word", 1, func(int) string { return "1," + strings.Repeat("a", 100_000) })
+	manyTies := tableOf(t, "n,word", 300, func(n int) string {
+		return fmt.Sprint(n, ",", n%2, strings.Repeat("a", 20), n*7919%1000)
+	})
+	for sql, tables := range map[string][]query.Table{
+		"select sum(t.x) from t join t u using (k)": sampleTable(t, 3000),
+		"select max(length(word)) from t":           sampleTable(t, 3000),
+		"select n from t where word like '%aab'":    oneLongText,
+		"select n from t order by word":             manyTies,
+	} {
+		ctx := &countdown{Context: t.Context()}
+		ctx.left.Store(consultations)
+		if _, err := run(ctx, sql, tables, plenty); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s: got %v", sql, err)
 		}
 	}
 }

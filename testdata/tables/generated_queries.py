@@ -216,7 +216,11 @@ class Query:
 
     def select(self):
         source = self.source()
-        source += one([" ", f" where {self.condition(1)} ", f" where {self.condition(2)} "])
+        # For these, SQLite may go through the table once for each alternative.
+        k, t = self.column("k"), self.column("t")
+        alternatives = one([f"{k} in (3, 1)", f"{k} = 3 or {t} = 'a'"])
+        condition = one([alternatives, *(self.condition(depth) for depth in (0, 1, 1, 2, 2))])
+        source += one(["", f" where {condition}", f" where {condition}"])
         values = [self.anything() for _ in range(one([1, 1, 2, 3]))]
         measures = [self.aggregate() for _ in range(one([1, 1, 2]))]
         shape = one("rows rows distinct total groups groups groups window nested".split())
