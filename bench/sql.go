@@ -82,7 +82,8 @@ func (b sqlBench) theirs(library, wanted string, q question) string {
 }
 
 func (b sqlBench) compare(title string, questions []question) {
-	header(title, "Rows", "mayfly, first time", "From the cache", "DuckDB", "Polars", "First ÷ DuckDB", "Cached ÷ DuckDB")
+	header(title, "Rows", "mayfly, first time", "From the cache", "DuckDB", "Polars",
+		"First ÷ DuckDB", "Cached ÷ DuckDB")
 	var firstRatios, cachedRatios, polarsRatios []float64
 	for _, q := range questions {
 		digest := b.theirs("duckdb", "digest", q)
@@ -100,7 +101,8 @@ func (b sqlBench) compare(title string, questions []question) {
 			func() { same(b.theirs("duckdb", "table", q), rows) },
 			func() { byPolars = b.theirs("polars", "table", q) })
 
-		first, cached, duck, polars := samples[0].median(), samples[1].median(), samples[2].median(), samples[3].median()
+		first, cached := samples[0].median(), samples[1].median()
+		duck, polars := samples[2].median(), samples[3].median()
 		firstRatios = append(firstRatios, float64(first)/float64(duck))
 		cachedRatios = append(cachedRatios, float64(cached)/float64(duck))
 		polarsCell := "cannot"
@@ -121,7 +123,7 @@ func (b sqlBench) reportValues(q question) {
 		func() { rows = b.ours(asValues, q, newUser()) },
 		func() { same(b.theirs("duckdb", "values", q), rows) })
 	ours, duck := samples[0].median(), samples[1].median()
-	paragraph("With a Python object for each cell of its %s rows, %q takes %s at first, and DuckDB's `fetchall` %s: %s.",
+	paragraph("With a Python object for each cell of %s rows, %q takes %s at first, and DuckDB's `fetchall` %s: %s.",
 		rows, q.name, ms(ours), ms(duck), ratio(ours, duck))
 }
 

@@ -42,7 +42,8 @@ var heldOutQuestions = []question{
 	{"a quarter's best days", `SELECT day, sum(units) AS units FROM sales
 		WHERE day BETWEEN '2024-04-01' AND '2024-06-30' AND region IN ('north', 'coast', 'isles')
 		GROUP BY day ORDER BY units DESC, day LIMIT 5`},
-	{"above the mean", "SELECT count(*) AS n, min(price) AS least FROM sales WHERE price > (SELECT avg(price) FROM sales)"},
+	{"above the mean", `SELECT count(*) AS n, min(price) AS least FROM sales
+		WHERE price > (SELECT avg(price) FROM sales)`},
 	{"a pattern", `SELECT upper(region) AS name, max(price) AS dearest, avg(units) AS units FROM sales
 		WHERE region LIKE '%st%' GROUP BY 1 ORDER BY 1`},
 	{"distinct pairs", "SELECT DISTINCT id1, id5 FROM x WHERE v1 = 3 ORDER BY id1, id5"},

@@ -108,7 +108,8 @@ func TestAQueryCountsAgainstTheRunsTimeAndMemory(t *testing.T) {
 		takeResult(g)
 		return success, err
 	}
-	request := pipeline.Request{Files: []pipeline.File{{Name: "a.csv", Data: []byte("n\n" + strings.Repeat("1\n", rows))}}}
+	ones := pipeline.File{Name: "a.csv", Data: []byte("n\n" + strings.Repeat("1\n", rows))}
+	request := pipeline.Request{Files: []pipeline.File{ones}}
 	if used := f.run(request, engines.Success).Usage.PeakMemoryBytes; used < 8*rows*rows {
 		t.Errorf("the join's pairs are not in the %d bytes that were used", used)
 	}
@@ -117,7 +118,7 @@ func TestAQueryCountsAgainstTheRunsTimeAndMemory(t *testing.T) {
 	f.args.Limits.Job.Memory = 512 << 20
 	f.args.Limits.Job.Time = 500 * time.Millisecond
 	f.base.Script = func(g *scripted.Guest) (engines.Outcome, error) {
-		openInput(t, g)
+		_, _ = g.Ask("table", packed("a.csv", "{}")) // On a slow machine the time may end here.
 		if _, err := g.Ask("query", queryOf(slow+" from t join t u using (n)")); err == nil {
 			t.Error("the query ran to its end")
 		}

@@ -125,7 +125,7 @@ func (s *scope) asText(e *expr) *expr {
 func (s *scope) cast(e *expr, typeName string) *expr {
 	typeName = lowerASCII(typeName)
 	has := func(part string) bool { return strings.Contains(typeName, part) }
-	isReal := !has("blob") && (has("real") || has("floa") || has("doub"))
+	isReal := !has("blob") && (has("real") || has("float") || has("double"))
 	switch {
 	case e.isNull():
 		return e

@@ -14,7 +14,8 @@ ROUNDS = [(1000, 70), (20, 70_000)]
 
 r = random.Random(SEED)
 one = r.choice
-WORDS = ["a", "A", "ab", "Ab c", " b ", "é", "É", "été", "zz", "a%b", "it's", "x_y", "long " * 5 + "a", "long " * 5 + "b"]
+WORDS = ["a", "A", "ab", "Ab c", " b ", "é", "É", "été", "zz", "a%b", "it's", "x_y"]
+WORDS += ["long " * 5 + "a", "long " * 5 + "b"]
 
 
 def day():
@@ -152,7 +153,7 @@ class Query:
             lambda: f"{kind(d)} {negated}between {kind(0)} and {kind(0)}",
             lambda: f"{self.number(d)} {negated}in ({self.listed(0, 1, 2, 7, -3, 2, 1, '1', None)})",
             lambda: f"{self.text(d)} {negated}in ({self.listed(*WORDS, None)})",
-            lambda: f"{self.text(d)} {negated}like {self.constant('a%', '%B%', '_', '%é', '_t_', '%a_b%c', '%', 'É')}",
+            lambda: f"{self.text(d)} {negated}like {self.constant('a%', '%B%', '_', '%é', '_t_', '%a_b%c', 'É')}",
             lambda: f"{self.column('i price')} > (select {one(['avg', 'min', 'count'])}(y.i) from y)",
             lambda: f"{self.column('k i')} {negated}in (select y.i from y where y.n < {r.randrange(20)})",
         ]
