@@ -168,4 +168,16 @@ func TestTelemetry(t *testing.T) {
 		t.Fatal(err)
 	}
 	contains(t, fmt.Sprint(collected.ScopeMetrics), "mayfly.runs", "mayfly.run.duration")
+
+	spans.Reset()
+	run(t, sandbox, mayfly.Request{Code: "echo(text='private')", Tools: newApplication().tools()}, mayfly.StatusSuccess)
+	call := spans.Ended()[3]
+	var described []string
+	for _, attribute := range call.Attributes() {
+		described = append(described, attribute.Value.String())
+	}
+	want := fmt.Sprint("echo success 18 ", digest.Text(`{"text":"private"}`), " 18")
+	if call.Name() != "tool" || strings.Join(described, " ") != want {
+		t.Errorf("the span %s has %v", call.Name(), described)
+	}
 }

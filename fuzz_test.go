@@ -191,6 +191,7 @@ func FuzzAsk(f *testing.F) {
 			"restore", "", "keep", "x", "kept", "", "part", "00 0",
 			"save", `{"variables": {"f": {"kind": "definition", "source": "def f(: 1"}}}`,
 		},
+		{"call", `add {"a":1}`, "call", "echo {}\nfail {}\ncrash {}", "call", `search {"from":1e9}`, "call", "add"},
 		{"install", "six Not_Here", "install", "../x", "variables", ""},
 		{"network", "name.invalid", "module", "scipy", "threads", "", "native", "", "screen", ""},
 		{"display", pack("text/plain", "a"), "display", pack("a/b", ""), "display", "x"},
@@ -202,6 +203,7 @@ func FuzzAsk(f *testing.F) {
 		files := []mayfly.File{{Name: "asks", Data: []byte(asks)}, smallCSV}
 		request := mayfly.Request{Code: asking, Files: files, Notebook: notebook, Bundles: true}
 		request.Stream = func(mayfly.Event) {}
+		request.Tools = newApplication().quickTools()
 		result := contained(t, request)
 		hostPath := os.TempDir() + "/mayfly-"
 		if strings.Contains(result.Stdout, hostPath) && !strings.Contains(asks, hostPath) {

@@ -74,6 +74,11 @@ func (a *application) tools() []mayfly.Tool {
 	return all
 }
 
+// quickTools leaves out those that take as long, or as much memory, as they are asked to.
+func (a *application) quickTools() []mayfly.Tool {
+	return slices.DeleteFunc(a.tools(), func(t mayfly.Tool) bool { return t.Name == "meet" || t.Name == "orders" })
+}
+
 type meeting struct {
 	N  int `json:"n"`
 	Of int `json:"of"`
@@ -111,7 +116,7 @@ func startForTools(t *testing.T, dockerHost string) *mayfly.Sandbox {
 
 // toolCases runs the cases in a file, or those whose titles are given.
 func toolCases(t *testing.T, sandbox *mayfly.Sandbox, file, engine string, titles ...string) {
-	keys := []string{"value", "error", "traceback", "stdout", "calls"}
+	keys := []string{"value", "error", "traceback", "stdout", "calls", "escalated"}
 	ran := 0
 	for _, c := range cases.Read(t, os.DirFS("testdata/tools"), file, keys) {
 		_, title, _ := strings.Cut(c.Name, "/")
@@ -144,4 +149,5 @@ func checkToolCase(t *testing.T, sandbox *mayfly.Sandbox, c cases.Case, engine s
 	c.Equal(t, "value", value)
 	c.Equal(t, "stdout", result.Stdout)
 	c.Equal(t, "calls", app.called())
+	c.Equal(t, "escalated", fmt.Sprint(result.Route.Escalated))
 }

@@ -58,6 +58,7 @@ var sections = []struct {
 	{name: "science", run: benchScience},
 	{name: "serve", run: benchServe},
 	{name: "kernels", run: benchKernels},
+	{name: "tools", run: benchTools},
 	{name: "cluster", run: benchCluster},
 	{name: "release", run: benchRelease},
 }

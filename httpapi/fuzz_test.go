@@ -13,11 +13,15 @@ import (
 	"github.com/mayfly-sandbox/mayfly"
 )
 
-// In a seed, THEIRS stands for the ID of another user's file.
+// In a seed, THEIRS stands for the ID of another user's file, and WAITING for that of a run that waits.
 func addSeeds(f *testing.F) {
 	const read = `open(\"a.csv\").read()`
 	f.Add("POST /v1/run", acceptEvents, `{"code": "print(1)", "notebook": "n", "files": [{"name": "a", "text": ""}]}`)
 	f.Add("POST /v1/run", "", `{"code": "`+read+`", "user": "../other", "files": [{"id": "THEIRS"}]}`)
+	f.Add("POST /v1/run", "", withTools("get(1)"))
+	f.Add("POST /v1/stubs", "", `{"tools": [{"name": "f", "parameters": {"properties": {"a": {"$ref": "#"}}}}]}`)
+	f.Add("POST /v1/runs/WAITING/resume", "", result(1, "[1]"))
+	f.Add("DELETE /v1/runs/WAITING", "", "")
 	f.Add("POST /v1/explain", "Content-Encoding: gzip", `{"code": "import pty"}`)
 	f.Add("POST /v1/files?name=a.csv&user=ana", "Content-Type: multipart/form-data; boundary=b",
 		"--b\r\nContent-Disposition: form-data; name=file\r\n\r\n1\r\n--b--\r\n")
@@ -36,6 +40,7 @@ func FuzzHTTP(f *testing.F) {
 	config := testConfig(f)
 	config.Limits.Timeout = 200 * time.Millisecond
 	config.Limits.Memory = 64 << 20
+	config.Tools.Waiting = 200 * time.Millisecond
 	sandbox := must(mayfly.New(f.Context(), config))
 	defer sandbox.Close()
 	handler := New(sandbox, Options{Loopback: true})
@@ -50,6 +55,9 @@ func FuzzHTTP(f *testing.F) {
 	addSeeds(f)
 	f.Fuzz(func(t *testing.T, line, headers, body string) {
 		line = strings.ReplaceAll(line, "THEIRS", theirs.ID)
+		if strings.Contains(line, "WAITING") {
+			line = strings.ReplaceAll(line, "WAITING", startWaiting(handler, secret))
+		}
 		body = strings.ReplaceAll(body, "THEIRS", theirs.ID)
 		headers = strings.TrimSpace("X: 1\r\n" + headers)
 		const format = "%s HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n%s\r\n\r\n%s"
@@ -74,6 +82,14 @@ func FuzzHTTP(f *testing.F) {
 			}
 		}
 	})
+}
+
+func startWaiting(handler *Handler, secret string) (id string) {
+	request := httptest.NewRequest(http.MethodPost, "/v1/run", strings.NewReader(withTools("get(1), get(2)")))
+	request.Header.Set("Authorization", "Bearer "+secret)
+	reply := httptest.NewRecorder()
+	handler.ServeHTTP(reply, request)
+	return idOf(reply.Body.String())
 }
 
 func needsKey(request *http.Request) bool {

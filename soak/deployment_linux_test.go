@@ -43,6 +43,8 @@ var settings = []string{
 	// This cache has to be full before memory is first measured.
 	"MAYFLY_TABLES_CACHE=64KiB",
 	// There are fewer workers than clients, so some clients wait on any machine.
+	// A run whose client hung up before it had the ID lasts this long, and is then kept for as long again.
+	"MAYFLY_TOOLS_WAITING=10s",
 	"MAYFLY_SERVE_WORKERS=4",
 	"MAYFLY_SERVE_LISTEN=127.0.0.1:0",
 	fmt.Sprint("MAYFLY_GVISOR_POOL=", poolSize),

@@ -32,6 +32,7 @@ const (
 	wasmRuns      kind = "wasm runs"
 	containerRuns kind = "container runs"
 	notebookSteps kind = "notebook steps"
+	toolRuns      kind = "runs with tools"
 	uploads       kind = "uploads"
 	bans          kind = "bans"
 )
@@ -81,7 +82,7 @@ type counts struct {
 func startLoad(d *deployment) *load {
 	d.t.Helper()
 	d.start()
-	l := &load{deployment: d, ledger: newLedger(), tasks: slices.Concat(programTasks(d.t), storingTasks(d))}
+	l := &load{deployment: d, ledger: newLedger(), tasks: slices.Concat(programTasks(d.t), storingTasks(d), toolTasks)}
 	if !d.hasDocker() {
 		l.tasks = withoutKind(l.tasks, containerRuns)
 	}
@@ -223,6 +224,7 @@ var steadyClients = []struct {
 	{kind: wasmRuns, pause: time.Millisecond},
 	{kind: containerRuns},
 	{kind: notebookSteps, pause: 5 * time.Millisecond},
+	{kind: toolRuns, pause: 5 * time.Millisecond},
 	{kind: uploads, pause: 20 * time.Millisecond},
 	{kind: bans, pause: 250 * time.Millisecond},
 }

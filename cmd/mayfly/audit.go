@@ -80,6 +80,9 @@ func addRecord(list *listing, r store.Record) {
 	for _, attempt := range r.Egress {
 		note += " " + attempt.Kind + ":" + attempt.Destination
 	}
+	if len(r.Calls) > 0 {
+		note += fmt.Sprintf(" calls:%d", len(r.Calls))
+	}
 	milliseconds := fmt.Sprintf("%.1f", r.Usage.WallMS)
 	list.add(r, r.Time, r.ID, r.User, r.Engine, r.Status, milliseconds, strings.TrimSpace(note))
 }

@@ -24,9 +24,10 @@ others = [short.groupby("k").sum(), short.groupby("k")["n"].sum(), short["n"]]
 len(rows), rows[-1], *(echo(value=each)["value"] for each in others)
 
 # case: a call before the code moves to the data runtime
+# escalated: true
 # value: 3
 # calls: add{"a":1,"b":2}
 import importlib
 
 total = add(1, 2)
-int(importlib.import_module("num" + "py").sum(total))
+int(importlib.import_module("ypmun"[::-1]).sum(total))

@@ -150,7 +150,7 @@ func (r *toolRun) end(final reply) {
 	r.final = &final
 	r.notify()
 	if r.id != "" {
-		r.all.retire(r.id, len(final.body))
+		r.all.retire(r.id, len(final.body), r.site.Config.Tools.Waiting)
 	}
 }
 

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"container/list"
 	"context"
 	"errors"
 	"net/http"
@@ -11,30 +12,29 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/front/web"
 )
 
-// A run that has ended is kept for a client that comes late, or that has lost its last reply. The oldest go first.
 const (
-	retiredBytes    = 64 << 20
-	retiredOverhead = 4 << 10 // what one counts for besides its reply
-	retiredTime     = 10 * time.Minute
+	// maxRetiredBytes is for the replies of all the runs that have ended and are still kept.
+	maxRetiredBytes = 64 << 20
+	// retiredOverhead is what such a run counts for besides its reply.
+	retiredOverhead = 4 << 10
 )
 
 // toolRuns are the runs on this server that have waited for their clients.
 type toolRuns struct {
 	mutex        sync.Mutex
 	byID         map[string]*listed
-	retired      []retirement // oldest first
+	retired      list.List // the IDs of those that have ended, oldest first
 	retiredBytes int
 }
 
 type listed struct {
 	run           *toolRun
 	stopListening func() // nil outside a cluster
-}
 
-type retirement struct {
-	id    string
-	bytes int
-	timer *time.Timer
+	// These are set once it has ended.
+	place  *list.Element
+	bytes  int
+	expiry *time.Timer
 }
 
 func newToolRuns() *toolRuns { return &toolRuns{byID: map[string]*listed{}} }
@@ -109,25 +109,23 @@ func (all *toolRuns) find(id string) *toolRun {
 	return nil
 }
 
-// retire starts the time for which a run that has ended is kept.
-func (all *toolRuns) retire(id string, replyBytes int) {
-	bytes := replyBytes + retiredOverhead
-	if bytes > retiredBytes {
-		all.forget(id)
-		return
-	}
-	timer := time.AfterFunc(retiredTime, func() { all.forget(id) })
-
+// retire keeps a run that has ended for a while, for a client that comes late or that has lost its last reply.
+func (all *toolRuns) retire(id string, replyBytes int, keep time.Duration) {
 	all.mutex.Lock()
 	defer all.mutex.Unlock()
-	all.retired = append(all.retired, retirement{id: id, bytes: bytes, timer: timer})
-	all.retiredBytes += bytes
-	for all.retiredBytes > retiredBytes {
-		oldest := all.retired[0]
-		all.retired = all.retired[1:]
-		all.retiredBytes -= oldest.bytes
-		oldest.timer.Stop()
-		all.remove(oldest.id)
+	entry := all.byID[id]
+	if entry == nil {
+		return
+	}
+	entry.bytes = replyBytes + retiredOverhead
+	entry.place = all.retired.PushBack(id)
+	entry.expiry = time.AfterFunc(keep, func() { all.forget(id) })
+	all.retiredBytes += entry.bytes
+	if entry.bytes > maxRetiredBytes {
+		all.remove(id)
+	}
+	for all.retiredBytes > maxRetiredBytes {
+		all.remove(all.retired.Front().Value.(string))
 	}
 }
 
@@ -140,8 +138,16 @@ func (all *toolRuns) forget(id string) {
 // remove needs the mutex.
 func (all *toolRuns) remove(id string) {
 	entry := all.byID[id]
+	if entry == nil {
+		return
+	}
 	delete(all.byID, id)
-	if entry != nil && entry.stopListening != nil {
+	if entry.stopListening != nil {
 		entry.stopListening()
+	}
+	if entry.place != nil {
+		all.retired.Remove(entry.place)
+		all.retiredBytes -= entry.bytes
+		entry.expiry.Stop()
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -74,15 +76,18 @@ func (v *validator) meter(part *jsonschema.Schema) {
 		v.spend(branches + sizeOf(value))
 		return nil
 	}
-	*part = jsonschema.Schema{
-		DraftVersion:    original.DraftVersion,
-		Location:        original.Location,
-		RecursiveAnchor: original.RecursiveAnchor,
-		DynamicAnchor:   original.DynamicAnchor,
-		Format:          &jsonschema.Format{Validate: spend},
-		Ref:             &original,
+
+	// The part now only spends, and then refers to the original. Its private fields say where it is, and have to stay.
+	for field, value := range reflect.ValueOf(part).Elem().Fields() {
+		if field.IsExported() && !slices.Contains(identifyingFields, field.Name) {
+			value.SetZero()
+		}
 	}
+	part.Format = &jsonschema.Format{Validate: spend}
+	part.Ref = &original
 }
+
+var identifyingFields = []string{"DraftVersion", "Location", "RecursiveAnchor", "DynamicAnchor"}
 
 func sizeOf(value any) int {
 	switch value := value.(type) {

@@ -15,8 +15,6 @@ TYPE_ERROR = "?"
 
 # A call is short, so the general ways to pack a question and to parse JSON would be most of it.
 QUESTION = _host.pack("call")
-NO_REFUSAL = _host.pack("")
-ANSWER_START = len(_host.pack("", ""))
 pack_length = struct.Struct("<I").pack
 scan_json = json.JSONDecoder().scan_once  # type: ignore[attr-defined]
 
@@ -40,10 +38,10 @@ def send(lines: bytes) -> str:
     if closed_because:
         raise ToolError(closed_because)
     reply = _host.transport(_host.ASK, QUESTION + pack_length(len(lines)) + lines)
-    if not reply.startswith(NO_REFUSAL):
+    if not reply.startswith(_host.NO_REFUSAL):
         refusal, _ = _host.unpack(reply)
         raise ToolError(_host.HostError(refusal.decode()).reason)
-    return str(memoryview(reply)[ANSWER_START:], "utf-8", "replace")
+    return str(memoryview(reply)[_host.ANSWER_START :], "utf-8", "replace")
 
 
 def value_of(answer: str) -> Any:
