@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strconv"
@@ -115,10 +116,20 @@ func callID(c *call) string { return "call_" + strconv.Itoa(c.number) }
 func (c *conversation) callFunction(
 	ctx context.Context, function ToolFunc, asked *call, arguments json.RawMessage, replies chan<- reply,
 ) {
+	growStack()
 	r := reply{call: asked, err: errToolPanicked}
 	defer func() { replies <- r }()
 	defer c.logToolPanic(ctx, asked.Name)
 	r.result, r.err = function(ctx, arguments)
+}
+
+// growStack makes room while the goroutine's stack is empty. Otherwise it would be copied several times in the midst
+// of decoding the arguments, which takes longer than the decoding.
+//
+//go:noinline
+func growStack() {
+	var room [8 << 10]byte
+	runtime.KeepAlive(&room)
 }
 
 // dispatch passes on together the calls of the tools that have no function.

@@ -12,7 +12,6 @@ import (
 	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
-	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
 const (
@@ -51,7 +50,8 @@ func parametersOf(schema json.RawMessage) (*parameters, error) {
 		return known, nil
 	}
 
-	if err := checkShape(schema); err != nil {
+	v, err := newValidator(schema)
+	if err != nil {
 		return nil, err
 	}
 	root := parseNode(schema)
@@ -60,10 +60,6 @@ func parametersOf(schema json.RawMessage) (*parameters, error) {
 	}
 	if len(root.child("properties").names) > maxParameterCount {
 		return nil, fmt.Errorf("it has more than %d properties", maxParameterCount)
-	}
-	v, err := newValidator(schema)
-	if err != nil {
-		return nil, err
 	}
 
 	p := &parameters{list: listParameters(root), open: takesOtherNames(root), schema: slices.Clone(schema)}
@@ -112,12 +108,12 @@ func takesOtherNames(root node) bool {
 
 // Check says what is wrong with a call's arguments, in words for the code's author. It stops when the context ends.
 func (t *Tool) Check(ctx context.Context, arguments json.RawMessage) error {
-	if err := checkShape(arguments); err != nil {
+	decoded, err := decode(arguments)
+	if err != nil {
 		return fmt.Errorf("%s() got an argument that cannot be passed: %w", t.Name, err)
 	}
-	decoded, err := jsonschema.UnmarshalJSON(strings.NewReader(string(arguments)))
 	byName, isObject := decoded.(map[string]any)
-	if err != nil || !isObject {
+	if !isObject {
 		return fmt.Errorf("%s() takes its arguments as a JSON object", t.Name)
 	}
 	if err := t.parameters.checkNames(byName); err != nil {

@@ -75,7 +75,7 @@ func newTool(d Definition) (*Tool, error) {
 		return nil, errors.New("has a description that is not UTF-8 text")
 	}
 	if !isAbsent(d.Returns) {
-		if err := checkShape(d.Returns); err != nil {
+		if _, err := decode(d.Returns); err != nil {
 			return nil, fmt.Errorf(`has a bad schema in "returns": %w`, err)
 		}
 	}

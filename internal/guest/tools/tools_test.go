@@ -81,7 +81,7 @@ func TestABadSchemaIsNamed(t *testing.T) {
 		withX(`{"pattern": "("}`):        "not valid regex",
 		withX(`{"$ref": "#/$defs/no"}`):  "not found",
 		withX(`{"maximum": 1e99999999}`): "too large",
-		`[]`:                             "the schema of an object",
+		`true`:                           "the schema of an object",
 	} {
 		_, err := NewSet([]Definition{{Name: "f", Parameters: []byte(schema)}})
 		if err == nil || !strings.Contains(err.Error(), says) {

@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -39,14 +38,16 @@ type validator struct {
 }
 
 func newValidator(text []byte) (*validator, error) {
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+	document, err := decode(text)
 	if err != nil {
 		return nil, err
 	}
 	v := new(validator)
 	var parts []*jsonschema.Schema
-	notePart := func(part *jsonschema.CompilerContext, _ map[string]any) (jsonschema.SchemaExt, error) {
-		parts = append(parts, part.Enqueue(nil))
+	notePart := func(part *jsonschema.CompilerContext, keywords map[string]any) (jsonschema.SchemaExt, error) {
+		if !isTrivial(keywords) {
+			parts = append(parts, part.Enqueue(nil))
+		}
 		return nil, nil
 	}
 
@@ -66,6 +67,16 @@ func newValidator(text []byte) (*validator, error) {
 		v.meter(part)
 	}
 	return v, nil
+}
+
+// isTrivial is true of a part that looks only at a value's type. What holds it has spent for it.
+func isTrivial(keywords map[string]any) bool {
+	for name := range keywords {
+		if !slices.Contains([]string{"type", "title", "description", "default"}, name) {
+			return false
+		}
+	}
+	return true
 }
 
 // meter makes a part of the schema spend before it does anything else. A format is the one hook that comes so early.

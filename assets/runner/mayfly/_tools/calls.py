@@ -41,7 +41,7 @@ def send(lines: bytes) -> str:
     if not reply.startswith(_host.NO_REFUSAL):
         refusal, _ = _host.unpack(reply)
         raise ToolError(_host.HostError(refusal.decode()).reason)
-    return str(memoryview(reply)[_host.ANSWER_START :], "utf-8", "replace")
+    return reply[_host.ANSWER_START :].decode("utf-8", "replace")
 
 
 def value_of(answer: str) -> Any:
