@@ -66,6 +66,8 @@ def prepare_interpreter(library: str) -> None:
         sys.modules[name] = AbsentModule(name)
     if library == "scipy":
         prepare_scipy()
+    if library == "statsmodels":  # It would skip tests of errors that Pyodide cannot raise.
+        vars(importlib.import_module("statsmodels.compat.python"))["PYTHON_IMPL_WASM"] = False
 
 
 already_run, *files = sys.stdin.read().split()
