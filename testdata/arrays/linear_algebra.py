@@ -87,3 +87,13 @@ tenths = np.full((2, 1_000_000), 0.1, "F")
 ones = np.ones(1_000_000, "F")
 for total in [tenths[0] @ ones, np.vdot(tenths[0], ones), *(tenths @ ones)]:
     assert abs(total - 100_000) < 200  # With one float for the sum, it is 958 too much.
+
+# case: a complex pivot may have one part that is tiny beside the other
+import numpy as np
+
+real = np.array([[1, 0.3], [0.1, 2]]) / 1000
+want = np.array([[2, -0.3], [-0.1, 1]]) * 1000 / 1.97
+for tiny in [1e-300, 1e-314, 1e-320]:
+    assert np.allclose(np.linalg.inv(real + tiny * 1j), want), tiny
+    assert np.allclose(np.linalg.inv(real * 1j + tiny), want / 1j), tiny
+    assert np.isclose(np.linalg.det(real + tiny * 1j), 1.97e-6, atol=0), tiny

@@ -15,7 +15,9 @@ static void getrf(const char *name, int *m, int *n, T *a, int *lda, int *pivots,
     if (*info != 0) {
         return;
     }
-    if (min(*m, *n) <= small_matrix) {
+    // The complex getf2 divides by a pivot with rscl, which loses digits or gives NaN if one part of
+    // the pivot is tiny beside the other. Derivatives by complex steps make such pivots.
+    if (!is_complex<T> && min(*m, *n) <= small_matrix) {
         by_columns(m, n, a, lda, pivots, info);
         return;
     }
