@@ -123,6 +123,6 @@ func TestDataSaysHowToReadABigFile(t *testing.T) {
 	}
 }
 
-func TestDataRepeatedStrings(t *testing.T) {
+func TestDataPandasShortcuts(t *testing.T) {
 	runTableCases(t, mayfly.EngineWasm, testenv.NoDocker, "pandas_in_wasm/*.py")
 }

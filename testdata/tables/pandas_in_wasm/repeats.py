@@ -27,6 +27,9 @@ columns = [
 def answers(values):
     frame = pd.DataFrame({"key": values, "n": np.arange(len(values))})
     results = [values.unique(), values == "a", values != "a", frame.drop_duplicates(["key", "key"]).n]
+    results += [values.isna(), values.to_frame().assign(n="n").isna().to_numpy()]
+    for lookup in ({"a": 1, "b": 2}, {"a": "x", np.nan: "y"}, {}, pd.Series([1], ["a"], "category")):
+        results += [values.map(lookup), values.map(lookup, na_action="ignore")]
     for dropna in (True, False):
         counts = values.value_counts(dropna=dropna)
         sums = frame.groupby("key", dropna=dropna).n.sum()
@@ -39,6 +42,41 @@ with_shortcut = [answers(values) for values in columns]
 pandas_repeats.FEWEST_ROWS = 10**9
 for position, values in enumerate(columns):
     assert answers(values) == with_shortcut[position], position
+
+# case: each operation takes the shortcut
+import pandas as pd
+from mayfly._tables import pandas_repeats
+
+find_repeats = pandas_repeats.find_repeats
+found = []
+
+
+def record(values):
+    found.append(find_repeats(values))
+    return found[-1]
+
+
+pandas_repeats.find_repeats = record
+days = pd.Series(["2024-01-31", "2024-02-01"] * 15_000)
+for operation in (
+    "days.groupby(days).size()", "days.unique()", "days.value_counts()", "days == 'a'", "days.isna()",
+    "days.to_frame().dropna()", "days.map({})", "pd.to_datetime(days)",
+):
+    found.clear()
+    eval(operation)
+    assert any(found), operation
+
+# case: the host serves parse_dates
+# input: a.csv = "day,n\n2024-01-31,1\n,2\n2024-02-01,3\n2024-01-31,4\n2024-01-31,5\n"
+import pandas as pd
+from mayfly._tables import pandas_read_csv, pandas_repeats
+
+with open("a.csv") as file:
+    want = pd.read_csv(file, parse_dates=["day"])
+pandas_repeats.is_worth_trying = lambda values: values.dtype == object and values.ndim == 1
+pandas_repeats.FEWEST_REPEATS = 1
+pd.testing.assert_frame_equal(pd.read_csv("a.csv", parse_dates=["day"]), want)
+assert pandas_read_csv.served == 1
 
 # case: other objects are compared row by row
 # value: 30000

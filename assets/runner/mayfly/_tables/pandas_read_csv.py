@@ -31,6 +31,7 @@ FEWEST_ROWS_ON_DEMAND = 16 << 10  # A frame with fewer is filled at once.
 # Options that make no difference to a file that the host accepts, or that it is told of.
 HARMLESS_VALUES = {
     "delimiter": (",", ";", "\t", "|"),
+    "depr": (False,),  # pandas passes on a variable of its own, if parse_dates is given.
     "encoding": ("utf-8", "utf8", "UTF-8", "UTF8"),
     "engine": ("c",),
     "engine_specified": (True,),
@@ -174,21 +175,10 @@ class StandIn:
     def __init__(self, text_reader: Any, table: HostTable, wanted: list[int]) -> None:
         self.table = table
         self.wanted = wanted
-        self.needed_as_text: list[int] = []
         self.close = text_reader.close
-
-    def set_noconvert(self, column: int) -> None:
-        self.needed_as_text.append(column)
-
-    def has_what_is_needed(self) -> bool:
-        types = self.table.types
-        return all(0 <= i < len(types) and types[i] == "text" for i in self.needed_as_text)
 
     def read(self, rows: None) -> dict[int, Any]:
         return {column: self.table.array(column) for column in self.wanted}
-
-    def read_low_memory(self, rows: None) -> list[dict[int, Any]]:
-        return [self.read(rows)]
 
 
 def wanted_columns(text_reader: Any) -> list[int]:
@@ -215,13 +205,15 @@ def columns_only(source: object, options: dict[str, Any], parser: Any) -> None:
     if any(table.types[column] == UNCERTAIN for column in wanted):
         return
 
-    stand_in = StandIn(text_reader, table, wanted)
-    engine._reader = stand_in
-    engine._set_noconvert_columns()  # This tells the stand-in which columns hold dates to parse.
-    if stand_in.has_what_is_needed():
-        served += 1
-    else:
-        engine._reader = text_reader
+    # pandas leaves a column as text if it is to parse dates from it.
+    (header,) = text_reader.header
+    with_dates = engine._set_noconvert_dtype_columns(wanted, [header[column] for column in wanted])
+    if any(column not in wanted or table.types[column] != "text" for column in with_dates):
+        return
+
+    engine._reader = StandIn(text_reader, table, wanted)
+    engine.low_memory = False  # Otherwise pandas would copy each column, to join its one piece.
+    served += 1
 
 
 def install() -> None:

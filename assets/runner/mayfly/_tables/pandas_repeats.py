@@ -1,4 +1,4 @@
-"""Lets pandas group, count and compare a column of text once for each distinct string.
+"""Lets pandas do its work on a column of text once for each distinct string.
 
 In a column from read_csv, equal cells are one and the same object. pandas still looks at the text
 of every row, which is slow in wasm. Here the rows are first told apart by their addresses. pandas'
@@ -12,8 +12,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy
+import pandas
 from pandas._libs import algos, hashtable
+from pandas._libs.tslibs import parsing
 from pandas.core import algorithms
+from pandas.core.dtypes import missing
 from pandas.core.ops import array_ops
 
 FEWEST_ROWS = 20_000
@@ -55,6 +58,8 @@ def is_worth_trying(values: Any) -> bool:
 
 
 def find_repeats(values: Any) -> Repeats | None:
+    if type(values) is pandas.Series:
+        values = values._values
     if not is_worth_trying(values):
         return None
     table = hashtable.UInt32HashTable(SAMPLED_ROWS)
@@ -97,13 +102,13 @@ def value_counts_arraylike(original: Function, values: Any, dropna: bool, mask: 
     repeats = find_repeats(values) if mask is None else None
     if repeats is None:
         return original(values, dropna, mask)
-    keys, counts, missing = original(repeats.objects, dropna)
+    keys, counts, masked = original(repeats.objects, dropna)
     # The keys are in the order of the objects, but pandas may have merged or dropped some.
     position_of = {id(key): position for position, key in enumerate(repeats.objects)}
     positions = [position_of.get(id(key)) for key in keys]
     if None in positions or (counts != 1).any():
         return original(values, dropna)
-    return keys, numpy.bincount(repeats.codes)[positions], missing
+    return keys, numpy.bincount(repeats.codes)[positions], masked
 
 
 def comp_method_object_array(original: Function, comparison: Any, values: Any, other: Any) -> Any:
@@ -112,6 +117,31 @@ def comp_method_object_array(original: Function, comparison: Any, values: Any, o
     if repeats is None:
         return original(comparison, values, other)
     return original(comparison, repeats.objects, other)[repeats.codes]
+
+
+def is_missing(original: Function, values: Any, inf_as_na: bool) -> Any:
+    if values.ndim == 2 and len(values) > 0 and values.shape[1] >= FEWEST_ROWS:  # a frame's block
+        return numpy.array([is_missing(original, column, inf_as_na) for column in values])
+    repeats = find_repeats(values)
+    if repeats is None:
+        return original(values, inf_as_na)
+    return original(repeats.objects, inf_as_na)[repeats.codes]
+
+
+def map_array(original: Function, values: Any, mapper: Any, *arguments: Any, **options: Any) -> Any:
+    """Also serves to_datetime, which parses each distinct text and maps the rows to the results."""
+    is_lookup = type(mapper) is dict or type(mapper) is pandas.Series
+    repeats = find_repeats(values) if is_lookup else None
+    if repeats is None:
+        return original(values, mapper, *arguments, **options)
+    return original(repeats.objects, mapper, *arguments, **options)[repeats.codes]
+
+
+def concat_date_cols(original: Function, columns: tuple[Any, ...]) -> Any:
+    repeats = find_repeats(columns[0]) if len(columns) == 1 else None
+    if repeats is None:
+        return original(columns)
+    return original((repeats.objects,))[repeats.codes]
 
 
 def wrap(module: Any, name: str, wrapper: Function) -> None:
@@ -124,3 +154,6 @@ def install() -> None:
     wrap(algorithms, "unique_with_mask", unique_with_mask)
     wrap(algorithms, "value_counts_arraylike", value_counts_arraylike)
     wrap(array_ops, "comp_method_OBJECT_ARRAY", comp_method_object_array)
+    wrap(missing, "_isna_string_dtype", is_missing)
+    wrap(algorithms, "map_array", map_array)
+    wrap(parsing, "concat_date_cols", concat_date_cols)
