@@ -154,6 +154,23 @@ func TestAQueryStopsWithItsContext(t *testing.T) {
 	}
 }
 
+// The rows are enough for workers to share each step, which the race detector then sees.
+func TestWorkersShareAQuery(t *testing.T) {
+	const rows = 70_000
+	tables := tableOf(t, "n,k", rows, func(n int) string { return fmt.Sprint(n, ",", n*7919%rows) })
+	const sql = `select max(t.n) n, min(u.k) k from t join t u on u.n = t.k where t.n >= 0
+		group by t.k * 0.5 order by 1 desc`
+	result, err := run(t.Context(), sql, tables, plenty)
+	if err != nil || result.Rows != rows {
+		t.Fatalf("got %v, or not a row for each", err)
+	}
+	for row, n := range result.Columns[0].Numbers {
+		if k := result.Columns[1].Numbers[row]; int(n) != rows-1-row || k != n*7919*7919%rows {
+			t.Fatalf("row %d has %d and %d", row, n, k)
+		}
+	}
+}
+
 // With these values the compensated sum is 0 in one order, and 1 in another.
 func TestASumThatDependsOnTheOrderOfAJoinIsDeclined(t *testing.T) {
 	values := []string{"1e300", "1e100", "1.0", "-1e100", "-1e300"}
