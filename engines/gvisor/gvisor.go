@@ -67,6 +67,7 @@ type Engine struct {
 	watchDir string // empty if attempts at the network cannot be seen
 	info     engines.Info
 	streams  atomic.Bool   // inputs are streamed, and not mounted
+	running  atomic.Int32  // how many jobs there are
 	pool     *pool         // may be nil
 	unreaped chan struct{} // a container could not be removed
 
@@ -157,6 +158,9 @@ func (e *Engine) Run(ctx context.Context, job engines.Job) (engines.Outcome, err
 }
 
 func (e *Engine) run(ctx context.Context, job engines.Job) (engines.Outcome, error) {
+	e.running.Add(1)
+	defer e.running.Add(-1)
+
 	s := newSession(job)
 	claimed, err := e.claim(ctx, job)
 	switch {

@@ -10,7 +10,7 @@ import (
 // starts those, and a warm one takes the place of each that stays idle. No job ever waits for a warm-up.
 
 const (
-	// idleBeforeUpgrade keeps a busy pool from spending its processors on warm-ups.
+	// idleBeforeUpgrade keeps a pool whose containers are quickly taken from starting warm-ups.
 	idleBeforeUpgrade = 2 * time.Second
 	// upgradeOffered is how long a warm container waits for a place in the pool.
 	upgradeOffered = 10 * time.Second
@@ -38,6 +38,10 @@ func (p *pool) keepUpgrading() {
 		case <-open.Done():
 			return
 		}
+		if !p.mayWarmUp() {
+			p.pause(idleBeforeUpgrade)
+			continue
+		}
 
 		s, err := p.startWarm()
 		if err == nil {
@@ -48,12 +52,24 @@ func (p *pool) keepUpgrading() {
 		if open.Err() == nil {
 			p.engine.options.Logger.Warn("the pool's containers have only pandas imported", "cause", err)
 		}
-		select {
-		case <-time.After(pause):
-			pause = min(2*pause, lastUpgradeRetry)
-		case <-open.Done():
-			return
-		}
+		p.pause(pause)
+		pause = min(2*pause, lastUpgradeRetry)
+	}
+}
+
+// mayWarmUp reports whether a warm-up would leave a processor for each job, and one for starting containers.
+// One that makes the checkpoint is worth it in any case.
+func (p *pool) mayWarmUp() bool {
+	e := p.engine
+	busy := int(e.running.Load()) * e.options.CPUs
+	return busy == 0 || busy+2 <= e.daemon.About.NCPU || errors.Is(e.CheckRestore(), ErrNoCheckpoint)
+}
+
+// pause ends early if the engine closes.
+func (p *pool) pause(length time.Duration) {
+	select {
+	case <-time.After(length):
+	case <-p.engine.life.Open.Done():
 	}
 }
 

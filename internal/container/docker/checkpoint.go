@@ -63,7 +63,7 @@ func (d *Daemon) withRequest(c Checkpoint, action string, call func() error) err
 	err = call()
 	notTaken := os.Remove(request) == nil
 	if err == nil && notTaken {
-		return fmt.Errorf("runsc-watched did not %s the checkpoint: does Docker see %s under that name?", action, c.Folder)
+		return fmt.Errorf("runsc-watched did not %s the checkpoint: can Docker see %s?", action, c.Folder)
 	}
 	return err
 }
