@@ -221,15 +221,20 @@ func checkBadCheckpoints(t *testing.T, e *Engine) {
 func TestAnIdlePoolWarmsUpWithNoCheckpoint(t *testing.T) {
 	t.Parallel()
 	e := start(t, Options{Dir: t.TempDir(), Pool: 1, PoolLimits: enginetest.Limits()})
-
-	// Only a warm container has a limit above the job's.
-	eventually(t, "a warm container was the only one", func() bool {
-		ids := own(t, e)
-		if len(ids) != 1 {
-			return false
+	memoryLimits := func() (limits []int64) {
+		for _, id := range own(t, e) {
+			seen, err := e.daemon.ContainerInspect(t.Context(), id)
+			if err == nil {
+				limits = append(limits, seen.HostConfig.Memory)
+			}
 		}
-		seen, err := e.daemon.ContainerInspect(t.Context(), ids[0])
-		return err == nil && seen.HostConfig.Memory > e.options.PoolLimits.Memory
+		return limits
+	}
+	isWarmLimit := func(limit int64) bool { return limit > e.options.PoolLimits.Memory && limit < measuringMemory }
+	eventually(t, "a warm container began", func() bool { return slices.ContainsFunc(memoryLimits(), isWarmLimit) })
+	eventually(t, "it was the only one", func() bool {
+		limits := memoryLimits()
+		return len(limits) == 1 && isWarmLimit(limits[0])
 	})
 	runWarm(t, e, engines.Job{Code: "held = b'x' * (190 << 20)"}, engines.Success)
 	if _, err := os.Stat(e.checkpointsDir()); !errors.Is(err, os.ErrNotExist) {
