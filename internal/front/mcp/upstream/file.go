@@ -64,7 +64,8 @@ func readJSON(path string) ([]byte, error) {
 		return nil, withoutPath(err)
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	decoded := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	text, err := io.ReadAll(io.LimitReader(decoded, maxFileBytes+1))
 	switch {
 	case err != nil:
 		return nil, withoutPath(err)

@@ -51,7 +51,7 @@ func TestEntries(t *testing.T) {
 	t.Setenv("EMPTY", "")
 	t.Setenv("HOME", "/me")
 	for entry, want := range map[string]string{
-		`{"command": "c", "args": ["-p", 80], "env": {"A": 1.50, "B": true, "C": null}}`: `["-p" "80"] map[A:1.50 B:true]`,
+		`{"command": "c", "args": [80], "env": {"A": 1.50, "B": true, "C": null}}`: `["80"] map[A:1.50 B:true]`,
 
 		`{"command": "${SET}", "args": ["${env:SET}", "$SET", "${EMPTY}"]}`:  `${EMPTY}x ["${EMPTY}x" "$SET" ""]`,
 		`{"command": "c", "args": ["${NO:-a b}", "${EMPTY:-b}", "${NO:-}"]}`: `["a b" "b" ""]`,

@@ -260,7 +260,7 @@ func TestHeadersGoOnlyToTheServersOwnAddress(t *testing.T) {
 }
 
 func TestAMessagePastTheLimitFailsItsCall(t *testing.T) {
-	eachTransport(t, func(t *testing.T, f *fixture) {
+	eachTransport(t, func(_ *testing.T, f *fixture) {
 		f.expect("gave no answer to large", "large", "{}")
 		f.expect(`{"a":1}`, "echo", `{"a":1}`)
 	})
