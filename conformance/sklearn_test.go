@@ -13,10 +13,11 @@ import (
 
 var sklearnSuites = []suite{
 	{"tree/tests"},
-	{"cluster/tests"},
+	{"cluster/tests", "cluster/_hdbscan/tests"},
 	{"decomposition/tests"},
 	{"preprocessing/tests"},
 	{"metrics/tests", "metrics/cluster/tests"},
+	{"metrics/_plot/tests"},
 	{"model_selection/tests"},
 	{"linear_model/tests", "linear_model/_glm/tests"},
 	{"ensemble/tests"},
