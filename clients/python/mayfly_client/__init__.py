@@ -6,6 +6,7 @@ means that there is no result.
 
 from ._async import AsyncClient
 from ._errors import APIError, MayflyError, TransportError
+from ._functions import Function
 from ._sync import Client
 from ._tool import Tool
 from ._types import (
@@ -21,9 +22,11 @@ from ._types import (
     ResultFile,
     Route,
     RunOptions,
+    ToolCall,
     Upload,
     Usage,
     Value,
+    Waiting,
 )
 
 __all__ = [
@@ -37,6 +40,7 @@ __all__ = [
     "Event",
     "Explanation",
     "File",
+    "Function",
     "MayflyError",
     "NotebookStep",
     "Result",
@@ -44,8 +48,10 @@ __all__ = [
     "Route",
     "RunOptions",
     "Tool",
+    "ToolCall",
     "TransportError",
     "Upload",
     "Usage",
     "Value",
+    "Waiting",
 ]

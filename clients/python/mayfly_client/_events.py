@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 
 from ._errors import APIError, TransportError
-from ._parse import parse_result
-from ._types import JSON, Event
+from ._parse import parse_result, parse_waiting
+from ._types import JSON, Event, Waiting
 
 END_OF_EVENT = b"\n\n"
 
@@ -17,7 +17,7 @@ class Events:
         self._buffer = bytearray()
         self._finished = False
 
-    def feed(self, chunk: bytes) -> Iterator[Event]:
+    def feed(self, chunk: bytes) -> Iterator[Event | Waiting]:
         """Yield the events that the chunk completes."""
         # What was there before has been searched, but it may end in half of the mark.
         unsearched = max(0, len(self._buffer) - 1)
@@ -35,9 +35,11 @@ class Events:
         if not self._finished:
             raise TransportError("the stream ended before its result")
 
-    def _event(self, kind: str, data: JSON) -> Event:
+    def _event(self, kind: str, data: JSON) -> Event | Waiting:
         if kind == "error":
             raise APIError(200, data["error"]["type"], data["error"]["message"], None)
+        if kind == "waiting":
+            return parse_waiting(data)
         if kind == "result":
             self._finished = True
             return Event(kind, result=parse_result(data))

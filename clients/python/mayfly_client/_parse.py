@@ -16,12 +16,22 @@ from ._types import (
     Result,
     ResultFile,
     Route,
+    ToolCall,
     Upload,
     Usage,
     Value,
+    Waiting,
 )
 
 T = TypeVar("T")
+
+
+def parse_reply(data: JSON) -> Result | Waiting:
+    return parse_waiting(data) if data["status"] == "waiting" else parse_result(data)
+
+
+def parse_waiting(data: JSON) -> Waiting:
+    return Waiting(data["id"], [_build(ToolCall, item) for item in data["calls"]])
 
 
 def parse_result(data: JSON) -> Result:

@@ -12,11 +12,16 @@ from urllib.parse import quote
 
 import httpx
 
-from ._types import JSON, File, RunOptions, Upload
+from ._calls import Answers, encode_answers
+from ._functions import Tools, definitions
+from ._types import JSON, File, RunOptions, Upload, Waiting
 
 DEFAULT_URL = "http://127.0.0.1:8080"
 CONNECT_SECONDS = 10
 PIECE_BYTES = 1 << 20
+# How long a caller that has given up waits for its run to end.
+ENDING_SECONDS = 5
+SENDS_JSON = {"Content-Type": "application/json"}
 
 Source = os.PathLike[str] | str | bytes
 
@@ -36,7 +41,8 @@ def settings(
         "base_url": url,
         "headers": {"Authorization": f"Bearer {key}"} if key else {},
         "timeout": httpx.Timeout(timeout, connect=min(timeout, CONNECT_SECONDS)),
-        "verify": verify,
+        # Loading the certificates is slow, and a client has two pools.
+        "verify": httpx.create_ssl_context(verify=verify) if isinstance(verify, bool) else verify,
     }
 
 
@@ -49,6 +55,7 @@ class Call:
     query: dict[str, str | None] = field(default_factory=dict)
     body: bytes | Path | None = None
     headers: dict[str, str] = field(default_factory=dict)
+    continues_run: bool = False  # it is then safe to repeat, even if it has arrived
 
     def build(self, http: httpx.Client | httpx.AsyncClient, content: Any) -> httpx.Request:
         query = {name: value for name, value in self.query.items() if value is not None}
@@ -73,10 +80,32 @@ def run_call(path: str, code: str, options: RunOptions, accept: str = "applicati
         "memory_bytes": options.get("memory"),
         "timeout_ms": None if timeout is None else timeout * 1000,
         "files": _encode_files(options),
+        "tools": definitions(options.get("tools")) or None,
     }
     text = json.dumps({name: value for name, value in body.items() if value is not None})
-    headers = {"Content-Type": "application/json", "Accept": accept}
-    return Call("POST", path, body=text.encode(), headers=headers)
+    return Call("POST", path, body=text.encode(), headers=SENDS_JSON | {"Accept": accept})
+
+
+def resume_call(run: Waiting | str, answers: Answers, wait: bool = True) -> Call:
+    body = encode_answers(answers, wait)
+    path = _run_path(run) + "/resume"
+    return Call("POST", path, body=body, headers=SENDS_JSON, continues_run=True)
+
+
+def end_call(run: Waiting | str) -> Call:
+    return Call("DELETE", _run_path(run), continues_run=True)
+
+
+def _run_path(run: Waiting | str) -> str:
+    run_id = run.id if isinstance(run, Waiting) else run
+    if not run_id.strip("."):
+        raise ValueError(f"{run_id!r} is not the id of a run")
+    return f"/v1/runs/{quote(run_id, safe='')}"
+
+
+def stubs_call(tools: Tools) -> Call:
+    body = json.dumps({"tools": definitions(tools)})
+    return Call("POST", "/v1/stubs", body=body.encode(), headers=SENDS_JSON)
 
 
 def _encode_files(options: RunOptions) -> list[JSON]:

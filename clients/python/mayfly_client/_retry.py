@@ -16,6 +16,7 @@ LONGEST_RETRY_AFTER = 60
 # A proxy's 503 makes no promise, so these go by the type that mayfly gives, not by the status.
 TYPES_WITH_NO_EFFECT = ("RateLimited", "Unavailable")
 NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+PASSING_STATUSES = (429, 502, 503, 504)
 
 
 def refusal(response: httpx.Response) -> APIError:
@@ -38,15 +39,20 @@ def transport_errors() -> Iterator[None]:
         raise TransportError(f"no answer from mayfly: {error!r}") from error
 
 
-def pause(error: MayflyError, attempt: int, retries: int) -> float:
+def pause(error: MayflyError, attempt: int, retries: int, repeatable: bool = False) -> float:
     """Return the seconds to wait before the next attempt, or raise the error if there is none."""
     retry_after = 0.0
     if isinstance(error, APIError):
         retry_after = error.retry_after or 0
-    if not _had_no_effect(error) or attempt >= retries or retry_after > LONGEST_RETRY_AFTER:
+    may_repeat = _may_pass(error) if repeatable else _had_no_effect(error)
+    if not may_repeat or attempt >= retries or retry_after > LONGEST_RETRY_AFTER:
         raise error
     backoff = min(FIRST_PAUSE * 2.0**attempt, LONGEST_PAUSE)
     return retry_after + random.uniform(0.5, 1) * backoff
+
+
+def _may_pass(error: MayflyError) -> bool:
+    return not isinstance(error, APIError) or error.status in PASSING_STATUSES
 
 
 def _had_no_effect(error: MayflyError) -> bool:

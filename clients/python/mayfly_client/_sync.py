@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ssl
 import time
-from collections.abc import Generator, Sequence
-from contextlib import closing
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,12 +13,14 @@ import httpx
 
 from . import _protocol as protocol
 from . import _retry as retry
+from ._calls import Answers, BackgroundLoop, Caller, answer_of, too_large
 from ._errors import APIError, MayflyError
 from ._events import Events
-from ._parse import parse_engines, parse_explanation, parse_result, parse_upload
+from ._functions import Tools, by_name
+from ._parse import parse_engines, parse_explanation, parse_reply, parse_upload
 from ._protocol import Call
 from ._tool import Tool, make_tool
-from ._types import JSON, Engines, Event, Explanation, File, Result, RunOptions, Upload
+from ._types import JSON, Engines, Event, Explanation, File, Result, RunOptions, Upload, Waiting
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -28,7 +30,7 @@ class Client:
     """A connection to `mayfly serve`, which threads may share.
 
     `timeout` is how many seconds the server may stay silent. A request is tried again,
-    `retries` times at most, only if it cannot have had any effect.
+    `retries` times at most, only if that cannot have any effect twice.
     """
 
     def __init__(
@@ -40,7 +42,12 @@ class Client:
         retries: int = 3,
         verify: ssl.SSLContext | bool = True,
     ) -> None:
-        self._http = httpx.Client(**protocol.settings(url, key, timeout, verify))
+        settings = protocol.settings(url, key, timeout, verify)
+        self._http = httpx.Client(**settings)
+        # Streams that wait for answers could hold every connection of the first pool.
+        self._http_for_runs = httpx.Client(**settings)
+        self._timeout = timeout
+        self._loop = BackgroundLoop()
         self._retries = retries
 
     def __enter__(self) -> Self:
@@ -51,21 +58,57 @@ class Client:
 
     def close(self) -> None:
         self._http.close()
+        self._http_for_runs.close()
+        self._loop.close()
 
     def run(self, code: str, **options: Unpack[RunOptions]) -> Result:
-        """Run the code in a new sandbox."""
-        response = self._send(protocol.run_call("/v1/run", code, options))
-        return parse_result(response.json())
+        """Run the code in a new sandbox, and make the calls that it makes to `tools`."""
+        caller = self._caller(options)
+        reply = self.start(code, **options)
+        while isinstance(reply, Waiting):
+            try:
+                answers = caller.answer_blocking(reply, self._loop)
+                response = self._deliver(reply, answers, wait=True)
+            except BaseException:
+                self._abandon(reply)
+                raise
+            reply = parse_reply(response.json())
+        return reply
 
     def stream(self, code: str, **options: Unpack[RunOptions]) -> Generator[Event, None, None]:
         """Run the code, and yield its output as it comes. Closing the stream ends the run."""
+        caller = self._caller(options)
         call = protocol.run_call("/v1/run", code, options, "text/event-stream")
         events = Events()
         response = self._send(call, stream=True)
         with retry.transport_errors(), closing(response):
             for chunk in response.iter_bytes():
-                yield from events.feed(chunk)
+                for event in events.feed(chunk):
+                    if isinstance(event, Waiting):
+                        self._deliver(event, caller.answer_blocking(event, self._loop), wait=False)
+                    else:
+                        yield event
         events.close()
+
+    def start(self, code: str, **options: Unpack[RunOptions]) -> Result | Waiting:
+        """Run the code until it first calls a tool. Answering is left to you: see `resume`."""
+        response = self._send(protocol.run_call("/v1/run", code, options))
+        return parse_reply(response.json())
+
+    def resume(self, run: Waiting | str, results: Mapping[str, object]) -> Result | Waiting:
+        """Answer all of a run's calls, by their ids. An exception is the code's ToolError."""
+        answers = {call_id: answer_of(result) for call_id, result in results.items()}
+        response = self._send(protocol.resume_call(run, answers))
+        return parse_reply(response.json())
+
+    def end(self, run: Waiting | str) -> None:
+        """End a run that has waited for tools."""
+        self._send(protocol.end_call(run))
+
+    def stubs(self, tools: Tools) -> str:
+        """Return the tools as Python signatures and docstrings, for a model's prompt."""
+        response = self._send(protocol.stubs_call(tools))
+        return str(response.json()["text"])
 
     def explain(self, code: str, **options: Unpack[RunOptions]) -> Explanation:
         """Say whether the code would run, and where, without running it."""
@@ -83,12 +126,16 @@ class Client:
         *,
         notebook: str | None = None,
         user: str | None = None,
+        tools: Tools = (),
     ) -> Tool:
         """Define `run_python` for a model, from what the server has and the files it will get.
 
         With a notebook, variables and files carry over from one call of the tool to the next.
+        The description has the stubs of `tools`.
         """
-        return make_tool(self.engines(), files, notebook, user)
+        functions = by_name(tools)
+        stubs = self.stubs(functions) if functions else ""
+        return make_tool(self.engines(), files, notebook, user, functions, stubs)
 
     def upload(
         self, source: protocol.Source, name: str | None = None, *, user: str | None = None
@@ -148,17 +195,38 @@ class Client:
             if not (missing_ok and error.type == "NotFound"):
                 raise
 
+    def _caller(self, options: RunOptions) -> Caller:
+        """Put the tools back in the options as they were read, so that they are read once."""
+        caller = Caller(options.get("tools"), self._timeout)
+        options["tools"] = caller.functions
+        return caller
+
+    def _deliver(self, run: Waiting, answers: Answers, wait: bool) -> httpx.Response:
+        try:
+            return self._send(protocol.resume_call(run, answers, wait))
+        except APIError as error:
+            if error.status != httpx.codes.REQUEST_ENTITY_TOO_LARGE:
+                raise
+            errors = too_large(answers, error.message)
+        return self._send(protocol.resume_call(run, errors, wait))
+
+    def _abandon(self, run: Waiting) -> None:
+        """Try once to end a run. If that fails, its limit on waiting will."""
+        with suppress(httpx.RequestError):
+            self._http_for_runs.delete(protocol.end_call(run).path, timeout=protocol.ENDING_SECONDS)
+
     def _send(self, call: Call, stream: bool = False) -> httpx.Response:
+        http = self._http_for_runs if call.continues_run else self._http
         attempt = 0
         while True:
             content = protocol.pieces(call.body) if isinstance(call.body, Path) else call.body
             try:
                 with retry.transport_errors():
-                    response = self._http.send(call.build(self._http, content), stream=stream)
+                    response = http.send(call.build(http, content), stream=stream)
                     if response.is_success:
                         return response
                     response.read()
                 raise retry.refusal(response)
             except MayflyError as error:
-                time.sleep(retry.pause(error, attempt, self._retries))
+                time.sleep(retry.pause(error, attempt, self._retries, call.continues_run))
             attempt += 1

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from ._functions import Tools
 from ._types import JSON, Engines, File, RunOptions, Upload
 
 NOTHING_CARRIES = "Nothing carries over from one call to the next."
@@ -10,14 +11,18 @@ NOTEBOOK_CARRIES = (
     "Variables, imports and files carry over from one call to the next, as in a notebook, "
     "and a reply names what was left behind."
 )
+FUNCTIONS_EXIST = (
+    "These functions are already defined, and the code can call them. "
+    "One that fails raises mayfly.ToolError."
+)
 
 
 @dataclass(frozen=True)
 class Tool:
     """A tool's definition, with the JSON schema of its arguments.
 
-    Answer the model's call with `client.run(code, **tool.options)`. The run then has the files and
-    the notebook that the description tells of.
+    Answer the model's call with `client.run(code, **tool.options)`. The run then has the files, the
+    notebook and the functions that the description tells of.
     """
 
     name: str
@@ -36,7 +41,12 @@ class Tool:
 
 
 def make_tool(
-    server: Engines, files: Sequence[File | Upload], notebook: str | None, user: str | None
+    server: Engines,
+    files: Sequence[File | Upload],
+    notebook: str | None,
+    user: str | None,
+    tools: Tools,
+    stubs: str,
 ) -> Tool:
     schema = {
         "type": "object",
@@ -51,7 +61,11 @@ def make_tool(
         options["notebook"] = notebook
         # The files go with every call, which must not undo what the model has done to them.
         options["keep_edits"] = True
-    return Tool("run_python", _describe(server, files, bool(notebook)), schema, options)
+    description = _describe(server, files, bool(notebook))
+    if tools:
+        options["tools"] = tools
+        description += f"\n{FUNCTIONS_EXIST}\n\n{stubs}"
+    return Tool("run_python", description, schema, options)
 
 
 def _describe(server: Engines, files: Sequence[File | Upload], has_notebook: bool) -> str:

@@ -4,9 +4,16 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+if TYPE_CHECKING:
+    from ._functions import Tools
+else:
+    Tools = Any  # _functions needs this module
 
 JSON = dict[str, Any]
+
+NO_OUTPUT = "The code ran, and printed nothing."
 
 
 @dataclass(frozen=True)
@@ -34,7 +41,7 @@ Input = File | Upload | os.PathLike[str]
 
 
 class RunOptions(TypedDict, total=False):
-    """The keywords of `run`, `stream` and `explain`."""
+    """The keywords of `run`, `stream`, `start` and `explain`."""
 
     files: Sequence[Input] | Mapping[str, str | bytes | Upload | os.PathLike[str]]
     stdin: str
@@ -46,6 +53,7 @@ class RunOptions(TypedDict, total=False):
     keep_edits: bool  # a file that is sent again unchanged stays as the notebook has it
     script: bool  # the code is plain Python, with no magics
     bundles: bool  # the value and each display have all of their forms, as for Jupyter
+    tools: Tools  # the application's functions that the code may call
 
 
 @dataclass(frozen=True)
@@ -139,7 +147,7 @@ class Result:
     def for_model(self, limit: int = 8000) -> str:
         """Return the result as text, cut to about `limit` characters."""
         text = "\n".join(part.removesuffix("\n") for part in self._parts() if part)
-        return _shorten(text, limit) or "The code ran, and printed nothing."
+        return _shorten(text, limit) or NO_OUTPUT
 
     def _parts(self) -> Iterator[str]:
         yield self.stdout
@@ -160,6 +168,23 @@ class Result:
             yield self.error.traceback
             if not self.error.traceback or self.error.message not in self.error.traceback:
                 yield f"[{self.status}] {self.error.type}: {self.error.message}"
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """A call that the code has made. The server has checked it against the tool's schema."""
+
+    id: str
+    name: str
+    arguments: JSON
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """A run that waits until one `resume` answers all of its calls."""
+
+    id: str
+    calls: list[ToolCall]
 
 
 @dataclass(frozen=True)

@@ -31,8 +31,14 @@ class Server:
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
-    environment = {
-        "MAYFLY_STORE_DIR": str(tmp_path_factory.mktemp("store")),
+    with running(tmp_path_factory.mktemp("store")) as server:
+        yield server
+
+
+@contextlib.contextmanager
+def running(store: Path, **settings: str) -> Iterator[Server]:
+    environment = settings | {
+        "MAYFLY_STORE_DIR": str(store),
         "MAYFLY_GVISOR_HOST": "unix:///nonexistent/docker.sock",
         "MAYFLY_SERVE_SANDBOXFUSION_USER": "trainer",
         "MAYFLY_UPLOADS_QUOTA_BYTES": "32MiB",
