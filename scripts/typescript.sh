@@ -58,6 +58,7 @@ run_tests() {
 	echo '{"type": "module"}' >package.json
 	rm package-lock.json
 	npm install --offline --no-audit --no-fund --loglevel error "$work"/mayfly-client-*.tgz >/dev/null
+	ln -s "$tools/ai" "$tools/zod" node_modules # the client is compiled against these, so its lock file pins them
 	tsc
 
 	for name in "$@"; do

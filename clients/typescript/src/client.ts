@@ -1,8 +1,11 @@
+import { Caller, encodeResults } from "./calls.js";
 import { type ClientOptions, collect, Connection } from "./connection.js";
 import { APIError } from "./errors.js";
 import { readEvents } from "./events.js";
-import { toResult, withLists } from "./replies.js";
+import { encodeTools, type Tools } from "./functions.js";
+import { toReply, withLists } from "./replies.js";
 import { checkNames, encodeRun, toBlob } from "./requests.js";
+import { Driver, end, resume } from "./runs.js";
 import { Tool, type ToolOptions } from "./tool.js";
 import type * as types from "./types.js";
 
@@ -29,18 +32,53 @@ export class Client {
     this.#connection = new Connection(options);
   }
 
-  /** Runs the code in a new sandbox. Whatever the code does, there is a result. */
+  /** Runs the code in a new sandbox, and makes its calls to `tools`. Whatever the code does, there is a result. */
   async run(code: string, options: types.RunOptions = {}): Promise<types.Result> {
-    const body = await encodeRun(code, options);
-    const reply = await this.#connection.json("post", "/v1/run", { body, signal: options.signal });
-    return toResult(reply as types.Schemas["Result"]); // a run with no tools never waits
+    const driver = this.#driver(options);
+    return driver.finish(await this.start(code, options));
   }
 
   /** Runs the code, and yields its output as it comes. Leaving the loop early ends the run. */
   async *stream(code: string, options: types.RunOptions = {}): AsyncGenerator<types.RunEvent, void> {
+    const driver = this.#driver(options);
     const call = { body: await encodeRun(code, options), accept: "text/event-stream", signal: options.signal };
-    const { chunks } = await this.#connection.open("post", "/v1/run", call);
-    yield* readEvents(chunks);
+    const { chunks, hangUp } = await this.#connection.open("post", "/v1/run", call);
+    try {
+      yield* driver.follow(readEvents(chunks));
+    } finally {
+      hangUp();
+    }
+  }
+
+  /** Runs the code until it first calls a tool. Answering is left to you: see `resume`. */
+  async start(code: string, options: types.RunOptions = {}): Promise<types.Result | types.Waiting> {
+    const body = await encodeRun(code, options);
+    return toReply(await this.#connection.json("post", "/v1/run", { body, signal: options.signal }));
+  }
+
+  /** Answers all of the calls that a run waits for. */
+  async resume(
+    run: types.Waiting | string,
+    results: readonly types.ToolResult[],
+    options: types.CallOptions = {},
+  ): Promise<types.Result | types.Waiting> {
+    return toReply(await resume(this.#connection, idOf(run), encodeResults(results, true), options.signal));
+  }
+
+  /** Ends a run that has waited for tools. */
+  async end(run: types.Waiting | string, options: types.CallOptions = {}): Promise<void> {
+    await end(this.#connection, idOf(run), options.signal);
+  }
+
+  /** Returns the tools as Python signatures and docstrings, for a model's prompt. */
+  async stubs(tools: Tools, options: types.CallOptions = {}): Promise<string> {
+    const body = JSON.stringify({ tools: encodeTools(tools) });
+    const { text } = await this.#connection.json("post", "/v1/stubs", { body, signal: options.signal });
+    return text;
+  }
+
+  #driver({ tools, signal }: types.RunOptions): Driver {
+    return new Driver(this.#connection, new Caller(tools, this.#connection.silenceMs), signal);
   }
 
   /** Says whether the code would run, and where, without running it. */
@@ -57,9 +95,10 @@ export class Client {
 
   /** Defines `run_python` for a model, from what the server has and the files that the code will get. */
   async tool(options: ToolOptions & types.CallOptions = {}): Promise<Tool> {
-    checkNames(options, ["files", "notebook", "user"]);
+    checkNames(options, ["files", "notebook", "user", "tools"]);
     const { signal, ...rest } = options;
-    return new Tool(await this.engines({ signal }), rest);
+    const stubs = rest.tools ? await this.stubs(rest.tools, { signal }) : "";
+    return new Tool(await this.engines({ signal }), rest, stubs);
   }
 
   /** Stores a file, for many runs to use. */
@@ -142,6 +181,6 @@ function forUser<T extends types.UserOptions>(options: T, ...others: (keyof T)[]
   return { query: { user: options.user }, signal: options.signal };
 }
 
-function idOf(file: types.Upload | string): string {
-  return typeof file === "string" ? file : file.id;
+function idOf(item: { id: string } | string): string {
+  return typeof item === "string" ? item : item.id;
 }

@@ -13,9 +13,9 @@ export interface ClientOptions {
   url?: string | undefined;
   /** From "mayfly keys create". It defaults to MAYFLYCLIENT_KEY. */
   key?: string | undefined;
-  /** How long the server may stay silent. It defaults to five minutes. */
+  /** How long the server may stay silent, and how long a tool may take. It defaults to five minutes. */
   silenceMs?: number | undefined;
-  /** How many times to send again a request that cannot have had an effect. It defaults to 3. */
+  /** How many times to send again a request that cannot have an effect twice. It defaults to 3. */
   retries?: number | undefined;
   /** Replaces the global fetch, as for a proxy. */
   fetch?: typeof fetch | undefined;
@@ -34,15 +34,17 @@ interface Call<O> extends CallOptions {
   /** JSON, or an upload. */
   body?: string | Blob;
   accept?: string;
+  /** It is safe to send again even if it has arrived. */
+  repeatable?: boolean;
 }
 
 /** A timer that is set for any longer goes off at once. */
 const longestTimerMs = 2 ** 31 - 1;
 
 export class Connection {
+  readonly silenceMs: number;
   readonly #url: string;
   readonly #key: string;
-  readonly #silenceMs: number;
   readonly #retries: number;
   readonly #fetch: typeof fetch;
 
@@ -51,7 +53,7 @@ export class Connection {
     // These do not start with MAYFLY_, since the mayfly command takes any such name for a setting.
     this.#url = (options.url || environment("MAYFLYCLIENT_URL") || "http://127.0.0.1:8080").replace(/\/+$/, "");
     this.#key = (options.key || environment("MAYFLYCLIENT_KEY") || "").trim();
-    this.#silenceMs = Math.min(options.silenceMs ?? 300_000, longestTimerMs);
+    this.silenceMs = Math.min(options.silenceMs ?? 300_000, longestTimerMs);
     this.#retries = options.retries ?? 3;
     this.#fetch = options.fetch ?? fetch;
     if (!/^https?:\/\/[^?#]+$/.test(this.#url)) {
@@ -64,13 +66,21 @@ export class Connection {
 
   /** Returns the JSON of a successful reply, if the operation has any. */
   async json<M extends Method, P extends keyof paths>(method: M, path: P, call: Call<Operation<M, P>>) {
-    const { status, chunks } = await this.open(method, path, call);
-    const text = await (await collect(chunks)).text();
+    const attempt = this.#prepare(method, path, call);
+    // Reading is part of the attempt, since a reply can be lost halfway.
+    const { status, text } = await retrying({ ...call, retries: this.#retries }, async () => {
+      const { status, chunks } = await attempt();
+      return { status, text: await (await collect(chunks)).text() };
+    });
     return (status === 204 ? undefined : parseJSON(text)) as Reply<Operation<M, P>>;
   }
 
   /** Returns a successful reply as it begins. The caller must read its chunks. */
   async open<M extends Method, P extends keyof paths>(method: M, path: P, call: Call<Operation<M, P>>) {
+    return retrying({ ...call, retries: this.#retries }, this.#prepare(method, path, call));
+  }
+
+  #prepare<M extends Method, P extends keyof paths>(method: M, path: P, call: Call<Operation<M, P>>) {
     const url = this.#url + fillPath(path, call.name) + encodeQuery(call.query ?? {});
     const headers = new Headers({ Accept: call.accept ?? "*/*" });
     if (this.#key) {
@@ -80,18 +90,21 @@ export class Connection {
       headers.set("Content-Type", typeof call.body === "string" ? "application/json" : "application/octet-stream");
     }
     const request = { method: method.toUpperCase(), headers, body: call.body };
-    return retrying(this.#retries, call.signal, () => this.#attempt(url, request, call.signal));
+    return () => this.#attempt(url, request, call.signal);
   }
 
   async #attempt(url: string, request: RequestInit, signal: AbortSignal | undefined) {
-    const exchange = new Exchange(this.#silenceMs, signal);
+    const exchange = new Exchange(this.silenceMs, signal);
     try {
       const response = await exchange.send(this.#fetch, url, request);
       const chunks = exchange.read(response);
       if (!response.ok) {
         throw refusal(response, await (await collect(chunks)).text());
       }
-      return { status: response.status, chunks };
+      const hangUp = () => {
+        exchange.close();
+      };
+      return { status: response.status, chunks, hangUp };
     } catch (error) {
       exchange.close();
       throw error;

@@ -3,9 +3,9 @@
 import { APIError, TransportError } from "./errors.js";
 import { parseJSON } from "./json.js";
 import { toResult } from "./replies.js";
-import type { RunEvent, Schemas } from "./types.js";
+import type { RunEvent, Schemas, Waiting } from "./types.js";
 
-export async function* readEvents(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<RunEvent, void> {
+export async function* readEvents(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<RunEvent | Waiting, void> {
   let kind = "";
   for await (const line of readLines(chunks)) {
     if (line.startsWith("event: ")) {
@@ -18,7 +18,7 @@ export async function* readEvents(chunks: AsyncIterable<Uint8Array>): AsyncGener
     if (event) {
       yield event;
     }
-    if (event?.kind === "result") {
+    if (kind === "result") {
       return;
     }
   }
@@ -26,12 +26,14 @@ export async function* readEvents(chunks: AsyncIterable<Uint8Array>): AsyncGener
 }
 
 /** Returns nothing for a kind of event that a later server has added. */
-function toEvent(kind: string, data: unknown): RunEvent | undefined {
+function toEvent(kind: string, data: unknown): RunEvent | Waiting | undefined {
   switch (kind) {
     case "stdout":
     case "stderr":
     case "escalated":
       return { kind, text: (data as { text: string }).text };
+    case "waiting":
+      return data as Waiting;
     case "result":
       return { kind, result: toResult(data as Schemas["Result"]) };
     case "error": {

@@ -4,6 +4,15 @@
 export { Client, type DeleteNotebookOptions, type DescribeOptions, type UploadOptions } from "./client.js";
 export type { ClientOptions } from "./connection.js";
 export { APIError, MayflyError, TransportError } from "./errors.js";
+export {
+  type CallContext,
+  defineFunction,
+  type FunctionDefinition,
+  type JSONSchema,
+  type StandardSchema,
+  type Tools,
+} from "./functions.js";
+export { isWaiting } from "./runs.js";
 export { forModel, type Tool, type ToolOptions } from "./tool.js";
 export type {
   CallOptions,
@@ -22,6 +31,9 @@ export type {
   RunError,
   RunEvent,
   RunOptions,
+  ToolCall,
+  ToolResult,
   Upload,
   UserOptions,
+  Waiting,
 } from "./types.js";

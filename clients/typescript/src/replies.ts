@@ -1,11 +1,15 @@
 // From the JSON of replies to what callers get.
 
-import type { Result, Schemas, WithData, WithLists } from "./types.js";
+import type { Result, Schemas, Waiting, WithData, WithLists } from "./types.js";
 
 /** Makes an empty list of each named one that the server left out, or sent as null. */
 export function withLists<T extends object, Name extends keyof T>(reply: T, ...names: Name[]): WithLists<T, Name> {
   const lists = names.map((name) => [name, reply[name] ?? []]);
   return { ...reply, ...Object.fromEntries(lists) } as WithLists<T, Name>;
+}
+
+export function toReply(reply: Schemas["Result"] | Schemas["Waiting"] | undefined): Result | Waiting {
+  return reply?.status === "waiting" ? (reply as Waiting) : toResult(reply as Schemas["Result"]);
 }
 
 export function toResult(reply: Schemas["Result"]): Result {

@@ -1,5 +1,6 @@
 // From what callers give to the JSON of requests.
 
+import { encodeTools } from "./functions.js";
 import type { Content, Input, RunOptions, Schemas, Upload } from "./types.js";
 
 /** More arguments than this at once could overflow the stack. */
@@ -16,6 +17,7 @@ const runOptions: (keyof RunOptions)[] = [
   "keepEdits",
   "script",
   "bundles",
+  "tools",
 ];
 
 export async function encodeRun(code: string, options: RunOptions): Promise<string> {
@@ -37,6 +39,7 @@ export async function encodeRun(code: string, options: RunOptions): Promise<stri
     timeout_ms: timeoutMs,
     memory_bytes: memoryBytes,
     files: encoded.map((file) => ({ ...file, keep_edits: keepEdits })),
+    tools: options.tools && encodeTools(options.tools),
   };
   return JSON.stringify(request);
 }
@@ -75,12 +78,15 @@ async function encodeFile(name: string, content: Content | Upload): Promise<Sche
   if (isUpload(content)) {
     return { name, id: content.id };
   }
-  const bytes = new Uint8Array(await toBlob(content).arrayBuffer());
+  return { name, base64: toBase64(new Uint8Array(await toBlob(content).arrayBuffer())) };
+}
+
+export function toBase64(bytes: Uint8Array): string {
   let characters = "";
   for (let start = 0; start < bytes.length; start += charactersAtOnce) {
     characters += String.fromCharCode(...bytes.subarray(start, start + charactersAtOnce));
   }
-  return { name, base64: btoa(characters) };
+  return btoa(characters);
 }
 
 function isUpload(content: unknown): content is Upload {

@@ -13,20 +13,34 @@ const typesWithNoEffect = ["RateLimited", "Unavailable"];
 /** Node's codes for a connection that was never made. A browser gives no cause, so there nothing is taken as unsent. */
 const neverSent = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"];
 
-/** Calls `attempt` until it succeeds, or fails in a way that may have had an effect. */
-export async function retrying<T>(retries: number, signal: AbortSignal | undefined, attempt: () => Promise<T>) {
+const passingStatuses = [429, 502, 503, 504];
+
+export interface Policy {
+  retries: number;
+  /** The request is safe to send again even if it has arrived. */
+  repeatable?: boolean | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+/** Calls `attempt` until it succeeds, or fails in a way that makes another attempt useless or unsafe. */
+export async function retrying<T>({ retries, repeatable, signal }: Policy, attempt: () => Promise<T>) {
+  const mayRepeat = repeatable ? mayPass : hadNoEffect;
   for (let retried = 0; ; retried++) {
     try {
       return await attempt();
     } catch (error) {
       const retryAfterMs = error instanceof APIError ? (error.retryAfterMs ?? 0) : 0;
-      if (!hadNoEffect(error) || retried >= retries || retryAfterMs > longestRetryAfterMs) {
+      if (!mayRepeat(error) || retried >= retries || retryAfterMs > longestRetryAfterMs) {
         throw error;
       }
       const backoffMs = Math.min(firstPauseMs * 2 ** retried, longestPauseMs);
       await sleep(retryAfterMs + (0.5 + Math.random() / 2) * backoffMs, signal);
     }
   }
+}
+
+function mayPass(error: unknown): boolean {
+  return error instanceof APIError ? passingStatuses.includes(error.status) : error instanceof TransportError;
 }
 
 function hadNoEffect(error: unknown): boolean {

@@ -1,5 +1,6 @@
 // mayfly as a tool for a model.
 
+import type { Tools } from "./functions.js";
 import type { Engines, Input, Result, RunOptions } from "./types.js";
 
 export interface ToolOptions {
@@ -7,12 +8,16 @@ export interface ToolOptions {
   /** With a notebook, variables and files carry over from one call of the tool to the next. */
   notebook?: string | undefined;
   user?: string | undefined;
+  /** The description has the stubs of these functions. */
+  tools?: Tools | undefined;
 }
 
 const nothingCarries = "Nothing carries over from one call to the next.";
 const notebookCarries =
   "Variables, imports and files carry over from one call to the next, as in a notebook, " +
   "and a reply names what was left behind.";
+const functionsExist =
+  "These functions are already defined, and the code can call them. One that fails raises mayfly.ToolError.";
 
 /** A tool's definition. Answer the model's call with `client.run(code, tool.options)`. */
 export class Tool {
@@ -27,11 +32,11 @@ export class Tool {
     additionalProperties: false,
   };
 
-  /** These give a run the files and the notebook that the description tells of. */
+  /** These give a run the files, the notebook and the functions that the description tells of. */
   readonly options: RunOptions;
 
-  constructor(server: Engines, options: ToolOptions) {
-    this.description = describe(server, options);
+  constructor(server: Engines, options: ToolOptions, stubs: string) {
+    this.description = describe(server, options) + (stubs && `\n${functionsExist}\n\n${stubs}`);
     // The files go with every call, which must not undo what the model has done to them.
     this.options = options.notebook ? { ...options, keepEdits: true } : options;
   }

@@ -1,5 +1,6 @@
 // What is sent and what comes back. Replies keep the names of their fields in /openapi.json.
 
+import type { Tools } from "./functions.js";
 import type { components } from "./openapi.js";
 
 export type Schemas = components["schemas"];
@@ -36,6 +37,15 @@ export interface Result extends Omit<WithLists<Schemas["Result"], "truncated">, 
 
 /** A part of a stream. After "escalated", discard what came before. "result" is last. */
 export type RunEvent = { kind: "stdout" | "stderr" | "escalated"; text: string } | { kind: "result"; result: Result };
+
+/** A call that the code has made. The server has checked it against the tool's schema. */
+export type ToolCall = Omit<Schemas["ToolCall"], "arguments"> & { arguments: Record<string, unknown> };
+
+/** A run that waits until one `resume` answers all of its calls. */
+export type Waiting = Omit<Schemas["Waiting"], "calls"> & { calls: ToolCall[] };
+
+/** The answer to the call that has its id. The code gets an error as mayfly.ToolError. */
+export type ToolResult = { id: string; result: unknown } | { id: string; error: string };
 
 /** What a run would do. The verdict is "allowed", or the status with which it would end. */
 export type Explanation = WithLists<Schemas["Explanation"], "imports">;
@@ -76,7 +86,7 @@ export interface UserOptions extends CallOptions {
   user?: string | undefined;
 }
 
-/** The options of `run`, `stream` and `explain`. */
+/** The options of `run`, `stream`, `start` and `explain`. */
 export interface RunOptions extends UserOptions {
   /** A list of files, or their contents by name. */
   files?: readonly Input[] | Readonly<Record<string, Content | Upload>> | undefined;
@@ -94,4 +104,6 @@ export interface RunOptions extends UserOptions {
   script?: boolean | undefined;
   /** Gives the value and each display a bundle, which has all of its forms. */
   bundles?: boolean | undefined;
+  /** The application's functions that the code may call. */
+  tools?: Tools | undefined;
 }

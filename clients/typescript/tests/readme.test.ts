@@ -9,8 +9,16 @@ import { checkout, startServer } from "./server.js";
 const server = await startServer();
 
 test("the README's examples print what their comments say", () => {
-  const readme = readFileSync(join(checkout, "clients", "typescript", "README.md"), "utf8");
-  const examples = [...readme.matchAll(/^```ts.*\n([^]*?)^```/gm)].map((match) => match[1]);
+  checkExamples("clients/typescript/README.md");
+});
+
+test("the example for the AI SDK prints what its comments say", () => {
+  checkExamples("docs/frameworks.md");
+});
+
+function checkExamples(page: string): void {
+  const text = readFileSync(join(checkout, page), "utf8");
+  const examples = [...text.matchAll(/^```ts.*\n([^]*?)^```/gm)].map((match) => match[1]);
   assert.ok(examples.length > 0);
 
   const env = { MAYFLYCLIENT_URL: server.url, MAYFLYCLIENT_KEY: server.key };
@@ -21,4 +29,4 @@ test("the README's examples print what their comments say", () => {
     const comments = [...example.matchAll(/; \/\/ (.*\n)/g)].map((match) => match[1]);
     assert.equal(printed, comments.join(""));
   }
-});
+}
