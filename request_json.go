@@ -84,9 +84,12 @@ func decodeRequest(data []byte, local bool) (Request, error) {
 
 // DecodeTools reads an object whose one field is "tools", as a request has it. The tools have no functions.
 func DecodeTools(data []byte) ([]Tool, error) {
-	var form wire.ToolList
+	var form *wire.ToolList
 	if err := decodeStrictly(data, &form); err != nil {
 		return nil, err
+	}
+	if form == nil {
+		return nil, invalid(`it must be a JSON object, such as {"tools": []}`)
 	}
 	return toolsOf(form.Tools), nil
 }

@@ -182,6 +182,7 @@ func checkDrainWaitsForRuns(s *server) {
 
 func checkStubs(s *server) {
 	s.expect(200, `async def f() -> Any:`, "POST /v1/stubs", `{"tools": [{"name": "f", "async": true}]}`)
+	s.expect(400, "must be a JSON object", "POST /v1/stubs", "null")
 	s.expect(400, "keywords", "POST /v1/stubs", `{"tools": [{"name": "def"}]}`)
 }
 

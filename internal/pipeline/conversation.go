@@ -161,7 +161,7 @@ func (c *conversation) end(outcome engines.Outcome, err error) (attempt, error) 
 		a.event = *c.interruption
 		return a, nil
 	case c.aborted != nil:
-		return a.failedBy(c.aborted), nil
+		return a.failedBy(c.aborted), nil //nolint:nilerr // it is in the result, as a failure of the code
 	case err != nil:
 		return a, err
 	case !c.plan.screened && outcome.Status == engines.Success:
