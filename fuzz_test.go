@@ -182,7 +182,8 @@ func FuzzAsk(f *testing.F) {
 		},
 		{
 			"table", pack("a.csv", "{}"),
-			"query", `{"sql": "select n + ? from t", "tables": {"t": [{"name": "n"}]}, "parameters": {"1": {"real": "inf"}}}`,
+			"query", `{"sql": "select n + ? from t", "tables": {"t": [{"name": "n"}]}, ` +
+				`"parameters": {"1": {"real": "inf"}}}`,
 			"result", "",
 		},
 		{"parquet", pack("a.csv", `["n"]`), "upload", "PAR1", "parquet", pack("", "null")},

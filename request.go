@@ -78,9 +78,8 @@ type Request struct {
 }
 
 // A Slot lets a server bound how many runs work at once. A run holds its slot only while it has work to do, and
-// releases it while it waits: for its notebook's turn, for a runtime to load, for Docker, for a tool, or for a cluster's
-// store.
-// The time spent in Acquire does not count against the code's time limit.
+// releases it while it waits: for its notebook's turn, for a runtime to load, for Docker, for a tool, or for a
+// cluster's store. The time spent in Acquire does not count against the code's time limit.
 //
 // Calls never overlap. The run may still hold the slot when it returns, so its caller releases it then.
 type Slot interface {

@@ -86,10 +86,10 @@ func TestBadToolsAreRefused(t *testing.T) {
 // sleeper returns a tool that takes as long as it is asked to, and ignores its context.
 func sleeper() []mayfly.Tool {
 	type nap struct {
-		MS time.Duration `json:"ms"`
+		MS int `json:"ms"`
 	}
 	return []mayfly.Tool{mayfly.NewTool("nap", "", func(_ context.Context, in nap) (bool, error) {
-		time.Sleep(in.MS * time.Millisecond)
+		time.Sleep(time.Duration(in.MS) * time.Millisecond)
 		return true, nil
 	})}
 }

@@ -43,7 +43,7 @@ those that --allow names, and no others.`,
 	flags.StringVar(&f.notebook, "notebook", "", "use the notebook of this `NAME`, and keep it")
 	flags.BoolVar(&f.noNotebook, "no-notebook", false, "carry nothing from one call to the next")
 	flags.StringVar(&f.servers, "servers", "", "use the MCP servers in this JSON `FILE`, which has \"mcpServers\"")
-	flags.StringSliceVar(&f.allow, "allow", nil, "let the code call this `SERVER/TOOL`, where * is any text; repeatable")
+	flags.StringSliceVar(&f.allow, "allow", nil, "let the code call `SERVER/TOOL`, where * is any text; repeatable")
 	flags.DurationVar(&f.startTimeout, "start-timeout", 30*time.Second, "how long a server may take to list its tools")
 	command.MarkFlagsMutuallyExclusive("notebook", "no-notebook")
 	_ = command.MarkFlagDirname("dir")

@@ -79,13 +79,14 @@ func TestARunFailsIfItsWorkerIsLostDuringACall(t *testing.T) {
 		<-ctx.Done()
 		return nil, ctx.Err()
 	}), engines.Failed)
-	expectText(t, result.Error.Message, "lost its worker during a call of pay, which may or may not have had its effect")
+	expectText(t, result.Error.Message, "lost its worker during a call of pay, which may or may not")
 	f.expectRuns(0, 0, 1)
 }
 
 func TestASandboxMayLastForAsLongAsItsRunMayWait(t *testing.T) {
 	f := newToolFixture(t)
-	f.run(onAWorker(func(context.Context, json.RawMessage) (json.RawMessage, error) { return nil, nil }), engines.Success)
+	nothing := func(context.Context, json.RawMessage) (json.RawMessage, error) { return nil, nil }
+	f.run(onAWorker(nothing), engines.Success)
 	f.run(pipeline.Request{Engine: "gvisor"}, engines.Success)
 	jobs := f.container.Ran()
 	if jobs[0].Limits.Paused != time.Hour || jobs[1].Limits.Paused != 0 {

@@ -18,7 +18,7 @@ import (
 )
 
 // errNoRun is also what another key's run gets, so that no one can learn which IDs exist.
-var errNoRun = web.Refusal(http.StatusNotFound, "this key has no such run that waits: it has ended, or its server has. "+
+var errNoRun = web.Refusal(http.StatusNotFound, "this key has no such run: it has ended, or its server has. "+
 	"Its calls may have had their effects, so look before running the code again")
 
 // An order is what a client wants done with a run. It may pass from one server of a cluster to another.
@@ -175,7 +175,7 @@ func describeDecoding(err error) error {
 		return fmt.Errorf("%s, and is not at %.100q", form, wrong.JSONPointer)
 	}
 	if broken, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Errorf("the body is not JSON at byte %d: %.200v", broken.ByteOffset, broken.Err)
+		return fmt.Errorf("the body is not JSON at byte %d: %.200s", broken.ByteOffset, fmt.Sprint(broken.Err))
 	}
 	return errors.New(form)
 }

@@ -89,7 +89,7 @@ func runOperations(runs *toolRuns) []operation {
 		},
 		{
 			id:         "resume",
-			summary:    "Answer the calls that a run waits for, and get its next calls or its result. It is safe to repeat",
+			summary:    "Answer a run's calls, and get its next calls or its result. It is safe to repeat",
 			method:     "POST",
 			path:       "/v1/runs/{id}/resume",
 			handle:     runs.resume,

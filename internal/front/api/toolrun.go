@@ -197,7 +197,8 @@ func (r *toolRun) accept(results []mayfly.ToolResult) error {
 	case isLate:
 		return nil
 	case r.pending != nil:
-		return errors.New("the run is still waiting, for exactly one result for each of " + strings.Join(r.pending.ids, ", "))
+		awaited := strings.Join(r.pending.ids, ", ")
+		return errors.New("the run is still waiting, for exactly one result for each of " + awaited)
 	}
 	return errors.New("the run is not waiting for these calls")
 }

@@ -12,7 +12,8 @@ import (
 // newToolRunCounter counts the runs that have tools, for each key.
 func newToolRunCounter(config mayfly.ToolsConfig) *counter {
 	const format = "this key is at its limit of %d runs with tools (tools.waiting_runs): resume some, or end them"
-	return newCounter(config.WaitingRuns, Refusal(http.StatusTooManyRequests, format, config.WaitingRuns), math.MaxInt, nil)
+	refusal := Refusal(http.StatusTooManyRequests, format, config.WaitingRuns)
+	return newCounter(config.WaitingRuns, refusal, math.MaxInt, nil)
 }
 
 // Outlive is for a user's run that may wait for tools, and so go on after its request has been answered. It returns a

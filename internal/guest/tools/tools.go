@@ -68,7 +68,7 @@ var toolName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]{0,127}$`)
 func newTool(d Definition) (*Tool, error) {
 	switch {
 	case !toolName.MatchString(d.Name):
-		return nil, errors.New("needs a name of at most 128 letters, digits and underscores, which starts with a letter")
+		return nil, errors.New("needs a name of at most 128 letters, digits and underscores, starting with a letter")
 	case slices.Contains(keywords, d.Name):
 		return nil, errors.New("needs a name that is not one of Python's keywords")
 	case !utf8.ValidString(d.Description):

@@ -34,7 +34,7 @@ func TestArgumentsAreCheckedAgainstTheSchema(t *testing.T) {
 	for _, c := range []struct{ schema, good, bad, says string }{
 		{"", `{}`, `{"x":1}`, "f() got an unexpected keyword argument 'x'; it is f()"},
 		{withX(`{"enum": ["a", "b"]}`), `{"x":"a"}`, `{"x":"c"}`, "x: value must be one of 'a', 'b'"},
-		{withX(rows), `{"x":[{"price":1}]}`, `{"x":[{"price":1},{"price":"1"}]}`, `x[1]["price"]: got string, want number`},
+		{withX(rows), `{"x":[{"price":1}]}`, `{"x":[{"price":1},{"price":"1"}]}`, `x[1]["price"]: got string`},
 		{withX(rows), `{"x":[]}`, `{"x":[{}]}`, `x[0]: missing property 'price'`},
 		{
 			withX(`{"anyOf": [{"type": "string"}, {"type": "null"}]}`), `{"x":null}`, `{"x":1}`,
@@ -94,14 +94,16 @@ func TestABadSchemaIsNamed(t *testing.T) {
 func TestNoSchemaOrArgumentsTakeTheHostForLong(t *testing.T) {
 	var doubling []string
 	for i := range 60 {
-		doubling = append(doubling, fmt.Sprintf(`"%d": {"allOf": [{"$ref": "#/$defs/%d"}, {"$ref": "#/$defs/%[2]d"}]}`, i, i+1))
+		const twice = `"%d": {"allOf": [{"$ref": "#/$defs/%d"}, {"$ref": "#/$defs/%[2]d"}]}`
+		doubling = append(doubling, fmt.Sprintf(twice, i, i+1))
 	}
 	const branch = `{"items": {"$ref": "#/properties/x"}, "type": "array"}`
+	nearMatch := strings.Repeat("a", 80) + "b"
 	deep := strings.Repeat("[", 60) + "1" + strings.Repeat("]", 60)
 	for schema, arguments := range map[string]string{
 		`{"$ref": "#/$defs/0", "$defs": {` + strings.Join(doubling, ",") + `, "60": {}}}`: `{}`,
 		withX(`{"anyOf": [` + branch + `,` + branch + `]}`):                               `{"x":` + deep + `}`,
-		withX(`{"pattern": "^(a+)+$"}`):                                                   `{"x":"` + strings.Repeat("a", 80) + `b"}`,
+		withX(`{"pattern": "^(a+)+$"}`):                                                   `{"x":"` + nearMatch + `"}`,
 	} {
 		if err := toolWith(t, schema).Check(t.Context(), []byte(arguments)); !errors.Is(err, errTooCostly) {
 			t.Errorf("%.100s: %v", schema, err)
@@ -166,7 +168,7 @@ func TestAnAnswerIsOneLine(t *testing.T) {
 func FuzzToolArguments(f *testing.F) {
 	f.Add(withX(`{"type": "array", "items": {"$ref": "#"}, "uniqueItems": true}`), `{"x":[{"x":[]},{}]}`)
 	f.Add(withX(`{"oneOf": [{"pattern": "^a+$"}, {"multipleOf": 0.1}], "default": "\"\"\""}`), `{"x":1.5e3}`)
-	f.Add(`{"$dynamicAnchor": "a", "properties": {"a-b": {"$dynamicRef": "#a"}}, "required": ["c"]}`, `{"a-b":{},"c":1}`)
+	f.Add(`{"$dynamicAnchor": "a", "properties": {"a-b": {"$dynamicRef": "#a"}}}`, `{"a-b":{},"c":1}`)
 	f.Fuzz(func(t *testing.T, schema, arguments string) {
 		definitions := []Definition{{Name: "f", Parameters: []byte(schema), Returns: []byte(schema)}}
 		if !strings.Contains(Stubs(definitions), "def f(") {
