@@ -83,12 +83,12 @@ test-jupyterlab: build $(PYTHON_DIR)/command ## Drive JupyterLab in Chromium, wi
 	scripts/jupyter.sh $(PYTHON_DIR) lab
 
 test-data: data gvisor-if-possible $(PYTHON_DIR)/command ## Run the tests that need the data runtime
-	go test $(SHARE_CODE) -tags data -count=1 -timeout 30m -run '^TestData' . ./docs/doctest ./internal/wasm/meter
+	go test $(SHARE_CODE) -tags data -count=1 -timeout 30m -run '^TestData' . ./docs/doctest ./engines/wasm ./internal/wasm/meter
 	TESTED_DATA=1 scripts/clients.sh $(PYTHON_DIR) -k with_the_data_runtime
 	@$(MAKE) --no-print-directory compat-tests COMPAT_TAGS=compat,data COMPAT_FLAGS='-run ^TestData'
 
 test-science: science gvisor-if-possible ## Run the tests that need the science runtime
-	go test $(SHARE_CODE) -tags science -count=1 -timeout 30m -run '^TestScience' . ./docs/doctest
+	go test $(SHARE_CODE) -tags science -count=1 -timeout 30m -run '^TestScience' . ./docs/doctest ./engines/wasm
 
 test-arm64: build ## Run the wasm engine's tests for arm64, under qemu-user on another processor; ONLY=PATTERN picks some
 	scripts/arm64.sh $(SHARE_CODE) -count=1 -p 1 -timeout 60m -run '$(ONLY)' ./internal/wasm/meter ./wasi ./engines/wasm

@@ -7,14 +7,25 @@ import (
 	"github.com/mayfly-sandbox/mayfly"
 )
 
+const (
+	tunedPrograms = "bench/programs/*.py"
+	// Never profile these. They show whether a gain on the others holds for code in general.
+	unseenPrograms = "bench/unseen/*.py"
+)
+
 // benchCPU compares programs that only compute with native Python.
 func benchCPU() {
 	sandbox := open(mayfly.DefaultConfig())
 	defer sandbox.Close()
 
-	header("Program", "mayfly", "Native", "Ratio")
+	compareComputing(sandbox, "Program", tunedPrograms)
+	compareComputing(sandbox, "Program not tuned on", unseenPrograms)
+}
+
+func compareComputing(sandbox *mayfly.Sandbox, title, pattern string) {
+	header(title, "mayfly", "Native", "Ratio")
 	var ratios []float64
-	for _, path := range must(filepath.Glob("bench/programs/*.py")) {
+	for _, path := range must(filepath.Glob(pattern)) {
 		request := mayfly.Request{Code: readFile(path)}
 		var ourAnswer, nativeAnswer string
 		samples := inTurns(3, 1,

@@ -27,7 +27,8 @@ func benchPeers() {
 	if problems := humanEval(); problems != nil {
 		compareLatencies("HumanEval", all, 1, 1, problems...)
 	}
-	panels = append(panels, compareWithNative("CPU-bound programs", all, readPrograms("bench/programs/*.py", "")))
+	panels = append(panels, compareWithNative("CPU-bound programs", all, readPrograms(tunedPrograms, "")))
+	compareWithNative("CPU-bound programs not tuned on", all, readPrograms(unseenPrograms, ""))
 
 	folder := writeSales(100_000).dir
 	compareWithNative("CSV jobs on 100,000 rows", all, readPrograms("bench/jobs/*.py", folder))

@@ -14,6 +14,7 @@ import (
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/internal/runner"
 	"github.com/mayfly-sandbox/mayfly/engines/internal/seal"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/compact"
 	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
 	"github.com/mayfly-sandbox/mayfly/internal/wasm/meter"
 )
@@ -65,7 +66,7 @@ func (d cacheDir) compiled() string {
 	if d.path == "" {
 		return ""
 	}
-	return d.entry("compiled", wazeroBuild())
+	return d.entry("compiled", fmt.Sprintf("%d-%s", compact.Version, wazeroBuild()))
 }
 
 func (d cacheDir) snapshot() string { return d.entry(d.prefix+"snapshot", runner.Hash()) }

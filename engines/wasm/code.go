@@ -12,6 +12,7 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 
 	"github.com/mayfly-sandbox/mayfly/engines/internal/seal"
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/compact"
 	"github.com/mayfly-sandbox/mayfly/internal/wasm/meter"
 )
 
@@ -130,10 +131,27 @@ func (e *Engine) compileAndKeep(ctx context.Context, cache cacheDir, module []by
 	if err := e.compileIn(ctx, draft, module); err != nil {
 		return err
 	}
-	if err := refile(draft, skeletonName, skeleton); err == nil {
-		cache.keepCompiled(draft)
+	compacted := compactCode(draft)
+	if err := refile(draft, skeletonName, skeleton); err != nil {
+		return nil //nolint:nilerr // The engine has its code, and only the next start is slower.
 	}
+	if compacted {
+		_ = e.closeRuntime()
+		if !e.loadCode(ctx, draft) {
+			return errCacheLayout
+		}
+	}
+	cache.keepCompiled(draft)
 	return nil
+}
+
+// compactCode makes the code that wazero has cached in the folder faster, or reports that it left it alone.
+func compactCode(dir string) bool {
+	files := wazeroFiles(dir)
+	if runtime.GOARCH != "amd64" || len(files) != 1 {
+		return false
+	}
+	return compact.RewriteFile(filepath.Join(dir, files[0])) == nil
 }
 
 // cachedName finds the name that wazero gives a module's code, by compiling it in an empty folder.

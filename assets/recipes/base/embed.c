@@ -144,15 +144,6 @@ static void check(PyStatus status)
     }
 }
 
-// mend_methodcaller takes away a function that CPython declares with the wrong result, so that calling it
-// would trap. The collector calls it to break a cycle, but can always do so at one of the cycle's mutable objects.
-static void mend_methodcaller(void)
-{
-    PyObject *module = PyImport_ImportModule("_operator");
-    PyTypeObject *type = (PyTypeObject *)PyObject_GetAttrString(module, "methodcaller");
-    type->tp_clear = NULL;
-}
-
 static PyObject *enter; // mayfly._wasm.enter
 
 // mayfly_boot starts the interpreter and imports the runner. It returns 0 on success.
@@ -178,7 +169,6 @@ EXPORT("mayfly_boot") int mayfly_boot(void)
     check(PyWideStringList_Append(&config.module_search_paths, L"/opt/runner"));
     check(Py_InitializeFromConfig(&config));
     PyConfig_Clear(&config);
-    mend_methodcaller();
 
     PyObject *runner = PyImport_ImportModule("mayfly._wasm");
     if (runner != NULL) {

@@ -258,8 +258,15 @@ func (a *audit) countIf(isFault bool, kind string) {
 func (a *audit) loopBurns(code []word, start, end int) bool {
 	head := []word{{op: specBlock, arg: specEmptyType}}
 	head = append(head, decrement(a.fuel, word{op: specI32LtS}, word{op: specBrIf})...)
-	tail := []word{{op: specBr, arg: 2}, {op: specEnd}, a.callOfHelper(0), {op: specBr}}
-	return hasAt(code, start+1, head) && hasAt(code, end-len(tail), tail)
+	leave := []word{{op: specBr, arg: 2}, {op: specEnd}}
+	refill := []word{a.callOfHelper(0), {op: specBr}}
+
+	// Between those two there may be copies of locals, but no control flow, whose opcodes are the lowest.
+	copies := end - len(refill)
+	for copies > start && code[copies-1].op > specCallIndirect {
+		copies--
+	}
+	return hasAt(code, start+1, head) && hasAt(code, copies-len(leave), leave) && hasAt(code, end-len(refill), refill)
 }
 
 // callIsCounted expects the count, and then an arm that calls the fourth helper, and the slot.

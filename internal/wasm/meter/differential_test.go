@@ -13,7 +13,7 @@ import (
 	"github.com/tetratelabs/wazero/api"
 )
 
-// This file runs random code twice: as it is in wazero's interpreter, and metered in its compiler.
+// This file runs random code twice: as it is in wazero's interpreter, and metered and compacted in its compiler.
 // The interpreter also validates the code, and so checks what is said about each instruction.
 
 const (
@@ -320,8 +320,13 @@ func randomModule(random *rand.Rand, operations []operation) []byte {
 		nesting:    random.IntN(3),
 		calls:      []int{0, 1, 6}[random.IntN(3)],
 	}
+	return moduleAround(g.body())
+}
+
+// moduleAround exports the body as f. Function 0 does nothing.
+func moduleAround(body []byte) []byte {
 	code := appendVector([]byte{2}, []byte{0, opEnd})
-	code = appendVector(code, g.body())
+	code = appendVector(code, body)
 
 	s, _ := splitSections(module(nil, nil))
 	s[globalSection] = []byte{1, typeI32, mutable, opI32Const, 8, opEnd}
@@ -342,7 +347,11 @@ func newComparison(t *testing.T) comparison {
 // check makes a module from the seed, and runs it on several inputs.
 func (c comparison) check(t *testing.T, seed uint64, operations []operation) {
 	random := rand.New(rand.NewPCG(seed, 0))
-	original := randomModule(random, operations)
+	c.compare(t, seed, random, randomModule(random, operations))
+}
+
+// compare takes the seed only to report it.
+func (c comparison) compare(t *testing.T, seed uint64, random *rand.Rand, original []byte) {
 	metered, _, err := Rewrite(original)
 	if err != nil {
 		t.Fatal(err)

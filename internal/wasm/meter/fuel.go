@@ -40,9 +40,11 @@ func (w *rewriter) burnOne(f *function) []instruction {
 //	      …the body…
 //	      br $done
 //	    end
+//	    …copies of the carried locals, for the reason in carried.go…
 //	    call refuel
 //	    br $again
-func (w *rewriter) meterLoops(f *function) {
+func (w *rewriter) meterLoops(f *function, parameters string, carried map[int64]localSet) {
+	types := parameters + string(f.locals)
 	type block struct {
 		isLoop      bool
 		done, again int64
@@ -65,6 +67,7 @@ func (w *rewriter) meterLoops(f *function) {
 			ended := pop(&open)
 			if ended.isLoop {
 				out = append(out, with(opBr, ended.done), do(opEnd))
+				out = append(out, renew(carried[ended.again], types)...)
 				out = append(out, w.call(refuel), with(opBr, ended.again), do(opEnd))
 			}
 			out = append(out, in)
@@ -97,8 +100,10 @@ func (w *rewriter) defineRefuel() *function {
 // defineBulk makes the function that stands in for a bulk instruction, and takes the same three values.
 func (w *rewriter) defineBulk(op opcode, hostImport int) *function {
 	f := &function{parameters: 3}
-	size := with(opLocalGet, 2)
-	arguments := []instruction{with(opLocalGet, 0), with(opLocalGet, 1), size}
+	size := with(opLocalGet, bulkSize)
+	arguments := []instruction{with(opLocalGet, bulkDestination), with(opLocalGet, bulkSource), size}
+
+	f.emit(smallBulk(f, op)...)
 
 	leaveToHost := slices.Concat(arguments, []instruction{w.callHost(hostImport), do(opReturn)})
 	f.emit(size, i32(maxGuestBulk), do(opI32GtU))

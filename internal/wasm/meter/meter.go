@@ -21,7 +21,7 @@ import (
 )
 
 // Version changes whenever [Rewrite]'s output does. It belongs in cache keys.
-const Version = 11
+const Version = 12
 
 // The functions that a rewritten module imports from [Module]. The host does big
 // copies and fills itself, so that it can stop halfway.
@@ -126,16 +126,21 @@ func (w *rewriter) meterCode(size int) ([]byte, error) {
 
 // rewriteFunction makes each pass over one of the module's own functions.
 func (w *rewriter) rewriteFunction(f *function, place int, recursive bool) {
-	w.avoidEvictions(f, w.types[w.typeOf[place]].parameters)
+	parameters := w.types[w.typeOf[place]].parameters
+	carried := carriedLocals(f)
+	w.avoidEvictions(f, parameters)
 	hideSparePage(f)
 	w.meterIndirectCalls(f)
+	replaceSmallTables(f)
+	w.shareBases(f)
 	w.shareChecks(f)
 	if w.architecture == "arm64" {
 		replaceRemainders(f)
 	}
 	fuseBranches(f)
 	w.meterBulk(f)
-	w.meterLoops(f)
+	w.clearRegistersBeforeDispatch(f)
+	w.meterLoops(f, parameters, carried)
 	if recursive {
 		f.code = append(w.burnOne(f), f.code...)
 	}

@@ -57,7 +57,7 @@ func rewritten(t *testing.T, original []byte) api.Function {
 // newRuntime offers the meter's imports. A big copy or fill ends the guest with errTicked.
 func newRuntime(t *testing.T, tick func(context.Context)) wazero.Runtime {
 	t.Helper()
-	runtime := wazero.NewRuntime(t.Context())
+	runtime := newCompactingRuntime(t)
 	t.Cleanup(func() { _ = runtime.Close(context.WithoutCancel(t.Context())) })
 
 	bulk := func(context.Context, uint32, uint32, uint32) { panic(errTicked) }

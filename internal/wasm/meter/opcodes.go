@@ -28,11 +28,17 @@ const (
 	opTableGet          = 0x25
 	opTableSet          = 0x26
 	opFirstLoad         = 0x28
+	opI32Load           = 0x28
 	opI64Load           = 0x29
 	opF32Load           = 0x2a
 	opF64Load           = 0x2b
+	opI32Load8U         = 0x2d
+	opI32Load16U        = 0x2f
 	opFirstStore        = 0x36
+	opI32Store          = 0x36
 	opI64Store          = 0x37
+	opI32Store8         = 0x3a
+	opI32Store16        = 0x3b
 	opLastStore         = 0x3e
 	opMemorySize        = 0x3f
 	opMemoryGrow        = 0x40
@@ -45,6 +51,7 @@ const (
 	opI32Ne             = 0x47
 	opI32LtS            = 0x48
 	opI32GtU            = 0x4b
+	opI32LeU            = 0x4d
 	opI32GeS            = 0x4e
 	opI32GeU            = 0x4f
 	opI64Eqz            = 0x50
@@ -77,6 +84,7 @@ const (
 	opF64Abs            = 0x99
 	opF64Add            = 0xa0
 	opF64Copysign       = 0xa6
+	opI64ExtendI32U     = 0xad
 	opF32ConvertI32S    = 0xb2
 	opF32ConvertI64U    = 0xb5
 	opF32DemoteF64      = 0xb6
@@ -102,6 +110,7 @@ const (
 	opV128Load         = simd + 0x00
 	opV128Store        = simd + 0x0b
 	opV128Const        = simd + 0x0c
+	opI8x16Splat       = simd + 0x0f
 	opI32x4Splat       = simd + 0x11
 	opI32x4ReplaceLane = simd + 0x1c
 	opI64x2ReplaceLane = simd + 0x1e

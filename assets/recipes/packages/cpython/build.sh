@@ -21,7 +21,16 @@ get_sources() {
 		get_source "$name"
 	done
 	cp "$recipe/sizes.h" "$recipe/speed.h" "$src/cpython/Include/"
+	cp "$recipe/shortcuts.h" "$src/cpython/Python/"
 	accept_64_bit_limits
+	reach_free_lists_directly
+}
+
+# reach_free_lists_directly is for speed. The guest has one interpreter, so its lists of spare
+# objects have a known address, and need not be found through the current thread.
+reach_free_lists_directly() {
+	rewrite 's/_Py_object_freelists_GET\(\)/(\&_PyRuntime._main_interpreter.object_state.freelists)/' \
+		"$src"/cpython/Objects/{dict,float,list,tuple}object.c
 }
 
 # accept_64_bit_limits lets an argument such as maxsplit be sys.maxsize, as
@@ -75,7 +84,8 @@ configure_cpython() {
 
 compile() {
 	# The hot files go first, with flags of their own. make then finds them up to date.
-	make -C "$work/python" -j "$jobs" EXTRA_CFLAGS="$(inlining_flags)" "${inlined_across[@]}"
+	make -C "$work/python" -j "$jobs" EXTRA_CFLAGS="-flto $(inlining_flags)" "${inlined_across[@]}"
+	make -C "$work/python" EXTRA_CFLAGS="$(inlining_flags)" "${inlined_within[@]}"
 	make -C "$work/python" -j "$jobs" libpython3.13.a
 
 	# This writes the data of the sysconfig module, without linking CPython's own program.

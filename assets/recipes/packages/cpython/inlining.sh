@@ -12,19 +12,22 @@ readonly inlined_across=(
 	Python/gc.o
 )
 
-# The common paths of allocation, calls and arithmetic.
+# Other files that have functions named below.
+readonly inlined_within=(Modules/_sre/sre.o)
+
+# The common paths of allocation, calls, arithmetic and searching.
 readonly always_inlined=(
 	_PyObject_Malloc _PyObject_Free pymalloc_alloc pymalloc_free
 	_PyFrame_PushUnchecked _PyFrame_Initialize _PyFrame_ClearExceptCode _PyFrame_ClearLocals _PyThreadState_PopFrame
 	_PyLong_FromSTwoDigits _PyLong_FromMedium binary_op1 PyObject_GC_UnTrack
+	unicodekeys_lookup_unicode sre_category sre_ucs1_charset
 )
 
 # Their rare paths, which would otherwise be copied into every caller.
 readonly never_inlined=(allocate_from_new_pool insert_to_freepool take_ownership _PyLong_FromLarge)
 
-# inlining_flags prints the compiler's flags for the files of inlined_across.
+# inlining_flags prints the compiler's flags for all those files.
 inlining_flags() {
-	printf '%s' -flto
 	printf ' -mllvm -force-attribute=%s:alwaysinline' "${always_inlined[@]}"
 	printf ' -mllvm -force-attribute=%s:noinline' "${never_inlined[@]}"
 }
