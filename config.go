@@ -122,6 +122,8 @@ type AuditConfig struct {
 type RuntimeConfig struct {
 	Dir    string   `toml:"dir"`
 	Wheels []string `toml:"wheels"`
+
+	PlainCode bool `toml:"plain_code"`
 }
 
 // StoreConfig says where state is kept.

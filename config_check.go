@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/engines/wasm"
 	"github.com/mayfly-sandbox/mayfly/internal/pipeline"
 	"github.com/mayfly-sandbox/mayfly/internal/settings"
 	"github.com/mayfly-sandbox/mayfly/internal/state/names"
@@ -97,6 +98,10 @@ func (c ToolsConfig) limits() pipeline.ToolLimits {
 		Waiting:       c.Waiting,
 		WaitingMemory: c.WaitingMemory,
 	}
+}
+
+func (c RuntimeConfig) options(runtime string) wasm.Options {
+	return wasm.Options{Dir: c.Dir, Runtime: runtime, PlainCode: c.PlainCode}
 }
 
 func (c Config) notebookLimits() notebook.Limits {

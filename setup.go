@@ -78,7 +78,7 @@ func setUpRuntimes(ctx context.Context, config Config, options SetupOptions) err
 			return err
 		}
 		schedule.Report(cpython.LoadStep)
-		if err := fillCache(ctx, kind, dir); err != nil {
+		if err := fillCache(ctx, config.Runtime.options(kind.Name())); err != nil {
 			return err
 		}
 	}
@@ -86,8 +86,8 @@ func setUpRuntimes(ctx context.Context, config Config, options SetupOptions) err
 }
 
 // fillCache compiles a runtime and takes its snapshots, so that no run has to wait for that.
-func fillCache(ctx context.Context, kind *cpython.Kind, dir string) error {
-	engine, err := wasm.New(ctx, wasm.Options{Dir: dir, Runtime: kind.Name()})
+func fillCache(ctx context.Context, options wasm.Options) error {
+	engine, err := wasm.New(ctx, options)
 	if err != nil {
 		return err
 	}

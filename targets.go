@@ -34,7 +34,7 @@ func listTargets(config Config, options Options, base engines.Engine, packages w
 }
 
 func startBaseRuntime(ctx context.Context, config Config) (engines.Engine, error) {
-	engine, err := wasm.New(ctx, wasm.Options{Dir: config.Runtime.Dir})
+	engine, err := wasm.New(ctx, config.Runtime.options(cpython.Base.Name()))
 	if errors.Is(err, ErrNotSetUp) {
 		return nil, fmt.Errorf(`%w: run "mayfly setup", or call mayfly.Setup`, err)
 	}

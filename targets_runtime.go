@@ -20,7 +20,7 @@ func runtimeTarget(
 	kind *cpython.Kind, config Config, logger *slog.Logger, base engines.Info, packages wheels.Set,
 ) targets.Target {
 	dir, _ := cpython.Dir(config.Runtime.Dir) // with no folder, only an embedded runtime is present
-	r := &portedRuntime{kind: kind, dir: dir, logger: logger, base: base, packages: packages}
+	r := &portedRuntime{kind: kind, config: config.Runtime, dir: dir, logger: logger, base: base, packages: packages}
 	r.source = targets.NewRuntime(kind.Title(), r.offer, r.load)
 
 	var preloads []targets.Preload
@@ -48,6 +48,7 @@ func runtimeTarget(
 // A portedRuntime loads one of the optional runtimes, and its further snapshots.
 type portedRuntime struct {
 	kind     *cpython.Kind
+	config   RuntimeConfig
 	dir      string
 	logger   *slog.Logger
 	base     engines.Info
@@ -67,7 +68,7 @@ func (r *portedRuntime) load(ctx context.Context) (engines.Engine, error) {
 	if r.kind.Outdated(r.dir) {
 		r.logger.Warn(fmt.Sprintf("%s is from an earlier release, and has faults that %q corrects", title, command))
 	}
-	engine, err := wasm.New(ctx, wasm.Options{Dir: r.dir, Runtime: r.kind.Name()})
+	engine, err := wasm.New(ctx, r.config.options(r.kind.Name()))
 	if err != nil && ctx.Err() == nil {
 		r.logger.Warn(fmt.Sprintf("doing without %s: run %q, and restart", title, command), "error", err)
 	}

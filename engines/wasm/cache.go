@@ -41,6 +41,7 @@ type cacheDir struct {
 	path      string
 	archiveID string // identifies the runtime that the entries are made from
 	prefix    string // sets a preload's snapshots apart from the runtime's own
+	plainCode bool   // the compiled code is not compacted
 }
 
 // cacheIn gives the cache a folder of its own, since it removes what it finds there.
@@ -65,6 +66,9 @@ func (d cacheDir) entry(kind, version string) string {
 func (d cacheDir) compiled() string {
 	if d.path == "" {
 		return ""
+	}
+	if d.plainCode {
+		return d.entry("compiled", "plain-"+wazeroBuild())
 	}
 	return d.entry("compiled", fmt.Sprintf("%d-%s", compact.Version, wazeroBuild()))
 }

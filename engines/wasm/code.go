@@ -131,7 +131,7 @@ func (e *Engine) compileAndKeep(ctx context.Context, cache cacheDir, module []by
 	if err := e.compileIn(ctx, draft, module); err != nil {
 		return err
 	}
-	compacted := compactCode(draft)
+	compacted := !cache.plainCode && compactCode(draft)
 	if err := refile(draft, skeletonName, skeleton); err != nil {
 		return nil //nolint:nilerr // The engine has its code, and only the next start is slower.
 	}

@@ -6,10 +6,18 @@ import (
 	"path/filepath"
 	"runtime"
 	"testing"
+
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
 
 // checkCompacted fails if the engine fell back on wazero's own code, which nothing else would show but its speed.
 func checkCompacted(t *testing.T, e *Engine) {
+	if !isCompacted(t, e) {
+		t.Error("the code is not compacted")
+	}
+}
+
+func isCompacted(t *testing.T, e *Engine) bool {
 	if runtime.GOARCH != "amd64" {
 		t.Skip("only code for x86-64 is compacted")
 	}
@@ -19,9 +27,20 @@ func checkCompacted(t *testing.T, e *Engine) {
 
 	// Every copy of a trap's code takes its own address. wazero makes one in every 200 bytes or so.
 	const takeOwnAddress = "\x48\x8d\x2d\xf9\xff\xff\xff"
-	if traps := bytes.Count(code, []byte(takeOwnAddress)); traps == 0 || len(code)/traps < 350 {
-		t.Errorf("there are %d traps in %d bytes of code", traps, len(code))
+	traps := bytes.Count(code, []byte(takeOwnAddress))
+	if traps == 0 {
+		t.Fatal("the code has no traps")
 	}
+	return len(code)/traps >= 350
 }
 
 func TestTheCodeIsCompacted(t *testing.T) { checkCompacted(t, shared) }
+
+func TestPlainCodeIsNotCompacted(t *testing.T) {
+	e, err := New(t.Context(), Options{Dir: testenv.Runtime(), PlainCode: true})
+	check(t, err)
+	defer e.Close()
+	if isCompacted(t, e) {
+		t.Error("the code is compacted")
+	}
+}

@@ -38,6 +38,10 @@ type Options struct {
 
 	// Data selects the data runtime when Runtime is empty.
 	Data bool
+
+	// PlainCode runs the machine code just as wazero compiled it. Otherwise the engine
+	// compacts that code on x86-64, which makes it faster.
+	PlainCode bool
 }
 
 // runtimeName applies the defaults to Runtime.
@@ -97,6 +101,7 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 	}
 	e := &Engine{archive: archive, life: lifetime.New(), preloads: map[string]*snapshot{}}
 	e.cacheDir = cacheIn(dir, kind, archive)
+	e.cacheDir.plainCode = options.PlainCode
 	if err := e.prepare(ctx, e.cacheDir); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the wasm engine: %w", err), e.Close())
 	}
