@@ -133,7 +133,7 @@ func (e *Engine) compileAndKeep(ctx context.Context, cache cacheDir, module []by
 	}
 	compacted := !cache.plainCode && compactCode(draft)
 	if err := refile(draft, skeletonName, skeleton); err != nil {
-		return nil //nolint:nilerr // The engine has its code, and only the next start is slower.
+		return nil // The engine has its code, and only the next start is slower.
 	}
 	if compacted {
 		_ = e.closeRuntime()

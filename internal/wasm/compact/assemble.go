@@ -7,7 +7,6 @@ const (
 	opShortJump   = 0xeb
 	opShortBranch = 0x70
 
-	shortJumpSize = 2
 	// always stands for the condition of a jump that has none.
 	always condition = 0xff
 )

@@ -128,7 +128,7 @@ func TestWhatIsNotKnownIsLeftAlone(t *testing.T) {
 		"another version":            fileOf("v1.13.0", ret),
 		"a cut file":                 sound[:len(sound)-1],
 		"an empty file":              nil,
-		"damaged code":               bytes.Replace(fileOf(knownVersion, "\x50\x51"+ret), []byte("\x50\x51"), []byte("PP"), 1),
+		"damaged code":               bytes.Replace(fileOf(knownVersion, "PQ"+ret), []byte("PQ"), []byte("PP"), 1),
 		"a source map":               slices.Concat(sound[:len(sound)-len(noTables)], []byte{1, 0, 0, 0, 0}),
 		"an unknown instruction":     fileOf(knownVersion, "\x0f\x05"+ret),
 		"a short jump":               fileOf(knownVersion, "\xeb\x00"+ret),

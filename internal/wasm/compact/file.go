@@ -61,7 +61,8 @@ func readCacheFile(content []byte) (cacheFile, error) {
 		}
 		previous = f.starts[i]
 	}
-	if binary.LittleEndian.Uint64(table[8*count:]) != uint64(len(f.code)) || !bytes.Equal(table[codeEnd:], f.trailer()) {
+	codeSize := binary.LittleEndian.Uint64(table[8*count:])
+	if codeSize != uint64(len(f.code)) || !bytes.Equal(table[codeEnd:], f.trailer()) {
 		return cacheFile{}, errFileLayout
 	}
 	return f, nil

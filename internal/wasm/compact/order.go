@@ -92,7 +92,7 @@ func (f *function) moveCallsAside() {
 		}
 		usual = append(usual, b)
 	}
-	f.blocks = append(usual, last...)
+	f.blocks = slices.Concat(usual, last)
 }
 
 // isDetour reports whether one arm of a branch makes a call, and then joins the other arm, which has made none.

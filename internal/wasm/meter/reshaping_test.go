@@ -48,7 +48,8 @@ func (w *walker) near() {
 
 // digest takes the value on the stack into the digest.
 func (w *walker) digest() {
-	w.add(opLocalGet, digestLocal, opI32Add, opI32Const, 37, opI32Mul, opI32Const, 5, opI32Rotr, opLocalSet, digestLocal)
+	w.add(opLocalGet, digestLocal, opI32Add, opI32Const, 37, opI32Mul)
+	w.add(opI32Const, 5, opI32Rotr, opLocalSet, digestLocal)
 }
 
 func (w *walker) steps(depth int) {

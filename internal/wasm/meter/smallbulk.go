@@ -42,7 +42,7 @@ func smallBulk(f *function, op opcode) []instruction {
 func (p piece) bothEnds(op opcode) []instruction {
 	first := func(local int64) []instruction { return []instruction{with(opLocalGet, local)} }
 	last := func(local int64) []instruction {
-		return []instruction{with(opLocalGet, local), with(opLocalGet, bulkSize), do(opI32Add), i32(p.size), do(opI32Sub)}
+		return append(first(local), with(opLocalGet, bulkSize), do(opI32Add), i32(p.size), do(opI32Sub))
 	}
 	firstValue := append(first(bulkSource), do(p.load))
 	lastValue := append(last(bulkSource), do(p.load))
