@@ -251,7 +251,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Answer the calls that a run waits for, and get its next calls or its result. It is safe to repeat */
+        /** Answer a run's calls, and get its next calls or its result. It is safe to repeat */
         post: operations["resume"];
         delete?: never;
         options?: never;
