@@ -124,6 +124,13 @@ linters:
           deny: *the-module
           allow:
             - github.com/mayfly-sandbox/mayfly/internal/table
+        # The jail stands alone, so that all it allows can be read in one place.
+        jail:
+          list-mode: lax
+          files:
+            - "${base-path}/internal/jail/**"
+            - "!$test"
+          deny: *the-module
         # Queries know only of columns.
         query:
           list-mode: lax
