@@ -39,7 +39,7 @@ type Runtime struct {
 	recipeID string
 }
 
-// Open opens the runtime inside this program, or else the one in dir.
+// Open opens the runtime that is inside this program or was installed with it, or else the one in dir.
 func (k *Kind) Open(dir string) (*Runtime, error) {
 	if k.Embedded() {
 		return k.readBytes(k.embedded)
@@ -74,8 +74,12 @@ func (k *Kind) Check(dir string) error {
 	return runtime.Close()
 }
 
-// damaged makes a bad archive count as a missing one, since setting up cures both.
+// damaged makes a bad archive count as a missing one, since setting up cures both. It would not cure one that was
+// installed with this program.
 func (k *Kind) damaged(cause error) error {
+	if k.installed() {
+		return fmt.Errorf("%s is damaged (%w): %s again", k.Path(""), cause, k.installAdvice())
+	}
 	return fmt.Errorf("%w: its archive is damaged: %w", k.errMissing, cause)
 }
 

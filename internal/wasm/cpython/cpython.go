@@ -29,6 +29,7 @@ type Kind struct {
 	embedded   []byte // its archive, in a release's binary
 	errMissing error
 	command    string // sets it up
+	wheel      string // installs it
 	parent     *Kind  // is set up before it
 
 	// These are the times that its last two steps take on two cores.
@@ -51,6 +52,7 @@ var (
 		embedded:       embeddedBase,
 		errMissing:     ErrNotSetUp,
 		command:        "mayfly setup",
+		wheel:          "mayfly-sandbox",
 		linkTime:       15 * time.Second,
 		loadTime:       5 * time.Second,
 		earlierRecipes: []string{"50019e9d23b3b5a3"},
@@ -64,6 +66,7 @@ var (
 		embedded:       embeddedData,
 		errMissing:     ErrNoData,
 		command:        "mayfly setup --data",
+		wheel:          "mayfly-sandbox-data",
 		parent:         Base,
 		linkTime:       25 * time.Second,
 		loadTime:       30 * time.Second,
@@ -79,6 +82,7 @@ var (
 		embedded:   embeddedScience,
 		errMissing: ErrNoScience,
 		command:    "mayfly setup --science",
+		wheel:      "mayfly-sandbox-science",
 		parent:     Data,
 		linkTime:   45 * time.Second,
 		loadTime:   90 * time.Second,
@@ -131,9 +135,12 @@ func (k *Kind) ModulesIn(dir string) []string {
 	return k.Modules()
 }
 
-// Path returns the archive in dir that Open tries. That is the current recipe's, unless
-// dir has only an earlier one's.
+// Path returns the archive that Open tries. That is the one that was installed with this program, or else the
+// current recipe's in dir, unless dir has only an earlier one's.
 func (k *Kind) Path(dir string) string {
+	if k.installed() {
+		return k.pathOf(installedDir, k.Recipe())
+	}
 	for _, id := range k.usableRecipes() {
 		if path := k.pathOf(dir, id); exists(path) {
 			return path
@@ -156,7 +163,7 @@ func (k *Kind) Present(dir string) bool {
 // Outdated reports whether Open would use an earlier release's archive. That works, but
 // has the faults that the recipe has corrected since. Build makes the current one.
 func (k *Kind) Outdated(dir string) bool {
-	return !k.Embedded() && k.Path(dir) != k.pathOf(dir, k.Recipe())
+	return !k.Embedded() && !k.installed() && k.Path(dir) != k.pathOf(dir, k.Recipe())
 }
 
 // usableRecipes returns the IDs of the recipes whose archives this program can run, best first.

@@ -66,10 +66,16 @@ func isInStore(dir string, p recipe.Package) bool {
 }
 
 func (s *Schedule) add(name, title string, onTwoCores time.Duration, due bool) {
-	// About a quarter of a build is downloading and configuring, which more cores do not speed up.
-	here := onTwoCores/4 + onTwoCores*3/4*2/time.Duration(runtime.NumCPU())
-	s.steps = append(s.steps, step{name: name, title: title, time: here, due: due})
+	s.steps = append(s.steps, step{name: name, title: title, time: onThisMachine(onTwoCores), due: due})
 }
+
+// onThisMachine takes a quarter of any step to be work that more cores do not speed up, such as downloading.
+func onThisMachine(onTwoCores time.Duration) time.Duration {
+	return onTwoCores/4 + onTwoCores*3/4*2/time.Duration(runtime.NumCPU())
+}
+
+// LoadTime estimates how long the runtime's first start takes here.
+func (k *Kind) LoadTime() time.Duration { return onThisMachine(k.loadTime) }
 
 // Report tells of the step that has the name. Any other line is passed on as it is.
 func (s *Schedule) Report(line string) {
@@ -113,6 +119,9 @@ func total(steps []step) (count int, sum time.Duration) {
 
 // Advice says how to get the runtime, and how long that takes with what dir has already.
 func (k *Kind) Advice(dir string) string {
+	if installedDir != "" {
+		return k.installAdvice()
+	}
 	_, left := total(NewSchedule(dir, k.WithParents(), nil).steps)
 	return fmt.Sprintf("run %q, which takes %s", k.command, progress.Roughly(left))
 }
