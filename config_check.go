@@ -3,6 +3,7 @@ package mayfly
 import (
 	"errors"
 	"fmt"
+	"log"
 	"net/url"
 	"os"
 	"slices"
@@ -100,8 +101,8 @@ func (c ToolsConfig) limits() pipeline.ToolLimits {
 	}
 }
 
-func (c RuntimeConfig) options(runtime string) wasm.Options {
-	return wasm.Options{Dir: c.Dir, Runtime: runtime, PlainCode: c.PlainCode}
+func (c RuntimeConfig) options(runtime string, progress *log.Logger) wasm.Options {
+	return wasm.Options{Dir: c.Dir, Runtime: runtime, PlainCode: c.PlainCode, Progress: progress}
 }
 
 func (c Config) notebookLimits() notebook.Limits {

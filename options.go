@@ -3,6 +3,7 @@ package mayfly
 import (
 	"errors"
 	"fmt"
+	"log"
 	"log/slog"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
@@ -13,6 +14,10 @@ import (
 type Options struct {
 	// Logger is told of attempts to use the network, and of faults in the background. Nil is [slog.Default].
 	Logger *slog.Logger
+
+	// Progress, if set, is told how it goes when a runtime has to be compiled for this processor. That happens once,
+	// and takes from seconds to minutes, unless [Setup] has done it.
+	Progress *log.Logger
 
 	// Store keeps notebooks, uploads, bans and the audit trail, in place of the embedded store at store.dir.
 	// The caller closes it, after the sandbox.

@@ -49,7 +49,7 @@ func NewWithOptions(ctx context.Context, config Config, options Options) (*Sandb
 		return nil, err
 	}
 
-	base, err := startBaseRuntime(ctx, config)
+	base, err := startBaseRuntime(ctx, config, options)
 	if err != nil {
 		return nil, err
 	}

@@ -78,7 +78,7 @@ func setUpRuntimes(ctx context.Context, config Config, options SetupOptions) err
 			return err
 		}
 		schedule.Report(cpython.LoadStep)
-		if err := fillCache(ctx, config.Runtime.options(kind.Name())); err != nil {
+		if err := fillCache(ctx, config.Runtime.options(kind.Name(), nil)); err != nil {
 			return err
 		}
 	}

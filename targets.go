@@ -24,8 +24,8 @@ func listTargets(config Config, options Options, base engines.Engine, packages w
 
 	list := targets.List{
 		readyTarget("the base runtime", base),
-		runtimeTarget(cpython.Data, config, options.Logger, baseInfo, packages),
-		runtimeTarget(cpython.Science, config, options.Logger, baseInfo, packages),
+		runtimeTarget(cpython.Data, config, options, baseInfo, packages),
+		runtimeTarget(cpython.Science, config, options, baseInfo, packages),
 	}
 	for _, engine := range options.Engines {
 		list = append(list, readyTarget(engine.Info().Name, engine))
@@ -33,8 +33,8 @@ func listTargets(config Config, options Options, base engines.Engine, packages w
 	return append(list, containerTarget(config, options, baseInfo, packages))
 }
 
-func startBaseRuntime(ctx context.Context, config Config) (engines.Engine, error) {
-	engine, err := wasm.New(ctx, config.Runtime.options(cpython.Base.Name()))
+func startBaseRuntime(ctx context.Context, config Config, options Options) (engines.Engine, error) {
+	engine, err := wasm.New(ctx, config.Runtime.options(cpython.Base.Name(), options.Progress))
 	if errors.Is(err, ErrNotSetUp) {
 		return nil, fmt.Errorf(`%w: run "mayfly setup", or call mayfly.Setup`, err)
 	}

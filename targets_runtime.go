@@ -3,6 +3,7 @@ package mayfly
 import (
 	"context"
 	"fmt"
+	"log"
 	"log/slog"
 	"slices"
 	"strings"
@@ -17,10 +18,18 @@ import (
 
 // runtimeTarget is the wasm engine on a runtime with ported libraries, which is loaded when code first needs it.
 func runtimeTarget(
-	kind *cpython.Kind, config Config, logger *slog.Logger, base engines.Info, packages wheels.Set,
+	kind *cpython.Kind, config Config, options Options, base engines.Info, packages wheels.Set,
 ) targets.Target {
 	dir, _ := cpython.Dir(config.Runtime.Dir) // with no folder, only an embedded runtime is present
-	r := &portedRuntime{kind: kind, config: config.Runtime, dir: dir, logger: logger, base: base, packages: packages}
+	r := &portedRuntime{
+		kind:     kind,
+		config:   config.Runtime,
+		dir:      dir,
+		logger:   options.Logger,
+		progress: options.Progress,
+		base:     base,
+		packages: packages,
+	}
 	r.source = targets.NewRuntime(kind.Title(), r.offer, r.load)
 
 	var preloads []targets.Preload
@@ -51,6 +60,7 @@ type portedRuntime struct {
 	config   RuntimeConfig
 	dir      string
 	logger   *slog.Logger
+	progress *log.Logger
 	base     engines.Info
 	packages wheels.Set
 
@@ -68,7 +78,7 @@ func (r *portedRuntime) load(ctx context.Context) (engines.Engine, error) {
 	if r.kind.Outdated(r.dir) {
 		r.logger.Warn(fmt.Sprintf("%s is from an earlier release, and has faults that %q corrects", title, command))
 	}
-	engine, err := wasm.New(ctx, r.config.options(r.kind.Name()))
+	engine, err := wasm.New(ctx, r.config.options(r.kind.Name(), r.progress))
 	if err != nil && ctx.Err() == nil {
 		r.logger.Warn(fmt.Sprintf("doing without %s: run %q, and restart", title, command), "error", err)
 	}

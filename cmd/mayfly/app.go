@@ -24,6 +24,9 @@ type app struct {
 	parsed     bool // the command line made sense
 	staysUp    bool // the command is a server or a worker, and so waits for NATS
 
+	private      bool // the command is a server for its parent alone
+	defaultStore bool // no setting gave store.dir
+
 	// These are nil until they are needed.
 	cluster       *cluster.Cluster
 	stopTelemetry func()
@@ -81,6 +84,7 @@ func (a *app) loadConfig() (mayfly.Config, error) {
 	if err != nil {
 		return config, usageError(err)
 	}
+	a.defaultStore = config.Store.Dir == ""
 	if !inCluster(config) {
 		config.Store.Dir, err = storeDir(config)
 	}
@@ -156,8 +160,10 @@ func (a *app) openSandbox(
 	if err != nil {
 		return nil, err
 	}
+	options.Progress = progressLogger()
 	sandbox, err := mayfly.NewWithOptions(ctx, config, options)
-	if !errors.Is(err, mayfly.ErrNotSetUp) {
+	// A program that starts a private server is better told what to do than kept waiting for a build.
+	if !errors.Is(err, mayfly.ErrNotSetUp) || a.private {
 		return sandbox, err
 	}
 

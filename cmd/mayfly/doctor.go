@@ -60,6 +60,7 @@ func (d *doctor) examine(ctx context.Context) {
 		d.fail("nats", err)
 		return
 	}
+	options.Progress = progressLogger()
 	hasDocker := false
 	if !inCluster(d.config) {
 		hasDocker = d.checkDocker(ctx)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
 
@@ -16,6 +17,10 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"mayfly": mai
 
 func TestScripts(t *testing.T) {
 	dir := testenv.Runtime()
+	// The scripts expect silence, and the first command to compile the runtime would tell of that.
+	if err := mayfly.Setup(t.Context(), mayfly.DefaultConfig(), mayfly.SetupOptions{}); err != nil {
+		t.Fatal(err)
+	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {

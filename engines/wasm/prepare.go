@@ -28,7 +28,7 @@ var bootLimits = engines.Limits{
 
 // prepare gives the engine its files, its compiled module, its snapshot and its info. It makes only
 // what the cache does not have.
-func (e *Engine) prepare(ctx context.Context, cache cacheDir) error {
+func (e *Engine) prepare(ctx context.Context, cache cacheDir, report *firstStart) error {
 	// The snapshot and the files are loaded while the code is.
 	mounted := make(chan error)
 	go func() {
@@ -45,6 +45,9 @@ func (e *Engine) prepare(ctx context.Context, cache cacheDir) error {
 	}
 	if err := ctx.Err(); err != nil {
 		return err
+	}
+	if !hasCode {
+		report.compiling()
 	}
 
 	original, err := fs.ReadFile(e.archive, "python.wasm")
@@ -63,6 +66,7 @@ func (e *Engine) prepare(ctx context.Context, cache cacheDir) error {
 	if hasSnapshot {
 		return nil
 	}
+	report.booting()
 	return e.makeSnapshot(ctx, cache, data)
 }
 

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"slices"
 	"sync"
 
@@ -42,6 +43,9 @@ type Options struct {
 	// PlainCode runs the machine code just as wazero compiled it. Otherwise the engine
 	// compacts that code on x86-64, which makes it faster.
 	PlainCode bool
+
+	// Progress, if set, is told how the start goes when it has to compile the runtime.
+	Progress *log.Logger
 }
 
 // runtimeName applies the defaults to Runtime.
@@ -102,7 +106,9 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 	e := &Engine{archive: archive, life: lifetime.New(), preloads: map[string]*snapshot{}}
 	e.cacheDir = cacheIn(dir, kind, archive)
 	e.cacheDir.plainCode = options.PlainCode
-	if err := e.prepare(ctx, e.cacheDir); err != nil {
+	report := &firstStart{logger: options.Progress, kind: kind}
+	defer report.end()
+	if err := e.prepare(ctx, e.cacheDir, report); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the wasm engine: %w", err), e.Close())
 	}
 	return e, nil

@@ -5,8 +5,9 @@ means that there is no result.
 """
 
 from ._async import AsyncClient
-from ._errors import APIError, MayflyError, TransportError
+from ._errors import APIError, MayflyError, ServerError, TransportError
 from ._functions import Function
+from ._private import PrivateOptions
 from ._sync import Client
 from ._tool import Tool
 from ._types import (
@@ -43,10 +44,12 @@ __all__ = [
     "Function",
     "MayflyError",
     "NotebookStep",
+    "PrivateOptions",
     "Result",
     "ResultFile",
     "Route",
     "RunOptions",
+    "ServerError",
     "Tool",
     "ToolCall",
     "TransportError",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import ssl
+import weakref
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import aclosing, suppress
 from pathlib import Path
@@ -18,12 +19,16 @@ from ._errors import APIError, MayflyError
 from ._events import Events
 from ._functions import Tools, by_name
 from ._parse import parse_engines, parse_explanation, parse_reply, parse_upload
+from ._private import PRIVATE_URL, PrivateOptions, PrivateServer
 from ._protocol import Call
 from ._tool import Tool, make_tool
 from ._types import JSON, Engines, Event, Explanation, File, Result, RunOptions, Upload, Waiting
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
+
+# A task polls a private server that is starting, since a thread that waited could not be cancelled.
+STARTING_POLL_SECONDS = 0.01
 
 
 class AsyncClient:
@@ -41,16 +46,40 @@ class AsyncClient:
         timeout: float = 300,
         retries: int = 3,
         verify: ssl.SSLContext | bool = True,
+        _server: PrivateServer | None = None,
     ) -> None:
+        self._server = _server
         settings = protocol.settings(url, key, timeout, verify)
-        self._http = httpx.AsyncClient(**settings)
+        self._http = httpx.AsyncClient(**settings, transport=_transport(_server))
         # Streams that wait for answers could hold every connection of the first pool.
-        self._http_for_runs = httpx.AsyncClient(**settings)
+        self._http_for_runs = httpx.AsyncClient(**settings, transport=_transport(_server))
         self._timeout = timeout
         self._endings: set[asyncio.Task[None]] = set()
         self._retries = retries
 
+    @classmethod
+    def private(
+        cls, *, timeout: float = 300, retries: int = 3, **options: Unpack[PrivateOptions]
+    ) -> Self:
+        """Start a server for this client alone, which ends with the client or with the process.
+
+        This does not block. `async with`, or else the first call, waits for the server.
+        """
+        server = PrivateServer(options)
+        try:
+            client = cls(PRIVATE_URL, timeout=timeout, retries=retries, _server=server)
+        except BaseException:
+            server.stop()
+            raise
+        weakref.finalize(client, server.stop)
+        return client
+
     async def __aenter__(self) -> Self:
+        try:
+            await self._wait_for_server()
+        except BaseException:
+            await self.close()
+            raise
         return self
 
     async def __aexit__(self, *exception: object) -> None:
@@ -60,6 +89,8 @@ class AsyncClient:
         await asyncio.gather(*self._endings)
         await self._http.aclose()
         await self._http_for_runs.aclose()
+        if self._server:
+            await asyncio.to_thread(self._server.stop)
 
     async def run(self, code: str, **options: Unpack[RunOptions]) -> Result:
         """Run the code in a new sandbox, and make the calls that it makes to `tools`."""
@@ -247,10 +278,18 @@ class AsyncClient:
         ending.add_done_callback(self._endings.discard)
         await asyncio.shield(ending)
 
+    async def _wait_for_server(self) -> None:
+        if self._server is None:
+            return
+        while self._server.starting:
+            await asyncio.sleep(STARTING_POLL_SECONDS)
+        self._server.wait()
+
     async def _send(self, call: Call, stream: bool = False) -> httpx.Response:
         http = self._http_for_runs if call.continues_run else self._http
         attempt = 0
         while True:
+            await self._wait_for_server()
             content = _pieces(call.body) if isinstance(call.body, Path) else call.body
             try:
                 with retry.transport_errors():
@@ -283,3 +322,9 @@ async def _pieces(path: Path) -> AsyncIterator[bytes]:
     with path.open("rb") as file:
         while piece := await asyncio.to_thread(file.read, protocol.PIECE_BYTES):
             yield piece
+
+
+def _transport(server: PrivateServer | None) -> httpx.AsyncHTTPTransport | None:
+    if server is None:
+        return None
+    return httpx.AsyncHTTPTransport(uds=server.socket, verify=False)  # there is no TLS to verify

@@ -9,6 +9,10 @@ class TransportError(MayflyError):
     """The server could not be reached, or its answer was cut off."""
 
 
+class ServerError(MayflyError):
+    """A private server did not start, or has ended."""
+
+
 class APIError(MayflyError):
     """The server refused the request, or failed."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ssl
 import time
+import weakref
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
@@ -18,6 +19,7 @@ from ._errors import APIError, MayflyError
 from ._events import Events
 from ._functions import Tools, by_name
 from ._parse import parse_engines, parse_explanation, parse_reply, parse_upload
+from ._private import PRIVATE_URL, PrivateOptions, PrivateServer
 from ._protocol import Call
 from ._tool import Tool, make_tool
 from ._types import JSON, Engines, Event, Explanation, File, Result, RunOptions, Upload, Waiting
@@ -41,14 +43,31 @@ class Client:
         timeout: float = 300,
         retries: int = 3,
         verify: ssl.SSLContext | bool = True,
+        _server: PrivateServer | None = None,
     ) -> None:
+        self._server = _server
         settings = protocol.settings(url, key, timeout, verify)
-        self._http = httpx.Client(**settings)
+        self._http = httpx.Client(**settings, transport=_transport(_server))
         # Streams that wait for answers could hold every connection of the first pool.
-        self._http_for_runs = httpx.Client(**settings)
+        self._http_for_runs = httpx.Client(**settings, transport=_transport(_server))
         self._timeout = timeout
         self._loop = BackgroundLoop()
         self._retries = retries
+
+    @classmethod
+    def private(
+        cls, *, timeout: float = 300, retries: int = 3, **options: Unpack[PrivateOptions]
+    ) -> Self:
+        """Start a server for this client alone, which ends with the client or with the process."""
+        server = PrivateServer(options)
+        try:
+            client = cls(PRIVATE_URL, timeout=timeout, retries=retries, _server=server)
+            server.wait()
+        except BaseException:
+            server.stop()
+            raise
+        weakref.finalize(client, server.stop)
+        return client
 
     def __enter__(self) -> Self:
         return self
@@ -60,6 +79,8 @@ class Client:
         self._http.close()
         self._http_for_runs.close()
         self._loop.close()
+        if self._server:
+            self._server.stop()
 
     def run(self, code: str, **options: Unpack[RunOptions]) -> Result:
         """Run the code in a new sandbox, and make the calls that it makes to `tools`."""
@@ -219,6 +240,8 @@ class Client:
         http = self._http_for_runs if call.continues_run else self._http
         attempt = 0
         while True:
+            if self._server:
+                self._server.wait()
             content = protocol.pieces(call.body) if isinstance(call.body, Path) else call.body
             try:
                 with retry.transport_errors():
@@ -230,3 +253,9 @@ class Client:
             except MayflyError as error:
                 time.sleep(retry.pause(error, attempt, self._retries, call.continues_run))
             attempt += 1
+
+
+def _transport(server: PrivateServer | None) -> httpx.HTTPTransport | None:
+    if server is None:
+        return None
+    return httpx.HTTPTransport(uds=server.socket, verify=False)  # there is no TLS to verify

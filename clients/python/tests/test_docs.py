@@ -1,11 +1,12 @@
 """The examples in the README and in docs/frameworks.md print what the pages show."""
 
+import os
 import re
 import runpy
 from pathlib import Path
 
 import pytest
-from conftest import Server
+from conftest import MAYFLY, Server
 
 ROOT = Path(__file__).parents[3]
 EXAMPLE = re.compile(
@@ -23,6 +24,8 @@ def test_examples(
 ) -> None:
     monkeypatch.setenv("MAYFLYCLIENT_URL", server.url)
     monkeypatch.setenv("MAYFLYCLIENT_KEY", server.key)
+    monkeypatch.setenv("PATH", f"{Path(MAYFLY).parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("MAYFLY_GVISOR_HOST", server.environment["MAYFLY_GVISOR_HOST"])
     examples = EXAMPLE.findall((ROOT / page).read_text())
     assert len(examples) >= 2
     for number, (code, output) in enumerate(examples):
