@@ -49,7 +49,7 @@ func (s *Store) makeBlobDir() (string, error) {
 	if s.dir == "" {
 		return os.MkdirTemp("", "mayfly-")
 	}
-	dir := filepath.Join(s.dir, "blobs")
+	dir := filepath.Join(s.dir, BlobFolder)
 	return dir, os.MkdirAll(dir, 0o700)
 }
 

@@ -7,14 +7,12 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/gofrs/flock"
 	_ "modernc.org/sqlite" // the driver
 )
 
@@ -72,20 +70,19 @@ func (s *Store) open(ctx context.Context, dir string) error {
 	s.dir = dir
 
 	// Processes take turns to open the database, because switching to a write-ahead log does not wait for a busy one.
-	lock := flock.New(filepath.Join(dir, "open.lock"))
-	defer lock.Close()
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+	lock, err := lockFolder(ctx, dir)
+	if err != nil {
 		return err
 	}
+	defer lock.Close()
 
 	// Making the file here keeps it private, and the log's files take its mode. SQLite reports any real failure.
-	path := filepath.Join(dir, "mayfly.db")
+	path := filepath.Join(dir, DatabaseFile)
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
 	if err == nil {
 		_ = file.Close()
 	}
-	source := url.URL{Scheme: "file", Path: path}
-	return s.connect(ctx, source.String())
+	return s.connect(ctx, fileURL(path))
 }
 
 func (s *Store) connect(ctx context.Context, source string) error {
