@@ -20,6 +20,7 @@ type Config struct {
 	Tools     ToolsConfig     `toml:"tools"`
 	Bans      BansConfig      `toml:"bans"`
 	Audit     AuditConfig     `toml:"audit"`
+	Log       LogConfig       `toml:"log"`
 	Runtime   RuntimeConfig   `toml:"runtime"`
 	Store     StoreConfig     `toml:"store"`
 	Serve     ServeConfig     `toml:"serve"`

@@ -28,6 +28,7 @@ func (c Config) validate() error {
 	return errors.Join(
 		c.Policy.validate(),
 		c.Router.validate(),
+		c.Log.validate(),
 		c.Serve.validate(),
 		c.Kernels.validate(),
 		c.MCP.validate(),

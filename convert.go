@@ -25,6 +25,7 @@ func toPipelineRequest(r Request) pipeline.Request {
 		Slot:        r.Slot,
 		Workspace:   pipeline.Workspace(r.Workspace),
 		DataForms:   r.DataForms,
+		Logger:      r.Logger,
 	}
 	for _, file := range r.Files {
 		request.Files = append(request.Files, pipeline.File(file))

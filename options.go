@@ -12,7 +12,8 @@ import (
 
 // Options are the parts of a [Sandbox] that a program can supply itself. The zero value gives what [New] does.
 type Options struct {
-	// Logger is told of attempts to use the network, and of faults in the background. Nil is [slog.Default].
+	// Logger gets a line for each run, unless log.runs is "never". It is also told of attempts to use the network, and
+	// of faults in the background. If it is nil, runs are not logged, and the rest goes to [slog.Default].
 	Logger *slog.Logger
 
 	// Progress, if set, is told how it goes when a runtime has to be compiled for this processor. That happens once,

@@ -3,6 +3,7 @@ package mayfly
 import (
 	"context"
 	"io"
+	"log/slog"
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly/internal/pipeline"
@@ -75,6 +76,10 @@ type Request struct {
 	// that are pending together, once Stream has had the output before them, and returns a result for each. Its error
 	// is the error of them all. Its context is as for [Tool.Func].
 	Dispatch func(ctx context.Context, runID string, calls []ToolCall) ([]ToolResult, error)
+
+	// Logger, if set, gets the run's line in place of [Sandbox.RunLogger]. Use [slog.Logger.With] to add to that line,
+	// such as the ID of the request that your program is answering.
+	Logger *slog.Logger
 }
 
 // A Slot lets a server bound how many runs work at once. A run holds its slot only while it has work to do, and

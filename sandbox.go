@@ -43,6 +43,7 @@ func NewWithOptions(ctx context.Context, config Config, options Options) (*Sandb
 	if err := errors.Join(config.validate(), options.validate(config)); err != nil {
 		return nil, err
 	}
+	runLogger := config.Log.runLogger(options.Logger)
 	options.Logger = cmp.Or(options.Logger, slog.Default())
 	args, err := pipelineArgs(config, options)
 	if err != nil {
@@ -62,6 +63,7 @@ func NewWithOptions(ctx context.Context, config Config, options Options) (*Sandb
 		args.Store = s.ownStore
 	}
 
+	args.RunLogger = runLogger
 	args.Targets = listTargets(config, options, base, args.Wheels)
 	args.Notebooks = notebook.NewStore(args.Store, config.notebookLimits())
 	s.kernels = kernels.NewStore(args.Store, args.Notebooks, config.Notebooks.Count)
@@ -140,6 +142,10 @@ func (s *Sandbox) State() *State { return s.state }
 
 // Logger returns the logger.
 func (s *Sandbox) Logger() *slog.Logger { return s.pipeline.Logger }
+
+// RunLogger returns the logger that gets a line for each run, and that a server gives its refusals to. It discards
+// them if the sandbox was given no logger, or if log.runs is "never".
+func (s *Sandbox) RunLogger() *slog.Logger { return s.pipeline.RunLogger }
 
 // Close ends the runs in progress, and returns once its containers are gone. A second call does nothing.
 func (s *Sandbox) Close() error {

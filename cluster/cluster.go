@@ -54,6 +54,7 @@ type Options struct {
 type Cluster struct {
 	config mayfly.Config
 	conn   *natsconn.Conn
+	logger *slog.Logger // nil unless the options had one
 
 	// natsStore opens the store on first use, because a worker has no right to it.
 	natsStore func() (*natsstore.Store, error)
@@ -65,6 +66,7 @@ func Join(config mayfly.Config, options Options) (*Cluster, error) {
 		const remedy = "set cluster.nats_url, as in MAYFLY_CLUSTER_NATS_URL=nats://localhost:4222"
 		return nil, settingsError{errors.New("there is no cluster: " + remedy)}
 	}
+	givenLogger := options.Logger
 	if options.Logger == nil {
 		options.Logger = slog.Default()
 	}
@@ -77,7 +79,7 @@ func Join(config mayfly.Config, options Options) (*Cluster, error) {
 		return nil, settingsError{err}
 	}
 
-	c := &Cluster{config: config, conn: conn}
+	c := &Cluster{config: config, conn: conn, logger: givenLogger}
 	c.natsStore = sync.OnceValues(c.openStore)
 	return c, nil
 }
@@ -101,14 +103,14 @@ func connectionOptions(config mayfly.ClusterConfig, options Options) natsconn.Op
 }
 
 // SandboxOptions returns the options that make a sandbox one of the cluster's servers: [Cluster.RecentStore],
-// [Cluster.Workers], its peers, and the cluster's logger. Pass them to [mayfly.NewWithOptions], and run
-// [Cluster.Maintain].
+// [Cluster.Workers], its peers, and the logger that the cluster was given. Pass them to [mayfly.NewWithOptions], and
+// run [Cluster.Maintain].
 func (c *Cluster) SandboxOptions() (mayfly.Options, error) {
 	s, err := c.RecentStore()
 	if err != nil {
 		return mayfly.Options{}, err
 	}
-	return mayfly.Options{Store: s, Workers: c.Workers(), Peers: remote.Peers{Conn: c.conn}, Logger: c.conn.Logger}, nil
+	return mayfly.Options{Store: s, Workers: c.Workers(), Peers: remote.Peers{Conn: c.conn}, Logger: c.logger}, nil
 }
 
 // Workers returns a new engine whose runs take place on the cluster's workers. Its Find method says whether there

@@ -102,6 +102,8 @@ func (s *server) with(t *testing.T, change func(*mayfly.Config)) *server {
 		Lanes:    admission.ForConfig(config),
 		Logger:   s.sandbox.Logger(),
 		Loopback: true,
+
+		RunLogger: s.sandbox.RunLogger(),
 	})
 	handler := newHandler(site, testOptions)
 	listener := must(Listen(t.Context(), config, site.State))

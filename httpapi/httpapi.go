@@ -64,6 +64,8 @@ func New(sandbox *mayfly.Sandbox, options Options) *Handler {
 		Lanes:    admission.ForConfig(config),
 		Logger:   sandbox.Logger(),
 		Loopback: options.Loopback,
+
+		RunLogger: sandbox.RunLogger(),
 	})
 	return newHandler(site, options)
 }

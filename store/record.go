@@ -33,7 +33,14 @@ type Record struct {
 	Status    string `json:"status"` // a result's, or "cancelled" or "fault" if there was none
 	ExitCode  int    `json:"exit_code"`
 	ErrorType string `json:"error_type,omitempty"`
-	Usage     struct {
+	ErrorLine int    `json:"error_line,omitempty"` // in the run's code; 0 if the error has none
+
+	// Limit is the setting that ended the run or else cut its result short, such as "limits.timeout". LimitValue is
+	// what was in force, such as "5s", which the request or its key may have lowered.
+	Limit      string `json:"limit,omitempty"`
+	LimitValue string `json:"limit_value,omitempty"`
+
+	Usage struct {
 		WallMS          float64 `json:"wall_ms"`
 		PeakMemoryBytes int64   `json:"peak_memory_bytes"`
 	} `json:"usage"`
@@ -67,6 +74,8 @@ type Filter struct {
 	Engine string    // "wasm" or "gvisor"
 	Since  time.Time // the earliest time of a record
 	Egress bool      // only runs that tried to reach the network
+
+	OnlyUser bool // leaves out the users beneath User
 }
 
 // Matches reports whether the filter picks the record.
@@ -75,6 +84,8 @@ func (f Filter) Matches(r Record) bool {
 	case f.ID != "" && r.ID != f.ID:
 		return false
 	case f.User != "" && r.User != f.User && !strings.HasPrefix(r.User, f.User+"/"):
+		return false
+	case f.OnlyUser && r.User != f.User:
 		return false
 	case f.Status != "" && r.Status != f.Status:
 		return false

@@ -66,6 +66,14 @@ type Checker interface {
 	Check(ctx context.Context) error
 }
 
+// A BackwardReader is a [Store] that can read its audit trail from the newest record on. Without this method, finding
+// the latest runs means reading the whole trail.
+type BackwardReader interface {
+	// RecordsBefore yields the records that match the filter, newest first. An error is the last thing that it yields.
+	// Unless the ID is empty, it starts after that run's record, and yields nothing if the filter's user has none.
+	RecordsBefore(ctx context.Context, filter Filter, id string) iter.Seq2[Record, error]
+}
+
 // A Bucket is a kind of document. Each bucket has its own keys.
 type Bucket string
 

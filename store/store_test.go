@@ -63,6 +63,7 @@ func TestTheJSONOfARecord(t *testing.T) {
 	const stored = `{"version":1,"id":"run-1","time":"2025-01-31T12:00:00Z","user":"app","notebook":"n",` +
 		`"code_sha256":"c","inputs_sha256":"i","input_bytes":3,"verdict":"denied","rule":"r","engine":"gvisor",` +
 		`"route":{"reason":"why","escalated":true},"status":"failed","exit_code":1,"error_type":"OSError",` +
+		`"error_line":4,"limit":"limits.memory","limit_value":"1 GiB",` +
 		`"usage":{"wall_ms":1.5,"peak_memory_bytes":2},` +
 		`"egress":[{"kind":"lookup","destination":"d","outside":true,"count":1}],"code":"x","error":"e"}`
 	var record store.Record

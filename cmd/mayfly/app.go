@@ -23,6 +23,8 @@ type app struct {
 	configPath string
 	parsed     bool // the command line made sense
 	staysUp    bool // the command is a server or a worker, and so waits for NATS
+	serves     bool // see [servesOthers]
+	logsJSON   bool
 
 	private      bool // the command is a server for its parent alone
 	defaultStore bool // no setting gave store.dir
@@ -30,6 +32,7 @@ type app struct {
 	// These are nil until they are needed.
 	cluster       *cluster.Cluster
 	stopTelemetry func()
+	flushLog      func()
 }
 
 func (a *app) close() {
@@ -38,6 +41,9 @@ func (a *app) close() {
 	}
 	if a.stopTelemetry != nil {
 		a.stopTelemetry()
+	}
+	if a.flushLog != nil {
+		a.flushLog()
 	}
 }
 
@@ -85,6 +91,7 @@ func (a *app) loadConfig() (mayfly.Config, error) {
 		return config, usageError(err)
 	}
 	a.defaultStore = config.Store.Dir == ""
+	config.Log = a.startLog(config.Log)
 	if !inCluster(config) {
 		config.Store.Dir, err = storeDir(config)
 	}

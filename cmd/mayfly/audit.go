@@ -5,19 +5,15 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/front/records"
 	"github.com/mayfly-sandbox/mayfly/store"
 )
-
-var recordStatuses = []string{
-	"success", "failed", "denied", "timeout", "out_of_memory", "process_limit", "unavailable", "cancelled", "fault",
-}
 
 func (a *app) auditCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -37,16 +33,16 @@ func (a *app) auditCommand() *cobra.Command {
 	flags.BoolVar(&filter.Egress, "egress", false, "only runs that reached for the network")
 	since := flags.String("since", "", "only since `WHEN`: a duration such as 24h, a date, or an RFC 3339 time")
 	limit := flags.IntP("limit", "n", 0, "only the newest `N`")
-	completeWith(command, "status", recordStatuses)
+	completeWith(command, "status", records.Statuses)
 
 	command.RunE = a.withState(func(ctx context.Context, state *mayfly.State, _ []string) error {
-		start, err := parseSince(*since)
+		start, err := records.ParseSince(*since, time.Local)
 		if err != nil {
-			return err
+			return usagef("--since: %w", err)
 		}
 		filter.Since = start
-		if filter.Status != "" && !slices.Contains(recordStatuses, filter.Status) {
-			return usagef("--status must be one of %s", strings.Join(recordStatuses, ", "))
+		if err := records.CheckStatus(filter.Status); err != nil {
+			return usagef("--status %w", err)
 		}
 		return listRecords(list, state.Records(ctx, filter), *limit)
 	})
@@ -54,9 +50,9 @@ func (a *app) auditCommand() *cobra.Command {
 }
 
 // listRecords lists the last few records, or all of them if the limit is not positive.
-func listRecords(list *listing, records iter.Seq2[store.Record, error], limit int) error {
+func listRecords(list *listing, trail iter.Seq2[store.Record, error], limit int) error {
 	var newest []store.Record
-	for record, err := range records {
+	for record, err := range trail {
 		if err := cmp.Or(err, list.err); err != nil {
 			return err
 		}
@@ -77,6 +73,12 @@ func listRecords(list *listing, records iter.Seq2[store.Record, error], limit in
 
 func addRecord(list *listing, r store.Record) {
 	note := cmp.Or(r.Rule, r.ErrorType)
+	if r.ErrorLine > 0 {
+		note += fmt.Sprintf(" line:%d", r.ErrorLine)
+	}
+	if r.Limit != "" {
+		note += fmt.Sprintf(" %s=%s", r.Limit, r.LimitValue)
+	}
 	for _, attempt := range r.Egress {
 		note += " " + attempt.Kind + ":" + attempt.Destination
 	}
@@ -85,20 +87,4 @@ func addRecord(list *listing, r store.Record) {
 	}
 	milliseconds := fmt.Sprintf("%.1f", r.Usage.WallMS)
 	list.add(r, r.Time, r.ID, r.User, r.Engine, r.Status, milliseconds, strings.TrimSpace(note))
-}
-
-func parseSince(text string) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
-	}
-	if ago, err := time.ParseDuration(text); err == nil {
-		return time.Now().Add(-ago), nil
-	}
-	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly} {
-		if when, err := time.ParseInLocation(layout, text, time.Local); err == nil {
-			return when, nil
-		}
-	}
-	const format = "--since: %q is not a duration such as 24h, a date such as 2025-01-31, or an RFC 3339 time"
-	return time.Time{}, usagef(format, text)
 }

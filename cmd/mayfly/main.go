@@ -44,10 +44,13 @@ Settings come from the defaults, then --config, then MAYFLY_<SECTION>_<KEY>, the
 
 Exit: 0 success, 1 the code failed, 2 wrong usage, 3 denied, 4 unavailable or a
 fault of the host, 5 a limit ended the code.`,
-		Version:          version(),
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { a.parsed = true },
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRun: func(command *cobra.Command, _ []string) {
+			a.parsed = true
+			a.serves = servesOthers(command)
+		},
 	}
 	root.PersistentFlags().StringVar(&a.configPath, "config", "", "read settings from this TOML `FILE`")
 	_ = root.MarkPersistentFlagFilename("config", "toml")

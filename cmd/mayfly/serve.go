@@ -84,8 +84,8 @@ func (a *app) serveOn(ctx context.Context, config mayfly.Config, listener net.Li
 	if config.Serve.TLSCert != "" {
 		scheme = "https"
 	}
-	say("listening on %s://%s", scheme, listener.Addr())
-	stop := context.AfterFunc(ctx, func() { say("finishing the requests in progress") })
+	a.announce("listening on %s://%s", scheme, listener.Addr())
+	stop := context.AfterFunc(ctx, func() { a.announce("finishing the requests in progress") })
 	defer stop()
 	return httpapi.Serve(ctx, listener, sandbox, options)
 }

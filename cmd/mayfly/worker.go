@@ -68,8 +68,8 @@ func (a *app) work(ctx context.Context, config mayfly.Config) error {
 	}
 	defer containers.Close()
 
-	say("offering %d slots to the cluster %q", worker.Slots(), config.Cluster.Name)
-	stop := context.AfterFunc(ctx, func() { say("finishing the runs in progress") })
+	a.announce("offering %d slots to the cluster %q", worker.Slots(), config.Cluster.Name)
+	stop := context.AfterFunc(ctx, func() { a.announce("finishing the runs in progress") })
 	defer stop()
 	return worker.Serve(ctx, containers.Engine, containers.Check)
 }

@@ -13,11 +13,7 @@ import (
 
 // outOfMemoryMessage names the limit that was in force, and what would keep the code within it or raise it.
 func (p *Pipeline) outOfMemoryMessage(r *run, pl plan) string {
-	limit := r.limits.Memory
-	ceiling := pl.targets[pl.target].Info.MaxMemory
-	if ceiling > 0 {
-		limit = min(limit, ceiling)
-	}
+	limit := memoryLimit(r, pl)
 	message := fmt.Sprintf("the code needed more than its memory limit of %s: "+
 		"work on the data a piece at a time, or keep less of it.", settings.Size(limit))
 
@@ -30,13 +26,21 @@ func (p *Pipeline) outOfMemoryMessage(r *run, pl plan) string {
 	}
 
 	switch {
-	case limit == ceiling: // No setting would give this target more.
+	case limit == pl.targets[pl.target].Info.MaxMemory: // No setting would give this target more.
 	case limit < p.Limits.Job.Memory:
 		message += fmt.Sprintf(" The request may ask for up to %s.", settings.Size(p.Limits.Job.Memory))
 	default:
 		message += " The operator can raise the setting limits.memory."
 	}
 	return message
+}
+
+// memoryLimit is the run's, or the most that its target can give.
+func memoryLimit(r *run, pl plan) int64 {
+	if ceiling := pl.targets[pl.target].Info.MaxMemory; ceiling > 0 {
+		return min(r.limits.Memory, ceiling)
+	}
+	return r.limits.Memory
 }
 
 // A file smaller than the memory limit divided by bigFileShare is unlikely to be why that was passed.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
@@ -15,13 +16,13 @@ import (
 // storePatience is how long a reply waits for its record.
 const storePatience = 30 * time.Second
 
-// audit records the run, and bans its user if it earned that. It does so even if the run was cancelled, or a client
-// could hide an attempt by hanging up. The failure is why the result will not be returned, if it will not.
+// audit records and logs the run, and bans its user if it earned that. It does so even if the run was cancelled, or a
+// client could hide an attempt by hanging up. The failure is why the result will not be returned, if it will not.
 func (p *Pipeline) audit(ctx context.Context, r *run, e execution, result *Result, failure error) error {
+	record := p.newRecord(ctx, r, e, result, failure)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storePatience)
 	defer cancel()
 
-	record := p.newRecord(r, e, result, failure)
 	var hashErr, appendErr error
 	if p.Audit.Enabled {
 		record.InputsSHA256, hashErr = r.inputs.digest()
@@ -38,12 +39,15 @@ func (p *Pipeline) audit(ctx context.Context, r *run, e execution, result *Resul
 		appendErr = p.Store.Append(ctx, record)
 	}
 	if err := errors.Join(hashErr, strikeErr, appendErr); err != nil {
+		record.Status = statusFault
+		p.log(ctx, r, e, record)
 		return fmt.Errorf("the run could not be recorded, so its result is withheld: %w", err)
 	}
+	p.log(ctx, r, e, record)
 	return nil
 }
 
-func (p *Pipeline) newRecord(r *run, e execution, result *Result, failure error) store.Record {
+func (p *Pipeline) newRecord(ctx context.Context, r *run, e execution, result *Result, failure error) store.Record {
 	record := store.Record{
 		Version:    store.RecordVersion,
 		ID:         r.id,
@@ -75,17 +79,21 @@ func (p *Pipeline) newRecord(r *run, e execution, result *Result, failure error)
 
 	switch {
 	case errors.Is(failure, context.Canceled), errors.Is(failure, engines.ErrClosed):
-		record.Status = "cancelled"
+		record.Status = statusCancelled
 	case errors.Is(failure, ErrBusy):
 		record.Engine = ""
 		record.Status = string(Unavailable)
 		record.ExitCode = refusedCode
 		record.ErrorType = unavailableType
 	case failure != nil:
-		record.Status = "fault"
+		record.Status = statusFault
 	case result.Error != nil:
 		record.ErrorType = result.Error.Type
+		record.ErrorLine = lineInCode(result.Error, r.request.Code)
 	}
+	limit := p.findLimit(ctx, r, e, result, failure)
+	record.Limit = limit.setting
+	record.LimitValue = limit.value
 
 	if p.Audit.Content {
 		record.Code = p.Sanitizer.Data(r.request.Code)
@@ -94,6 +102,15 @@ func (p *Pipeline) newRecord(r *run, e execution, result *Result, failure error)
 		record.Error = result.Error.Message
 	}
 	return record
+}
+
+// lineInCode returns 0 unless the error's line is one that the code has. The guest could put any number there.
+func lineInCode(failure *Error, code string) int {
+	lines := 1 + strings.Count(code, "\n") + strings.Count(code, "\r")
+	if failure.File != "" || failure.Line > lines {
+		return 0
+	}
+	return failure.Line
 }
 
 // strike counts attempts past a container's loopback. It spares the local user, since one poisoned cell would

@@ -26,6 +26,7 @@ type Args struct {
 	Notebooks *notebook.Store
 	Tables    *table.Cache
 	Logger    *slog.Logger
+	RunLogger *slog.Logger // for the line of each run; nil is none
 
 	Limits Limits
 	Audit  AuditSettings

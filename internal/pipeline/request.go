@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"io"
+	"log/slog"
 	"time"
 )
 
@@ -32,6 +33,7 @@ type Request struct {
 	DataForms   bool
 	Tools       []Tool
 	Dispatch    DispatchFunc
+	Logger      *slog.Logger
 }
 
 // A File is an input.

@@ -37,7 +37,20 @@ func newSignals() *signals {
 		metric.WithDescription("From admission to the result"),
 		metric.WithExplicitBucketBoundaries(
 			.0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60))
+	s.startAtZero()
 	return s
+}
+
+// startAtZero makes the series that alerts watch. Prometheus sees no increase in one that begins at its first event.
+func (s *signals) startAtZero() {
+	ctx := context.Background()
+	s.escalations.Add(ctx, 0)
+	s.egress.Add(ctx, 0, metric.WithAttributes(attribute.Bool("outside", true)))
+	s.calls.Add(ctx, 0, metric.WithAttributes(attribute.String("mayfly.status", callSucceeded)))
+	s.runs.Add(ctx, 0, metric.WithAttributes(
+		attribute.String("mayfly.engine", "none"),
+		attribute.String("mayfly.status", string(Unavailable)),
+	))
 }
 
 // begin starts the span of a whole run.

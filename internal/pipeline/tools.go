@@ -66,6 +66,7 @@ type toolbox struct {
 	journal     journal
 	resultBytes int64
 	waited      time.Duration
+	limitHit    limitHit // the latest that the code got an error for
 }
 
 // openTools returns nil for a request that has no tools.
@@ -134,10 +135,12 @@ func (c *conversation) readCalls(request []byte) ([]tools.Call, error) {
 	limits := c.pipeline.Limits.Tools
 	count := tools.CountCalls(request)
 	if count > limits.CallsAtOnce {
+		box.limitHit = countLimit("tools.calls_at_once", limits.CallsAtOnce)
 		return nil, fmt.Errorf("%d calls at once are over the limit of %d (tools.calls_at_once), so none was made: "+
 			"gather fewer at a time", count, limits.CallsAtOnce)
 	}
 	if len(box.journal)-len(c.replay)+count > limits.Calls {
+		box.limitHit = countLimit("tools.calls", limits.Calls)
 		return nil, fmt.Errorf("the run would be over its limit of %d calls (tools.calls): "+
 			"ask for more in each call", limits.Calls)
 	}
@@ -154,6 +157,7 @@ func (c *conversation) readCalls(request []byte) ([]tools.Call, error) {
 		size += int64(len(each.Arguments))
 	}
 	if size > limits.ArgumentBytes {
+		box.limitHit = sizeLimit("tools.argument_bytes", limits.ArgumentBytes)
 		return nil, fmt.Errorf("the arguments are over the limit of %s (tools.argument_bytes): pass less at once",
 			settings.Size(limits.ArgumentBytes))
 	}
@@ -172,6 +176,7 @@ func (c *conversation) checkAndMake(ctx context.Context, calls []*call) error {
 		case err != nil && ctx.Err() == nil:
 			each.settle(callRefused, tools.TypeError(err.Error()))
 		case box.waited >= limits.Waiting:
+			box.limitHit = durationLimit("tools.waiting", limits.Waiting)
 			const format = "%s was not called: the run has waited for its limit of %v in all (tools.waiting)"
 			each.settle(callRefused, tools.ToolError(fmt.Sprintf(format, each.Name, limits.Waiting)))
 		default:

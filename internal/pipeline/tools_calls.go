@@ -58,6 +58,7 @@ func (c *conversation) makeCalls(attempt context.Context, calls []*call) {
 		case attempt.Err() != nil:
 			each.settle(callCancelled, tools.ToolError(errStopped.Error()))
 		default:
+			c.run.tools.limitHit = waitingLimit(timeout, limits)
 			each.settle(callTimedOut, tools.ToolError(timeoutMessage(each.Name, timeout, limits)))
 		}
 	}
@@ -74,6 +75,14 @@ func nextReply(ctx context.Context, replies <-chan reply) (r reply, arrived bool
 		return reply{}, false
 	}
 	return <-replies, true
+}
+
+// waitingLimit says which setting a call's timeout came from.
+func waitingLimit(timeout time.Duration, limits ToolLimits) limitHit {
+	if timeout < limits.Timeout {
+		return durationLimit("tools.waiting", limits.Waiting)
+	}
+	return durationLimit("tools.timeout", timeout)
 }
 
 func timeoutMessage(name string, timeout time.Duration, limits ToolLimits) string {
@@ -183,6 +192,7 @@ func (c *conversation) acceptReply(r reply) {
 	limit := c.pipeline.Limits.Tools.ResultBytes
 	r.call.resultBytes = len(r.result)
 	if box.resultBytes+int64(len(r.result)) > limit {
+		box.limitHit = sizeLimit("tools.result_bytes", limit)
 		const format = "%s was called, but its result takes the run past its limit of %s in all (tools.result_bytes)"
 		r.call.settle(callFailed, tools.ToolError(fmt.Sprintf(format, r.call.Name, settings.Size(limit))))
 		return

@@ -16,10 +16,17 @@ func Run(t *testing.T, a, b store.Store) {
 	t.Run("blobs", func(t *testing.T) { testBlobs(t, a, b) })
 	t.Run("an empty blob, stored twice", func(t *testing.T) { testEmptyBlob(t, a, b) })
 	t.Run("audit", func(t *testing.T) { testAudit(t, a, b) })
+	reader, readsBackward := a.(store.BackwardReader)
+	if readsBackward {
+		t.Run("audit, backwards", func(t *testing.T) { testBackward(t, reader, b) })
+	}
 	t.Run("a record may be large", func(t *testing.T) { testLargeRecord(t, a, b) })
 
 	if checker, ok := a.(store.Checker); ok {
 		t.Run("a check leaves no record", func(t *testing.T) { testCheck(t, checker, b) })
+	}
+	if readsBackward {
+		t.Run("large records, backwards", func(t *testing.T) { testBackwardThroughLargeRecords(t, reader, b) })
 	}
 }
 

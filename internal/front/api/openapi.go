@@ -55,6 +55,9 @@ var (
 	}
 )
 
+const aboutAPI = "Runs Python that nobody trusts. Ignore fields that you do not know. " +
+	"Every reply has the header " + web.IDHeader + ", with which the operator can find it in the log."
+
 const aboutEvents = `With "Accept: text/event-stream": events named stdout, stderr and escalated, whose data is ` +
 	`{"text": ...}, and last one named result or error. After escalated, discard the output before it. ` +
 	`An event named waiting has calls to answer, and the stream goes on once the run is resumed.`
@@ -94,7 +97,7 @@ func document(operations []operation, version string) object {
 		"info": object{
 			"title":       "mayfly",
 			"version":     version,
-			"description": "Runs Python that nobody trusts. Ignore fields that you do not know.",
+			"description": aboutAPI,
 		},
 		"paths":      paths,
 		"components": object{"schemas": types.byName, "securitySchemes": object{"key": key}},

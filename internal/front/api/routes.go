@@ -60,7 +60,9 @@ func Routes(options Options) []web.Route {
 }
 
 func operations(options Options) []operation {
-	all := slices.Concat(runOperations(newToolRuns()), fileOperations, notebookOperations, probeOperations)
+	all := slices.Concat(
+		runOperations(newToolRuns()), recordOperations, fileOperations, notebookOperations, probeOperations,
+	)
 	if options.Metrics == nil {
 		return all
 	}

@@ -9,7 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/internal/wire"
+	"github.com/mayfly-sandbox/mayfly/store"
 )
 
 // schemas describes Go types in JSON Schema, as encoding/json writes them. Each struct is described once, under its
@@ -62,9 +64,20 @@ func (s *schemas) ofType(t reflect.Type) object {
 	panic(fmt.Sprintf("the OpenAPI document cannot describe the type %v", t))
 }
 
-// reference returns a reference to a struct's schema, which it adds if this is the first use.
+// otherNames are for the types whose own names are taken, or say too little outside their package.
+var otherNames = map[reflect.Type]string{
+	reflect.TypeFor[store.Record]():      "RunRecord",
+	reflect.TypeFor[store.ToolCall]():    "CallRecord",
+	reflect.TypeFor[mayfly.RecordPage](): "RunPage",
+}
+
+// reference returns a reference to a struct's schema, which it adds if this is the first use. A struct that has no
+// name is described in place.
 func (s *schemas) reference(t reflect.Type) object {
-	name := strings.ToUpper(t.Name()[:1]) + t.Name()[1:]
+	if t.Name() == "" {
+		return s.ofStruct(t)
+	}
+	name := cmp.Or(otherNames[t], strings.ToUpper(t.Name()[:1])+t.Name()[1:])
 	known, ok := s.types[name]
 	if ok && known != t {
 		panic(fmt.Sprintf("the types %v and %v would have the same name in the OpenAPI document", known, t))

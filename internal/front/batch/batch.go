@@ -9,8 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/front/web"
 )
 
 const (
@@ -33,6 +35,8 @@ type Batch struct {
 // A task is one line.
 type task struct {
 	number  int
+	log     *web.Log
+	read    time.Time
 	request mayfly.Request
 	bytes   int64
 	answer  chan any
@@ -82,9 +86,9 @@ func (b Batch) work(ctx context.Context, r *reader) {
 }
 
 func (b Batch) answer(ctx context.Context, t *task) any {
-	result, err := b.Sandbox.Run(ctx, t.request)
+	result, err := t.log.Run(ctx, b.Sandbox, t.request, t.read)
 	if err != nil {
-		return refusalOf(t.number, err)
+		return t.refuse(ctx, err)
 	}
 	return result
 }
@@ -95,8 +99,10 @@ type refusal struct {
 	Error  mayfly.Error  `json:"error"`
 }
 
-func refusalOf(line int, err error) refusal {
-	message := fmt.Sprintf("line %d: %v", line, err)
+// refuse logs the error, and returns the line's answer.
+func (t *task) refuse(ctx context.Context, err error) refusal {
+	t.log.Refuse(ctx, err)
+	message := fmt.Sprintf("line %d: %v", t.number, err)
 	if errors.Is(err, mayfly.ErrInvalidRequest) {
 		return refusal{Status: "invalid", Error: mayfly.Error{Type: "InvalidRequest", Message: message}}
 	}

@@ -10,15 +10,18 @@ import (
 	"io"
 	"path"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/front/web"
 	"github.com/mayfly-sandbox/mayfly/internal/settings"
 )
 
 // A reader turns lines into tasks.
 type reader struct {
+	sandbox     *mayfly.Sandbox
 	in          *bufio.Reader
 	commonFiles []mayfly.File
 	longestLine int64
@@ -37,6 +40,7 @@ type notebook struct {
 func newReader(b Batch, in io.Reader) *reader {
 	longest := longestLine(b.Limits)
 	return &reader{
+		sandbox:      b.Sandbox,
 		in:           bufio.NewReaderSize(in, bufferBytes),
 		commonFiles:  b.Files,
 		longestLine:  longest,
@@ -93,7 +97,13 @@ func (r *reader) readLine() (line []byte, tooLong bool, err error) {
 }
 
 func (r *reader) queue(ctx context.Context, number int, line []byte, tooLong bool) error {
-	t := &task{number: number, bytes: int64(len(line)), answer: make(chan any, 1)}
+	t := &task{
+		number: number,
+		log:    web.NewLog(r.sandbox, "batch", "", "batch_line", number),
+		read:   time.Now(),
+		bytes:  int64(len(line)),
+		answer: make(chan any, 1),
+	}
 	select {
 	case r.inOrder <- t:
 	case <-ctx.Done():
@@ -102,12 +112,12 @@ func (r *reader) queue(ctx context.Context, number int, line []byte, tooLong boo
 
 	if tooLong {
 		err := fmt.Errorf("%w: it is longer than %s", mayfly.ErrInvalidRequest, settings.Size(r.longestLine))
-		t.answer <- refusalOf(number, err)
+		t.answer <- t.refuse(ctx, err)
 		return nil
 	}
 	request, err := mayfly.DecodeLocalRequest(line)
 	if err != nil {
-		t.answer <- refusalOf(number, err)
+		t.answer <- t.refuse(ctx, err)
 		return nil
 	}
 	request.Files = r.withCommonFiles(request.Files)

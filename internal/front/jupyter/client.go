@@ -88,6 +88,8 @@ func (c *client) isOpen() bool {
 	return c.socket != nil
 }
 
+var errMalformed = web.Refusal(http.StatusBadRequest, "a message is not in Jupyter's form")
+
 func (c *client) receiveAll() {
 	for {
 		received, err := c.socket.Receive()
@@ -97,6 +99,7 @@ func (c *client) receiveAll() {
 		r, err := decodeRequest(received.Data, received.Binary, c.socket.Subprotocol())
 		if err != nil {
 			received.Release()
+			c.exchange.Log.Refuse(c.exchange.Context(), errMalformed)
 			c.socket.Close(websocket.StatusInvalidFramePayloadData, err.Error())
 			return
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"strings"
 	"time"
 
@@ -70,7 +71,7 @@ func (t *task) decodeAndRun(e *execution) (count int, failed *failure) {
 		return 0, new(t.describeError(err))
 	}
 	if e.Code == nil {
-		return 0, new(newFailure("InvalidRequest", `the request has no "code"`))
+		return 0, new(t.describeError(web.Refusal(http.StatusBadRequest, `the request has no "code"`)))
 	}
 	x := t.exchange
 	release, err := x.Admit(false)

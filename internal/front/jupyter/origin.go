@@ -52,6 +52,7 @@ func allowOrigin(x *web.Exchange) bool {
 		return false
 	}
 	x.Header().Set("Access-Control-Allow-Origin", origin)
+	x.Header().Set("Access-Control-Expose-Headers", web.IDHeader)
 	return true
 }
 

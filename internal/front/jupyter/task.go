@@ -165,6 +165,7 @@ func (t *task) decode(into any) error {
 // describeError says what a client is told of an error. It also ends the websockets that the error leaves useless.
 func (t *task) describeError(err error) failure {
 	if errors.Is(err, mayfly.ErrNoKernel) {
+		t.exchange.Log.Refuse(t.exchange.Context(), err)
 		t.server.hub.kernelIsGone(t.kernelID)
 		return newFailure("KernelGone", kernelGone.reason)
 	}

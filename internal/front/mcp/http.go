@@ -47,6 +47,7 @@ func serveHTTP(x *web.Exchange, version string) error {
 		Account:   x.Account(user),
 		User:      user,
 		Notebook:  x.Request.URL.Query().Get("notebook"),
+		log:       x.Log,
 		problemOf: x.Problem,
 		host:      rememberHost(x, body),
 	}

@@ -5,6 +5,7 @@ package mcp
 import (
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -31,7 +32,10 @@ type Session struct {
 	User     string
 	Notebook string // empty if nothing carries from call to call
 
-	// problemOf, if set, turns an error into one that the caller may see.
+	// log is the request's over HTTP, and is otherwise made with the server.
+	log *web.Log
+
+	// problemOf, if set, turns an error into one that the caller may see, and logs it.
 	problemOf func(error) *web.Problem
 
 	// host is the client's name, if an earlier request over HTTP gave it.
@@ -45,6 +49,9 @@ func ServeStdio(ctx context.Context, session Session) error {
 
 // newServer returns a server whose calls end when the caller's context does.
 func (s *Session) newServer(caller context.Context) *sdk.Server {
+	if s.log == nil {
+		s.log = web.NewLog(s.Sandbox, "mcp", s.User)
+	}
 	server := sdk.NewServer(&sdk.Implementation{Name: "mayfly", Version: s.Version}, &sdk.ServerOptions{
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 		SetCacheable: func(_ context.Context, _ sdk.Request, cacheable *sdk.Cacheable) {
@@ -77,7 +84,7 @@ func (s *Session) handler(tool toolFunc) sdk.ToolHandler {
 		result, err := tool(ctx, arguments(request.Params.Arguments))
 		if err != nil {
 			result = &sdk.CallToolResult{}
-			result.SetError(s.forCaller(err))
+			result.SetError(s.forCaller(ctx, err))
 		}
 		if s.contentOnly(request.ClientInfo()) {
 			result.StructuredContent = nil
@@ -108,7 +115,7 @@ func (s *Session) recovering(next sdk.MethodHandler) sdk.MethodHandler {
 			return nil
 		})
 		if panicked != nil {
-			return nil, s.forCaller(panicked)
+			return nil, s.forCaller(ctx, panicked)
 		}
 		return result, err
 	}
@@ -151,7 +158,22 @@ func (s *Session) tailorTools(next sdk.MethodHandler) sdk.MethodHandler {
 // A callerError is about the caller's own arguments or files, so the caller may see it as it is.
 type callerError struct{ error }
 
-func (s *Session) forCaller(err error) error {
+var errWrongArguments = web.Refusal(http.StatusBadRequest, "a tool's arguments are wrong, or name no file")
+
+// forCaller logs an error, and returns what the caller may see of it.
+func (s *Session) forCaller(ctx context.Context, err error) error {
+	_, isCallers := errors.AsType[callerError](err)
+	switch {
+	case isCallers:
+		s.log.Refuse(ctx, errWrongArguments)
+	case s.problemOf == nil:
+		s.log.Refuse(ctx, err)
+	}
+	return s.visible(err)
+}
+
+// visible returns what the caller may see of an error.
+func (s *Session) visible(err error) error {
 	if _, ok := errors.AsType[callerError](err); ok || s.problemOf == nil {
 		return err
 	}

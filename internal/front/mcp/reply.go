@@ -60,7 +60,7 @@ func (s *Session) reply(ctx context.Context, result *mayfly.Result) *sdk.CallToo
 	made := outdir.Files(result)
 	savedAs, err := s.Files.keep(ctx, result.ID, made)
 	if err != nil {
-		r.Note += s.forCaller(err).Error()
+		r.Note += s.visible(err).Error()
 	}
 
 	bytesLeft := int(s.Config.MCP.ReplyBytes)

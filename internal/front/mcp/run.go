@@ -37,8 +37,9 @@ func (s *Session) runPython(ctx context.Context, given arguments) (*sdk.CallTool
 	if err != nil {
 		return nil, err
 	}
+	queued := time.Now()
 	return admission.Do(ctx, s.Lanes, s.claim(), func(slot mayfly.Slot) (*sdk.CallToolResult, error) {
-		result, err := s.run(ctx, a, offer.Tools(), slot)
+		result, err := s.run(ctx, a, offer.Tools(), slot, queued)
 		if err != nil {
 			return nil, err
 		}
@@ -48,7 +49,7 @@ func (s *Session) runPython(ctx context.Context, given arguments) (*sdk.CallTool
 }
 
 func (s *Session) run(
-	ctx context.Context, a runArguments, tools []mayfly.Tool, slot mayfly.Slot,
+	ctx context.Context, a runArguments, tools []mayfly.Tool, slot mayfly.Slot, queued time.Time,
 ) (*mayfly.Result, error) {
 	entries, err := s.chooseInputs(ctx, string(a.code), a.files)
 	if err != nil {
@@ -71,5 +72,5 @@ func (s *Session) run(
 		defer release()
 		request.Files = append(request.Files, file)
 	}
-	return s.Sandbox.Run(ctx, request)
+	return s.log.Run(ctx, s.Sandbox, request, queued)
 }

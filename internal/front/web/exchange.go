@@ -1,7 +1,11 @@
 package web
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
 	"net/http"
 	"time"
 
@@ -11,13 +15,19 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
 )
 
+// IDHeader is the header of every reply that has its request's ID. A client cannot choose that, or it could put any
+// text in the log.
+const IDHeader = "X-Request-Id"
+
 // An Exchange is a request and its reply. As an [io.Reader] it is the request's body, and as an
 // [http.ResponseWriter] the reply. Neither waits long for a slow client.
 type Exchange struct {
 	Site    *Site
 	Request *http.Request // read its body through the exchange
 	Key     mayfly.Key    // it has no ID if the request came with no key
+	Log     *Log
 
+	arrived time.Time
 	route   Route
 	ctx     context.Context
 	writer  http.ResponseWriter
@@ -36,11 +46,24 @@ type Exchange struct {
 
 func (s *Site) newExchange(w http.ResponseWriter, request *http.Request) *Exchange {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
+	id := fmt.Sprintf("req-%016x", rand.Uint64())
+	w.Header().Set(IDHeader, id)
+	log := &Log{
+		logger:  s.RunLogger,
+		faults:  s.Logger,
+		meters:  s.meters,
+		source:  []any{slog.String("request", id)},
+		client:  request.RemoteAddr,
+		holding: true,
+	}
+
 	control := http.NewResponseController(w)
 	timeout := s.Config.Serve.ClientTimeout
 	return &Exchange{
 		Site:        s,
 		Request:     request,
+		Log:         log,
+		arrived:     time.Now(),
 		ctx:         propagation.TraceContext{}.Extract(request.Context(), propagation.HeaderCarrier(request.Header)),
 		writer:      w,
 		control:     control,
@@ -98,9 +121,10 @@ func (x *Exchange) run(ctx context.Context, deadline time.Time, request mayfly.R
 	claim := x.Claim(request.User)
 	claim.Memory = request.Memory
 	claim.Deadline = deadline
+	queued := time.Now()
 	return admission.Do(ctx, x.Site.Lanes, claim, func(slot mayfly.Slot) (*mayfly.Result, error) {
 		request.Slot = slot
-		return x.Site.Sandbox.Run(ctx, request)
+		return x.Log.Run(ctx, x.Site.Sandbox, request, queued)
 	})
 }
 
@@ -114,8 +138,15 @@ func (x *Exchange) Explain(request mayfly.Request) (*mayfly.Explanation, error) 
 	})
 }
 
+// logReply writes the request's line, unless it has one. What is polled all day long is left to the lowest level.
+func (x *Exchange) logReply() {
+	isProbe := x.route.Open || x.route.Path == "/metrics"
+	x.Log.replied(x.ctx, cmp.Or(x.status, http.StatusOK), x.arrived, isProbe)
+}
+
 // finish is the last thing done for every request.
 func (x *Exchange) finish() {
+	x.logReply()
 	if x.closeSocket != nil {
 		x.closeSocket()
 		return

@@ -187,8 +187,12 @@ func (x *Exchange) User(named string) (string, error) {
 	if err := mayfly.CheckUser(user); err != nil {
 		return "", Refusal(http.StatusBadRequest, "%v", err)
 	}
+	x.Log.setCaller(user, x.Key.ID)
 	return user, nil
 }
+
+// MayBeAnyUser reports whether the server has no keys, so that a request is for whichever user it names.
+func (x *Exchange) MayBeAnyUser() bool { return x.anyUser }
 
 // QueryUser is [Exchange.User] for the name in the query. A query that cannot be read is refused, because skipping a
 // part of it could turn an end user into the key's own.

@@ -14,6 +14,7 @@ import (
 // meters are the server's metrics. They name no user, and no path but those of the routes.
 type meters struct {
 	requests metric.Int64Counter
+	refusals metric.Int64Counter
 	gauges   metric.Registration // nil if the meter refused them
 }
 
@@ -22,6 +23,8 @@ func newMeters(lanes *admission.Lanes) *meters {
 
 	// An instrument works even when it comes with an error.
 	requests, _ := meter.Int64Counter("mayfly.http.requests", metric.WithDescription("Requests, by route and status"))
+	refusals, _ := meter.Int64Counter("mayfly.refusals",
+		metric.WithDescription("Requests and cells that got an error in place of a result, by its type"))
 	busy, _ := meter.Int64ObservableGauge("mayfly.workers.busy", metric.WithDescription("Runs in progress"))
 	queue, _ := meter.Int64ObservableGauge("mayfly.queue.length", metric.WithDescription("Runs that wait for a worker"))
 
@@ -40,7 +43,19 @@ func newMeters(lanes *admission.Lanes) *meters {
 	if err != nil {
 		otel.Handle(err)
 	}
-	return &meters{requests: requests, gauges: gauges}
+
+	// Prometheus sees no increase in a series that begins at its first event.
+	for _, problemType := range ProblemTypes {
+		refusals.Add(context.Background(), 0, metric.WithAttributes(attribute.String("type", problemType)))
+	}
+	return &meters{requests: requests, refusals: refusals, gauges: gauges}
+}
+
+// refused does nothing outside a server, or for a problem of another service's that has no type.
+func (m *meters) refused(ctx context.Context, problemType string) {
+	if m != nil && problemType != "" {
+		m.refusals.Add(ctx, 1, metric.WithAttributes(attribute.String("type", problemType)))
+	}
 }
 
 func (m *meters) answered(ctx context.Context, route string, status int) {

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
@@ -62,7 +63,13 @@ func (s *Site) Handler(routes []Route) http.Handler {
 		mux.Handle(path, s.handlerFor(wrongMethod(path, allowed)))
 	}
 	mux.Handle("/", s.handlerFor(Route{Open: true, Handle: wrongPath}))
-	return mux
+
+	// The exchange is made before the mux looks at the request, since the mux answers an untidy path by itself.
+	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		x := s.newExchange(w, request)
+		mux.ServeHTTP(x, request)
+		x.finish()
+	})
 }
 
 func wrongMethod(path string, allowed []string) Route {
@@ -83,10 +90,10 @@ func wrongPath(x *Exchange) error {
 
 func (s *Site) handlerFor(route Route) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		x := s.newExchange(w, request)
+		x := w.(*Exchange)
 		x.route = route
+		x.Log.source = append(x.Log.source, slog.String("route", request.Pattern))
 		s.answer(x, route)
-		x.finish()
 	})
 }
 
@@ -103,7 +110,9 @@ func (s *Site) answer(x *Exchange, route Route) {
 
 // dispatch calls the route's handler, unless the request may not be made now, or not by this client.
 func (s *Site) dispatch(x *Exchange, route Route) error {
-	if err := s.identify(x, route); err != nil {
+	err := s.identify(x, route)
+	x.Log.setCaller(x.Key.User, x.Key.ID)
+	if err != nil {
 		return err
 	}
 	if route.Open {

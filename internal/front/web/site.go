@@ -5,6 +5,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -27,6 +28,9 @@ type Options struct {
 	State   *mayfly.State // on the sandbox's store
 	Lanes   *admission.Lanes
 	Logger  *slog.Logger
+
+	// RunLogger gets the line of each run, refusal and other request. Nil is none.
+	RunLogger *slog.Logger
 
 	// Loopback says that only this machine can connect, so that no key is needed until one has been made.
 	Loopback bool
@@ -54,6 +58,7 @@ type Site struct {
 
 // NewSite returns a site, which the caller closes.
 func NewSite(options Options) *Site {
+	options.RunLogger = cmp.Or(options.RunLogger, slog.New(slog.DiscardHandler))
 	s := &Site{
 		Options:    options,
 		allowances: newAllowances(),

@@ -3,7 +3,6 @@ package web
 import (
 	"bufio"
 	"context"
-	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -82,6 +81,7 @@ func (x *Exchange) Upgrade(subprotocols ...string) (*Socket, error) {
 	}
 	connection.SetReadLimit(-1) // Receive has the limit
 	x.leaveAllowance()
+	x.logReply()
 
 	ctx, cancel := context.WithCancel(x.ctx)
 	x.ctx = ctx
@@ -145,7 +145,7 @@ func (s *Socket) readAll(reader io.Reader) (data []byte, counted int64, err erro
 		size := int64(len(chunk)) + overhead
 		small := s.held.Load()+size < chunkBytes
 		if !site.buffers.take(s.exchange.Key.User, size, small) {
-			return nil, counted, s.refuse(websocket.StatusTryAgainLater, errBuffersFull.Message)
+			return nil, counted, s.refuse(websocket.StatusTryAgainLater, errBuffersFull)
 		}
 		s.held.Add(size)
 		counted += size
@@ -153,8 +153,9 @@ func (s *Socket) readAll(reader io.Reader) (data []byte, counted int64, err erro
 
 		limit := site.Config.Serve.RequestBytes
 		if int64(len(data)) > limit {
-			reason := "the message is over the limit of " + settings.Size(limit) + " (serve.request_bytes)"
-			return nil, counted, s.refuse(websocket.StatusMessageTooBig, reason)
+			const format = "the message is over the limit of %s (serve.request_bytes)"
+			problem := Refusal(http.StatusRequestEntityTooLarge, format, settings.Size(limit))
+			return nil, counted, s.refuse(websocket.StatusMessageTooBig, problem)
 		}
 		if len(chunk) < chunkBytes {
 			return data, counted, nil
@@ -162,9 +163,10 @@ func (s *Socket) readAll(reader io.Reader) (data []byte, counted int64, err erro
 	}
 }
 
-func (s *Socket) refuse(code websocket.StatusCode, reason string) error {
-	s.Close(code, reason)
-	return errors.New(reason)
+func (s *Socket) refuse(code websocket.StatusCode, problem *Problem) error {
+	s.exchange.Log.Refuse(s.exchange.ctx, problem)
+	s.Close(code, problem.Message)
+	return problem
 }
 
 // Send needs no error, because a client that is gone or too slow has its socket closed, which ends Receive.

@@ -99,7 +99,7 @@ func TestANamedUserGoesBeneathTheKeys(t *testing.T) {
 		{key: plain, named: "ana", want: refused},
 	}
 	for _, c := range cases {
-		x := &Exchange{Key: c.key}
+		x := &Exchange{Key: c.key, Log: &Log{}}
 		if got, err := x.User(c.named); got != c.want || (err != nil) != (c.want == refused) {
 			t.Errorf("%s names %q: got %q, %v", c.key.User, c.named, got, err)
 		}
