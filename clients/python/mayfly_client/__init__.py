@@ -8,6 +8,7 @@ from ._async import AsyncClient
 from ._errors import APIError, MayflyError, ServerError, TransportError
 from ._functions import Function
 from ._private import PrivateOptions
+from ._records import RunFilter, RunPage, RunRecord
 from ._sync import Client
 from ._tool import Tool
 from ._types import (
@@ -48,7 +49,10 @@ __all__ = [
     "Result",
     "ResultFile",
     "Route",
+    "RunFilter",
     "RunOptions",
+    "RunPage",
+    "RunRecord",
     "ServerError",
     "Tool",
     "ToolCall",

@@ -21,6 +21,15 @@ from ._functions import Tools, by_name
 from ._parse import parse_engines, parse_explanation, parse_reply, parse_upload
 from ._private import PRIVATE_URL, PrivateOptions, PrivateServer
 from ._protocol import Call
+from ._records import (
+    RunFilter,
+    RunPage,
+    RunRecord,
+    parse_page,
+    parse_record,
+    record_call,
+    records_call,
+)
 from ._tool import Tool, make_tool
 from ._types import JSON, Engines, Event, Explanation, File, Result, RunOptions, Upload, Waiting
 
@@ -226,6 +235,16 @@ class AsyncClient:
             if not (missing_ok and error.type == "NotFound"):
                 raise
 
+    async def records(self, **conditions: Unpack[RunFilter]) -> RunPage:
+        """Return the audit records of the newest runs of the key's users."""
+        response = await self._send(records_call(conditions))
+        return parse_page(response.json())
+
+    async def record(self, run_id: str, *, user: str | None = None) -> RunRecord:
+        """Return the audit record of a run that has ended."""
+        response = await self._send(record_call(run_id, user))
+        return parse_record(response.json())
+
     def _caller(self, options: RunOptions) -> Caller:
         """Put the tools back in the options as they were read, so that they are read once."""
         caller = Caller(options.get("tools"), self._timeout)
@@ -304,7 +323,7 @@ class AsyncClient:
 
 
 async def _read_events(response: httpx.Response) -> AsyncGenerator[Event | Waiting, None]:
-    events = Events()
+    events = Events(response.headers)
     with retry.transport_errors():
         async for chunk in response.aiter_bytes():
             for event in events.feed(chunk):

@@ -1,9 +1,9 @@
 """Reading the server-sent events of a stream."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from ._errors import APIError, TransportError
+from ._errors import REQUEST_ID, APIError, TransportError
 from ._parse import parse_result, parse_waiting
 from ._types import JSON, Event, Waiting
 
@@ -13,7 +13,8 @@ END_OF_EVENT = b"\n\n"
 class Events:
     """Turns bytes into events. Reading lines of text instead would split at U+0085 too."""
 
-    def __init__(self) -> None:
+    def __init__(self, headers: Mapping[str, str]) -> None:
+        self._request_id = headers.get(REQUEST_ID)
         self._buffer = bytearray()
         self._finished = False
 
@@ -37,7 +38,8 @@ class Events:
 
     def _event(self, kind: str, data: JSON) -> Event | Waiting:
         if kind == "error":
-            raise APIError(200, data["error"]["type"], data["error"]["message"], None)
+            error = data["error"]
+            raise APIError(200, error["type"], error["message"], None, self._request_id)
         if kind == "waiting":
             return parse_waiting(data)
         if kind == "result":

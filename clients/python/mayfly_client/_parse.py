@@ -31,57 +31,57 @@ def parse_reply(data: JSON) -> Result | Waiting:
 
 
 def parse_waiting(data: JSON) -> Waiting:
-    return Waiting(data["id"], [_build(ToolCall, item) for item in data["calls"]])
+    return Waiting(data["id"], [build(ToolCall, item) for item in data["calls"]])
 
 
 def parse_result(data: JSON) -> Result:
-    return _build(
+    return build(
         Result,
         data,
-        route=_build(Route, data["route"]),
+        route=build(Route, data["route"]),
         error=_build_optional(Error, data.get("error")),
         value=_build_optional(Value, data.get("value")),
         displays=[_build_with_bytes(Display, item) for item in data["displays"]],
         files=[_build_with_bytes(ResultFile, item) for item in data["files"]],
-        usage=_build(Usage, data["usage"]),
+        usage=build(Usage, data["usage"]),
         notebook=_parse_step(data.get("notebook")),
     )
 
 
 def parse_explanation(data: JSON) -> Explanation:
-    return _build(
+    return build(
         Explanation,
         data,
-        route=_build(Route, data["route"]),
+        route=build(Route, data["route"]),
         error=_build_optional(Error, data.get("error")),
     )
 
 
 def parse_engines(data: JSON) -> Engines:
-    engines = [_build(Engine, item, packages=item["packages"] or []) for item in data["engines"]]
+    engines = [build(Engine, item, packages=item["packages"] or []) for item in data["engines"]]
     return Engines(engines, data["limits"])
 
 
 def parse_upload(data: JSON) -> Upload:
-    created = _parse_time(data["created"])
-    expires = _parse_time(data["expires"])
-    return _build(Upload, data, created=created, expires=expires)
+    created = parse_time(data["created"])
+    expires = parse_time(data["expires"])
+    return build(Upload, data, created=created, expires=expires)
 
 
 def _parse_step(data: JSON | None) -> NotebookStep | None:
     if data is None:
         return None
     reasons = {item["name"]: item["reason"] for item in data["left_behind"]}
-    return _build(NotebookStep, data, left_behind=reasons)
+    return build(NotebookStep, data, left_behind=reasons)
 
 
-def _parse_time(text: str) -> datetime:
+def parse_time(text: str) -> datetime:
     """Read a time in UTC, to the second. Python 3.10 reads neither "Z" nor nanoseconds."""
     whole_seconds = text[: len("2025-01-31T12:00:00")]
     return datetime.fromisoformat(whole_seconds + "+00:00")
 
 
-def _build(kind: type[T], data: JSON, /, **parsed: Any) -> T:
+def build(kind: type[T], data: JSON, /, **parsed: Any) -> T:
     """Make a dataclass from the fields of the JSON that it has, with `parsed` in place of some."""
     known = {field.name for field in fields(kind)}  # type: ignore[arg-type]
     values = data | parsed
@@ -91,8 +91,8 @@ def _build(kind: type[T], data: JSON, /, **parsed: Any) -> T:
 def _build_optional(kind: type[T], data: JSON | None) -> T | None:
     if data is None:
         return None
-    return _build(kind, data)
+    return build(kind, data)
 
 
 def _build_with_bytes(kind: type[T], data: JSON) -> T:
-    return _build(kind, data, data=base64.b64decode(data["base64"] or ""))
+    return build(kind, data, data=base64.b64decode(data["base64"] or ""))

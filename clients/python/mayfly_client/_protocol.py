@@ -88,15 +88,15 @@ def run_call(path: str, code: str, options: RunOptions, accept: str = "applicati
 
 def resume_call(run: Waiting | str, answers: Answers, wait: bool = True) -> Call:
     body = encode_answers(answers, wait)
-    path = _run_path(run) + "/resume"
+    path = run_path(run) + "/resume"
     return Call("POST", path, body=body, headers=SENDS_JSON, continues_run=True)
 
 
 def end_call(run: Waiting | str) -> Call:
-    return Call("DELETE", _run_path(run), continues_run=True)
+    return Call("DELETE", run_path(run), continues_run=True)
 
 
-def _run_path(run: Waiting | str) -> str:
+def run_path(run: Waiting | str) -> str:
     run_id = run.id if isinstance(run, Waiting) else run
     if not run_id.strip("."):
         raise ValueError(f"{run_id!r} is not the id of a run")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import httpx
 
-from ._errors import APIError, MayflyError, TransportError
+from ._errors import REQUEST_ID, APIError, MayflyError, TransportError
 
 # In seconds. The pause doubles with each attempt, and comes on top of the server's Retry-After.
 FIRST_PAUSE = 0.25
@@ -25,9 +25,11 @@ def refusal(response: httpx.Response) -> APIError:
     retry_after = int(header) if header.isdecimal() else None
     try:
         error = response.json()["error"]
-        return APIError(response.status_code, error["type"], error["message"], retry_after)
+        kind, message = error["type"], error["message"]
     except (ValueError, KeyError, TypeError):  # a proxy answered
-        return APIError(response.status_code, "HTTPError", response.text[:200], retry_after)
+        kind, message = "HTTPError", response.text[:200]
+    request_id = response.headers.get(REQUEST_ID)
+    return APIError(response.status_code, kind, message, retry_after, request_id)
 
 
 @contextlib.contextmanager

@@ -21,6 +21,15 @@ from ._functions import Tools, by_name
 from ._parse import parse_engines, parse_explanation, parse_reply, parse_upload
 from ._private import PRIVATE_URL, PrivateOptions, PrivateServer
 from ._protocol import Call
+from ._records import (
+    RunFilter,
+    RunPage,
+    RunRecord,
+    parse_page,
+    parse_record,
+    record_call,
+    records_call,
+)
 from ._tool import Tool, make_tool
 from ._types import JSON, Engines, Event, Explanation, File, Result, RunOptions, Upload, Waiting
 
@@ -100,8 +109,8 @@ class Client:
         """Run the code, and yield its output as it comes. Closing the stream ends the run."""
         caller = self._caller(options)
         call = protocol.run_call("/v1/run", code, options, "text/event-stream")
-        events = Events()
         response = self._send(call, stream=True)
+        events = Events(response.headers)
         with retry.transport_errors(), closing(response):
             for chunk in response.iter_bytes():
                 for event in events.feed(chunk):
@@ -215,6 +224,16 @@ class Client:
         except APIError as error:
             if not (missing_ok and error.type == "NotFound"):
                 raise
+
+    def records(self, **conditions: Unpack[RunFilter]) -> RunPage:
+        """Return the audit records of the newest runs of the key's users."""
+        response = self._send(records_call(conditions))
+        return parse_page(response.json())
+
+    def record(self, run_id: str, *, user: str | None = None) -> RunRecord:
+        """Return the audit record of a run that has ended."""
+        response = self._send(record_call(run_id, user))
+        return parse_record(response.json())
 
     def _caller(self, options: RunOptions) -> Caller:
         """Put the tools back in the options as they were read, so that they are read once."""

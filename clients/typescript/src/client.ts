@@ -42,9 +42,9 @@ export class Client {
   async *stream(code: string, options: types.RunOptions = {}): AsyncGenerator<types.RunEvent, void> {
     const driver = this.#driver(options);
     const call = { body: await encodeRun(code, options), accept: "text/event-stream", signal: options.signal };
-    const { chunks, hangUp } = await this.#connection.open("post", "/v1/run", call);
+    const { chunks, hangUp, requestId } = await this.#connection.open("post", "/v1/run", call);
     try {
-      yield* driver.follow(readEvents(chunks));
+      yield* driver.follow(readEvents(chunks, requestId));
     } finally {
       hangUp();
     }
@@ -172,6 +172,19 @@ export class Client {
         throw error;
       }
     }
+  }
+
+  /** Returns the audit records of the newest runs of the key's users. */
+  async records(options: types.RunFilter = {}): Promise<types.RunPage> {
+    checkNames(options, ["user", "status", "engine", "egress", "since", "limit", "before"]);
+    const { signal, since, ...rest } = options;
+    const query = { ...rest, since: since instanceof Date ? since.toISOString() : since };
+    return withLists(await this.#connection.json("get", "/v1/runs", { query, signal }), "runs");
+  }
+
+  /** Returns the audit record of a run that has ended. */
+  async record(run: { id: string } | string, options: types.UserOptions = {}): Promise<types.RunRecord> {
+    return this.#connection.json("get", "/v1/runs/{id}", { ...forUser(options), name: idOf(run) });
   }
 }
 

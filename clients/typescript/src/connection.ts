@@ -104,7 +104,7 @@ export class Connection {
       const hangUp = () => {
         exchange.close();
       };
-      return { status: response.status, chunks, hangUp };
+      return { status: response.status, requestId: requestIdOf(response), chunks, hangUp };
     } catch (error) {
       exchange.close();
       throw error;
@@ -134,7 +134,7 @@ function fillPath(path: string, name: string | undefined): string {
   });
 }
 
-function encodeQuery(query: Record<string, string | number | undefined>): string {
+function encodeQuery(query: Record<string, string | number | boolean | undefined>): string {
   const pairs = [];
   for (const [name, value] of Object.entries(query)) {
     if (value !== undefined) {
@@ -148,7 +148,11 @@ function refusal(response: Response, text: string): APIError {
   const retryAfter = response.headers.get("Retry-After") ?? "";
   const retryAfterMs = /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : undefined;
   const { type, message } = problemIn(text) ?? { type: "HTTPError", message: text.slice(0, 200) };
-  return new APIError(response.status, type, message, retryAfterMs);
+  return new APIError(response.status, type, message, retryAfterMs, requestIdOf(response));
+}
+
+function requestIdOf(response: Response): string | undefined {
+  return response.headers.get("X-Request-Id") ?? undefined;
 }
 
 /** Returns nothing if something other than mayfly answered, such as a proxy. */

@@ -20,6 +20,8 @@ export class APIError extends MayflyError {
     message: string,
     /** How long the server asks the client to wait. */
     readonly retryAfterMs?: number,
+    /** It finds the request's line in the server's log. */
+    readonly requestId?: string,
   ) {
     super(`${status} ${type}: ${message}`);
   }

@@ -5,7 +5,10 @@ import { parseJSON } from "./json.js";
 import { toResult } from "./replies.js";
 import type { RunEvent, Schemas, Waiting } from "./types.js";
 
-export async function* readEvents(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<RunEvent | Waiting, void> {
+export async function* readEvents(
+  chunks: AsyncIterable<Uint8Array>,
+  requestId?: string,
+): AsyncGenerator<RunEvent | Waiting, void> {
   let kind = "";
   for await (const line of readLines(chunks)) {
     if (line.startsWith("event: ")) {
@@ -14,7 +17,7 @@ export async function* readEvents(chunks: AsyncIterable<Uint8Array>): AsyncGener
     if (!line.startsWith("data: ")) {
       continue;
     }
-    const event = toEvent(kind, parseJSON(line.slice("data: ".length)));
+    const event = toEvent(kind, parseJSON(line.slice("data: ".length)), requestId);
     if (event) {
       yield event;
     }
@@ -26,7 +29,7 @@ export async function* readEvents(chunks: AsyncIterable<Uint8Array>): AsyncGener
 }
 
 /** Returns nothing for a kind of event that a later server has added. */
-function toEvent(kind: string, data: unknown): RunEvent | Waiting | undefined {
+function toEvent(kind: string, data: unknown, requestId?: string): RunEvent | Waiting | undefined {
   switch (kind) {
     case "stdout":
     case "stderr":
@@ -38,7 +41,7 @@ function toEvent(kind: string, data: unknown): RunEvent | Waiting | undefined {
       return { kind, result: toResult(data as Schemas["Result"]) };
     case "error": {
       const { error } = data as Schemas["Failure"];
-      throw new APIError(200, error.type, error.message);
+      throw new APIError(200, error.type, error.message, undefined, requestId);
     }
   }
   return undefined;

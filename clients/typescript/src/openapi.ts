@@ -225,6 +225,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/runs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the audit records of the newest runs of the key's users, oldest first */
+        get: operations["listRuns"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/runs/{id}": {
         parameters: {
             query?: never;
@@ -232,7 +249,8 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get?: never;
+        /** Get the audit record of a run that has ended */
+        get: operations["getRun"];
         put?: never;
         post?: never;
         /** End a run that has waited for tools */
@@ -288,6 +306,17 @@ export interface components {
             display_id?: string;
             metadata: unknown;
         };
+        CallRecord: {
+            /** Format: int64 */
+            argument_bytes: number;
+            arguments_sha256: string;
+            name: string;
+            /** Format: int64 */
+            result_bytes: number;
+            status: string;
+            /** Format: double */
+            wall_ms: number;
+        };
         ColumnDescription: {
             commonest: components["schemas"]["ValueCount"][] | null;
             /** Format: int64 */
@@ -335,6 +364,13 @@ export interface components {
             base64: string;
             bundle?: components["schemas"]["Bundle"];
             mime: string;
+        };
+        Egress: {
+            /** Format: int64 */
+            count: number;
+            destination: string;
+            kind: string;
+            outside: boolean;
         };
         EngineList: {
             engines: components["schemas"]["Info"][] | null;
@@ -536,6 +572,50 @@ export interface components {
         Route: {
             escalated: boolean;
             reason: string;
+        };
+        RunPage: {
+            /** @description Send it as before, to get earlier runs. It is absent if there are none */
+            before?: string;
+            /** @description Oldest first */
+            runs: components["schemas"]["RunRecord"][] | null;
+        };
+        RunRecord: {
+            calls?: components["schemas"]["CallRecord"][] | null;
+            code?: string;
+            code_sha256: string;
+            egress?: components["schemas"]["Egress"][] | null;
+            engine: string;
+            error?: string;
+            /** Format: int64 */
+            error_line?: number;
+            error_type?: string;
+            /** Format: int64 */
+            exit_code: number;
+            id: string;
+            /** Format: int64 */
+            input_bytes: number;
+            inputs_sha256?: string;
+            limit?: string;
+            limit_value?: string;
+            notebook?: string;
+            route: {
+                escalated: boolean;
+                reason: string;
+            };
+            rule?: string;
+            status: string;
+            /** Format: date-time */
+            time: string;
+            usage: {
+                /** Format: int64 */
+                peak_memory_bytes: number;
+                /** Format: double */
+                wall_ms: number;
+            };
+            user: string;
+            verdict: string;
+            /** Format: int64 */
+            version: number;
         };
         Stubs: {
             /** @description Python signatures and docstrings, for a model's prompt */
@@ -996,6 +1076,71 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Result"] | components["schemas"]["Waiting"];
                     "text/event-stream": unknown;
+                };
+            };
+        };
+    };
+    listRuns: {
+        parameters: {
+            query?: {
+                /** @description Only this end user, and those beneath it */
+                user?: string;
+                /** @description Only the run with this ID */
+                id?: string;
+                /**
+                 * @description Only runs that ended with this status
+                 * @example timeout
+                 */
+                status?: string;
+                /** @description Only runs on this engine */
+                engine?: string;
+                /** @description With true, only runs that reached for the network */
+                egress?: boolean;
+                /** @description Only since a duration such as 24h, a date in UTC, or an RFC 3339 time */
+                since?: string;
+                /** @description The most runs in the reply, from 1 to 1000. The default is 100 */
+                limit?: number;
+                /** @description Only runs that ended before the one with this ID */
+                before?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunPage"];
+                };
+            };
+        };
+    };
+    getRun: {
+        parameters: {
+            query?: {
+                /** @description Only this end user, and those beneath it */
+                user?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunRecord"];
                 };
             };
         };

@@ -65,6 +65,12 @@ export type Description = WithLists<Schemas["Description"], "columns" | "sample"
 /** A notebook's steps. Only `Client.notebook` fills in the contents. */
 export type Notebook = WithLists<Schemas["Notebook"], "steps" | "contents">;
 
+/** The audit trail's account of a run. It has the code and the error's message only with audit.content. */
+export type RunRecord = Schemas["RunRecord"];
+
+/** The newest runs that match, oldest first. `before` gets earlier ones, if there are any. */
+export type RunPage = WithLists<Schemas["RunPage"], "runs">;
+
 /** What a file holds. A string is its text, never a path. */
 export type Content = string | Uint8Array | ArrayBuffer | Blob;
 
@@ -84,6 +90,20 @@ export interface CallOptions {
 export interface UserOptions extends CallOptions {
   /** An end user beneath the key's user. */
   user?: string | undefined;
+}
+
+/** The options of `records`. A run must match all that are given. */
+export interface RunFilter extends UserOptions {
+  status?: string | undefined;
+  engine?: string | undefined;
+  /** Only runs that reached for the network. */
+  egress?: boolean | undefined;
+  /** A time, or how long ago, such as "24h". */
+  since?: Date | string | undefined;
+  /** The most runs on the page. */
+  limit?: number | undefined;
+  /** The `before` of the last page. */
+  before?: string | undefined;
 }
 
 /** The options of `run`, `stream`, `start` and `explain`. */

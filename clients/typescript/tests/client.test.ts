@@ -154,3 +154,19 @@ test("a tool keeps the model's edits", async () => {
   assert.equal(forModel(await client.run("print(n, open('a').read())", tool.options)), "1 given and edited");
   assert.match(forModel(await client.run("import pty", tool.options)), /nothing of this call was kept/);
 });
+
+test("past runs have records, a page at a time", async () => {
+  const user = "a&limit=1 é";
+  const failed = await client.run("a = 0\n1 / a", { user });
+  const slow = await client.run("while True: pass", { user, timeoutMs: 20 });
+
+  const record = await client.record(failed);
+  assert.deepEqual([record.user, record.error_type, record.error_line], [`app/${user}`, "ZeroDivisionError", 2]);
+  const newest = await client.records({ user, limit: 1, since: "1h", egress: false });
+  assert.deepEqual(
+    newest.runs.map((run) => [run.id, run.limit]),
+    [[slow.id, "limits.timeout"]],
+  );
+  assert.deepEqual(await client.records({ user, before: newest.before, since: new Date(0) }), { runs: [record] });
+  await assert.rejects(client.record(failed, { user: "bo" }), { status: 404, requestId: /^req-/ });
+});
