@@ -115,7 +115,7 @@ gvisor-up: build ## Start a private Docker with runsc and the image, and print i
 gvisor-down: ## Stop it
 	@scripts/gvisor.sh down
 
-lint: $(GOLANGCI) $(PYTHON_DIR)/command ## Run golangci-lint, ruff, mypy, ESLint, tsc and shellcheck
+lint: $(GOLANGCI) $(PYTHON_DIR)/command ## Run golangci-lint, ruff, mypy, ESLint, tsc, shellcheck and promtool
 	$(PYTHON_DIR)/bin/pip install --quiet --requirement scripts/lint-requirements.txt
 	$(GOLANGCI) run
 	go run ./internal/testkit/plain .
@@ -126,6 +126,7 @@ lint: $(GOLANGCI) $(PYTHON_DIR)/command ## Run golangci-lint, ruff, mypy, ESLint
 	$(PYTHON_DIR)/bin/shellcheck --external-sources .ci/run scripts/*.sh compat/record.sh deploy/runsc-watched
 	$(PYTHON_DIR)/bin/shellcheck --external-sources --check-sourced \
 		assets/recipes/*/build.sh assets/recipes/packages/*/build.sh assets/recipes/porting/cc.sh
+	scripts/monitoring.sh
 
 conformance: conformance-base conformance-data science-if-cached ## Run the next three, the last if it is built; ONLY=PATTERN picks tests
 
