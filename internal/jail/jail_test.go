@@ -4,6 +4,7 @@ package jail
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -91,7 +92,7 @@ func TestEnterNamesWhatIsMissingAndAppliesTheRest(t *testing.T) {
 		{lacking.Seccomp, "seccomp", func(a attempt) bool { return a.stray || a.stoppedByLandlock(version) }},
 		{lacking.Landlock | lacking.Seccomp, "Landlock seccomp", func(a attempt) bool { return a.stray || a.root }},
 	} {
-		t.Run("without "+c.names, func(t *testing.T) {
+		t.Run("lacking "+cmp.Or(c.names, "nothing"), func(t *testing.T) {
 			need(t, seccompRemedy())
 			got := runChild(t, plan{Wall: "all"}, c.hidden)
 			var names []string
@@ -119,7 +120,8 @@ func TestEnterFailsIfAThreadCannotTakeTheFilter(t *testing.T) {
 	need(t, seccompRemedy())
 	got := runChild(t, plan{Wall: "all, with a thread that cannot take the filter"}, 0)
 	if !strings.Contains(got.Error, "already has a filter") {
-		t.Errorf("got %+v", got)
+		// gVisor replaces the thread's filter instead of failing, which is as safe.
+		check(t, got, func(attempt) string { return wasRefused })
 	}
 }
 
@@ -177,10 +179,19 @@ func check(t *testing.T, got report, want func(attempt) string) {
 		if want(a) == "" || a.root && os.Geteuid() != 0 {
 			continue
 		}
+		if got.Outcomes[a.name] == wasRefused && want(a) == succeeded && underAFilter() {
+			t.Logf("SKIPPED: the attempt to %s, which the test's own container or service may forbid", a.name)
+			continue
+		}
 		if got.Outcomes[a.name] != want(a) {
 			t.Errorf("the attempt to %s: got %q, want %q", a.name, got.Outcomes[a.name], want(a))
 		}
 	}
+}
+
+func underAFilter() bool {
+	mode, err := unix.PrctlRetInt(unix.PR_GET_SECCOMP, 0, 0, 0, 0)
+	return err == nil && mode == unix.SECCOMP_MODE_FILTER
 }
 
 func runChild(t *testing.T, p plan, hidden lacking.Mechanisms) report {

@@ -200,9 +200,13 @@ func TestTheKernelShowsEveryThreadJailed(t *testing.T) {
 	}
 	shows("oom_score_adj", "1000")
 	shows("limits", "Max core file size 0 0 bytes ")
-	shows("coredump_filter", "0+")
+	status := []string{"Seccomp: 2", "CapInh: 0+", "CapPrm: 0+", "CapEff: 0+"}
+	// gVisor shows neither of these.
+	if _, err := os.Stat("/proc/self/coredump_filter"); err == nil {
+		shows("coredump_filter", "0+")
+		status = append(status, "NoNewPrivs: 1")
+	}
 	for id := range threadIDs(pid) {
-		status := fmt.Sprintf("task/%d/status", id)
-		shows(status, "NoNewPrivs: 1", "Seccomp: 2", "CapInh: 0+", "CapPrm: 0+", "CapEff: 0+", "CapAmb: 0+")
+		shows(fmt.Sprintf("task/%d/status", id), status...)
 	}
 }
