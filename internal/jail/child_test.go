@@ -209,9 +209,13 @@ func pretendLandlock(version int) {
 
 // answerWith gives a result to each call that a filter hands over, until the jail forbids that.
 func answerWith(listener uintptr, result int) {
+	ioctl := func(request uintptr, argument unsafe.Pointer) unix.Errno {
+		_, _, errno := unix.Syscall(unix.SYS_IOCTL, listener, request, uintptr(argument))
+		return errno
+	}
 	for {
 		var call [10]uint64 // This is struct seccomp_notif, which starts with an ID.
-		_, _, errno := unix.Syscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&call)))
+		errno := ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&call))
 		if errno == unix.EPERM {
 			return
 		}
@@ -219,6 +223,6 @@ func answerWith(listener uintptr, result int) {
 			continue // A signal interrupted one side or the other.
 		}
 		answer := [3]uint64{call[0], uint64(result)} // This is struct seccomp_notif_resp.
-		_, _, _ = unix.Syscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&answer)))
+		_ = ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&answer))
 	}
 }

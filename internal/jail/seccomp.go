@@ -72,8 +72,8 @@ func filter(pid int) ([]bpf.Instruction, error) {
 // assemble returns a part of the program, which goes on to the next part unless the call is in the group.
 //
 // The library cannot be given all the groups at once. When a call's arguments do not match, its program goes on to
-// compare the last argument that it read, as if that were the call's number. So fcntl's command 10 would be judged as
-// mprotect, and allowed. A part of its own begins by reading the architecture and the number afresh.
+// compare the last argument that it read, as if that were the call's number. So futex's operation 10 would be judged
+// as mprotect, and allowed. A part of its own begins by reading the architecture and the number afresh.
 func assemble(group seccomp.SyscallGroup) ([]bpf.Instruction, error) {
 	const undecided = seccomp.ActionTrap
 	policy := seccomp.Policy{DefaultAction: undecided, Syscalls: []seccomp.SyscallGroup{group}}

@@ -35,7 +35,11 @@ const divider = "\x00asm\x01\x00\x00\x00" +
 // work is a child that does in the jail what a real one must. It prints what it found, and waits for its input to end.
 func work() {
 	ctx := context.Background()
+	own, err := os.Open("/proc/self/status")
+	must(err)
 	must(prepare())
+	_, err = io.ReadAll(own) // It was not inherited, so it must still be open.
+	must(err)
 	pageMap, err := os.Open("/proc/self/pagemap")
 	if !errors.Is(err, os.ErrNotExist) { // gVisor has none.
 		must(err)
@@ -114,7 +118,8 @@ func startWork(t *testing.T, user *syscall.Credential) (child *exec.Cmd, endPare
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	t.Cleanup(cancel)
 	child = exec.CommandContext(ctx, "/proc/self/exe", doWork)
-	child.Cancel = func() error { return child.Process.Signal(unix.SIGTERM) } // SIGKILL is left to mean the parent died.
+	// This leaves SIGKILL to mean that the parent has died.
+	child.Cancel = func() error { return child.Process.Signal(unix.SIGTERM) }
 	child.Env = []string{}
 	child.Stderr = os.Stderr
 	child.ExtraFiles = []*os.File{socketWithFiles(t)}

@@ -5,6 +5,7 @@
 package lacking
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -70,7 +71,12 @@ func become(mechanisms string, command []string) error {
 
 	runtime.LockOSThread() // The filter is on this thread, so the same one must run the command.
 	policy := seccomp.Policy{DefaultAction: seccomp.ActionAllow, Syscalls: []seccomp.SyscallGroup{group}}
-	if err := seccomp.LoadFilter(seccomp.Filter{NoNewPrivs: true, Policy: policy}); err != nil {
+	// Root can do without no_new_privs, which would hide a command's failure to set it.
+	err = seccomp.LoadFilter(seccomp.Filter{Policy: policy})
+	if errors.Is(err, syscall.EACCES) {
+		err = seccomp.LoadFilter(seccomp.Filter{Policy: policy, NoNewPrivs: true})
+	}
+	if err != nil {
 		return err
 	}
 	return syscall.Exec(program, command, os.Environ())
