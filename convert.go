@@ -19,6 +19,7 @@ func toPipelineRequest(r Request) pipeline.Request {
 		Timeout:     r.Timeout,
 		Memory:      r.Memory,
 		User:        r.User,
+		Tenant:      r.Tenant,
 		Notebook:    r.Notebook,
 		Script:      r.Script,
 		Bundles:     r.Bundles,

@@ -4,22 +4,17 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"regexp"
 	"strings"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/pipeline"
 	"github.com/mayfly-sandbox/mayfly/internal/table"
+	"github.com/mayfly-sandbox/mayfly/internal/tablehost"
 )
 
-// These keep a description within a model's context.
-const (
-	describedColumns = 60
-	describedRows    = 5
-	describedFlags   = 10
-	describedNotes   = 20
-	describedSheets  = 50
-	describedBytes   = 24 << 10
-)
+// describedBytes keeps a description within a model's context.
+const describedBytes = 24 << 10
 
 // A DescribeRequest is a file to describe: CSV, an Excel workbook, Parquet, JSON or JSON Lines.
 type DescribeRequest struct {
@@ -28,6 +23,8 @@ type DescribeRequest struct {
 	// Options override the reader's guesses. They are those of mayfly.read_table.
 	Options map[string]any
 	Slot    Slot // as in a [Request]
+	// Tenant is as in a [Request].
+	Tenant string
 	// Sheet names the sheet of a workbook to describe. It is the option "sheet".
 	Sheet string
 
@@ -49,17 +46,19 @@ func (s *Sandbox) Describe(ctx context.Context, request DescribeRequest) (*Descr
 		return nil, s.pipeline.Sanitizer.Error(invalid("the options: %v", err))
 	}
 
-	var description *Description
-	describe := func(ctx context.Context, input engines.Input, t *table.Table) error {
-		d := describer{sanitizer: s.pipeline.Sanitizer}
-		description = d.describe(ctx, input, t, string(options))
-		return ctx.Err()
+	toRead := Request{
+		Files:    []File{request.File},
+		User:     request.User,
+		Tenant:   request.Tenant,
+		Notebook: request.Notebook,
+		Slot:     request.Slot,
 	}
-	toRead := Request{Files: []File{request.File}, User: request.User, Notebook: request.Notebook, Slot: request.Slot}
-	if err := s.pipeline.ReadTable(ctx, toPipelineRequest(toRead), options, describe); err != nil {
+	input, survey, err := s.pipeline.SurveyTable(ctx, toPipelineRequest(toRead), options)
+	if err != nil {
 		return nil, publicError(err)
 	}
-	return description, nil
+	d := describer{sanitizer: s.pipeline.Sanitizer}
+	return d.describe(input, survey), nil
 }
 
 // A describer writes one description.
@@ -74,88 +73,93 @@ const (
 	columnOverhead = 100
 )
 
-func (d *describer) describe(ctx context.Context, input engines.Input, t *table.Table, options string) *Description {
+func (d *describer) describe(input engines.Input, survey *tablehost.Survey) *Description {
 	description := &Description{
 		Name:         table.Visible(input.Name),
 		Bytes:        input.Size,
-		Format:       string(t.Format),
-		Sheet:        d.visible(t.Sheet),
-		Dialect:      Dialect(t.Dialect),
-		Rows:         t.Rows,
-		TotalColumns: len(t.Columns),
+		Format:       string(survey.Format),
+		Sheet:        d.visible(survey.Sheet),
+		Dialect:      Dialect(survey.Dialect),
+		Rows:         survey.Rows,
+		TotalColumns: survey.TotalColumns,
 		Columns:      []ColumnDescription{},
-		Sample:       make([][]any, min(t.Rows, describedRows)),
+		Sample:       make([][]any, survey.SampleRows()),
 		Notes:        []string{},
-		Pandas:       d.sanitizer.Data(t.PandasCall(input.Name, options)),
+		Pandas:       d.sanitizer.Data(survey.Pandas),
 		Flagged:      []FlaggedCell{},
+		TotalFlagged: survey.TotalSuspects,
 	}
-	for _, note := range t.Notes[:min(len(t.Notes), describedNotes)] {
+	for _, note := range survey.Notes {
 		description.Notes = append(description.Notes, d.sanitizer.Data(note))
 	}
 	d.size = len(description.Pandas) + len(strings.Join(description.Notes, ""))
-	for _, sheet := range t.Sheets[:min(len(t.Sheets), describedSheets)] {
+	for _, sheet := range survey.Sheets {
 		description.Sheets = append(description.Sheets, d.visible(sheet))
 	}
 	d.size += len(strings.Join(description.Sheets, ""))
 
-	for _, column := range t.Columns {
-		if len(description.Columns) == describedColumns || d.size > describedBytes || ctx.Err() != nil {
+	for _, column := range survey.Columns {
+		if d.size > describedBytes {
 			break
 		}
 		description.Columns = append(description.Columns, d.column(column))
-		for row := range description.Sample {
-			text, present := column.Cell(row)
-			description.Sample[row] = append(description.Sample[row], d.cell(column, text, present))
+		for row, text := range column.Sample {
+			description.Sample[row] = append(description.Sample[row], d.cell(column.Type, text))
 		}
 	}
 
-	suspects, total := t.Suspects(ctx, describedFlags)
-	description.TotalFlagged = total
-	for _, suspect := range suspects {
+	for _, suspect := range survey.Suspects {
 		flagged := FlaggedCell{Row: suspect.Row, Column: d.visible(suspect.Column), Text: d.visible(suspect.Text)}
 		description.Flagged = append(description.Flagged, flagged)
 	}
 	return description
 }
 
-func (d *describer) column(column *table.Column) ColumnDescription {
-	summary := column.Summarize()
-	hasValues := summary.Distinct > 0
+func (d *describer) column(column tablehost.SurveyedColumn) ColumnDescription {
+	summary := column.Summary
+	var least, most *string
+	if summary.Distinct > 0 {
+		least = &summary.Least
+		most = &summary.Most
+	}
 	described := ColumnDescription{
 		Name:      d.visible(column.Name),
 		Type:      string(column.Type),
 		Missing:   column.Missing,
 		Distinct:  summary.Distinct,
-		Min:       d.cell(column, summary.Least, hasValues),
-		Max:       d.cell(column, summary.Most, hasValues),
+		Min:       d.cell(column.Type, least),
+		Max:       d.cell(column.Type, most),
 		Commonest: []ValueCount{},
 	}
 	for _, count := range summary.Commonest {
-		common := ValueCount{Value: d.cell(column, count.Value, true), Count: count.Rows}
+		common := ValueCount{Value: d.cell(column.Type, &count.Value), Count: count.Rows}
 		described.Commonest = append(described.Commonest, common)
 	}
 	d.size += len(described.Name) + columnOverhead
 	return described
 }
 
-// cell returns a value in the form that [Description.Sample] has.
-func (d *describer) cell(column *table.Column, text string, present bool) any {
-	shown := d.visible(text)
-	d.size += len(shown) + cellOverhead
-	switch {
-	case !present:
+// cell returns a value in the form that [Description.Sample] has. The text of a missing one is nil.
+func (d *describer) cell(columnType table.Type, text *string) any {
+	d.size += cellOverhead
+	if text == nil {
 		return nil
-	case column.Type == table.Boolean:
-		return text == "true"
-	case column.Numbers != nil && json.Valid([]byte(shown)):
+	}
+	shown := d.visible(*text)
+	d.size += len(shown)
+	isNumber := columnType == table.Integer || columnType == table.Float
+	switch {
+	case columnType == table.Boolean:
+		return *text == "true"
+	case isNumber && numberPattern.MatchString(shown):
 		return json.Number(shown)
 	default:
 		return shown
 	}
 }
 
+// numberPattern matches a number as JSON has it, and so neither an infinity nor what the sanitizer has replaced.
+var numberPattern = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
+
 // visible returns a text from the file without secrets, cut to length, and with its invisible characters spelt out.
-func (d *describer) visible(text string) string {
-	const longestSanitized = 4096 // far more than is shown
-	return table.Visible(d.sanitizer.Data(text[:min(len(text), longestSanitized)]))
-}
+func (d *describer) visible(text string) string { return table.Visible(d.sanitizer.Data(text)) }

@@ -42,6 +42,10 @@ type Request struct {
 	// another: a ban or a pin on "app" also holds for "app/ana".
 	User string
 
+	// Tenant says which runs may share a child process, where wasm.isolation has them: only those with the same
+	// tenant. A server gives the ID of the request's key.
+	Tenant string
+
 	// Notebook names one of the user's notebooks, which is made if there is none. The run
 	// finds the data, imports, definitions and files of its earlier steps.
 	Notebook string

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
 	"time"
 )
 
@@ -103,6 +104,23 @@ type Job struct {
 	// memory the sandbox has to itself, which is called only from within Ask. A sandbox that gives none is taken to
 	// have all of Limits.Memory.
 	Gauge func(read func() int64)
+
+	// Memory, if set, lets the sandbox share Limits.Memory with what Ask keeps for it.
+	Memory *MemoryUse
+
+	// Tenant says whose job it is. An engine that runs several sandboxes in one child process gives each tenant a
+	// child of its own.
+	Tenant string
+
+	// Identify, if set, lets an engine keep what it has worked out from one of the Inputs, for later jobs of the same
+	// tenant whose input has the same id. It may keep that only if the input is still unchanged afterwards.
+	Identify func(name string) (id string, unchanged bool, err error)
+}
+
+// A MemoryUse is how many bytes of a job's memory limit each side takes. An engine may ignore it.
+type MemoryUse struct {
+	Sandbox atomic.Int64 // the engine sets it before each call of Ask
+	Host    atomic.Int64 // Ask sets it
 }
 
 // HomeOption in [Job.Options] asks for /home/user to be a link to /mnt/data.
@@ -185,6 +203,10 @@ type Outcome struct {
 	// signal, so the same code might work on another. The status is then Failed. No
 	// exit code that the code chooses sets it.
 	Trapped bool
+
+	// Lost means that the process which had the sandbox died, for which the code may not be to blame. The status is
+	// then Failed, and the outcome has nothing of the code's.
+	Lost bool
 
 	// Egress is what the host saw of attempts to use the network. It is the one field
 	// that Run sets even when it returns an error.

@@ -104,6 +104,9 @@ type Fault struct {
 func (f *Fault) Error() string { return f.Cause.Error() }
 func (f *Fault) Unwrap() error { return f.Cause }
 
+// ErrLost is the cause of a [Fault] when the child process that worked for the run has died.
+var ErrLost = errors.New("the process that had this run was lost")
+
 // Bytes is the decoder of a request that has no structure.
 func Bytes(request []byte) ([]byte, error) { return request, nil }
 

@@ -34,7 +34,7 @@ func (p *Pipeline) commit(ctx context.Context, r *run, e execution, finished *Re
 		}
 	}
 	cameToItsEnd := result.Status == engines.Success || result.Status == engines.Failed
-	if !cameToItsEnd || !r.step.Saved() || !callerWaits {
+	if !cameToItsEnd || e.last.outcome.Lost || !r.step.Saved() || !callerWaits {
 		return result, nil
 	}
 

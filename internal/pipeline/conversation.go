@@ -8,6 +8,7 @@ import (
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/guest"
 	"github.com/mayfly-sandbox/mayfly/internal/guest/frame"
+	"github.com/mayfly-sandbox/mayfly/internal/tablehost"
 	"github.com/mayfly-sandbox/mayfly/policy"
 )
 
@@ -24,7 +25,7 @@ type conversation struct {
 	stop     context.CancelFunc // ends the guest
 
 	plan     plan
-	tables   *tables
+	tables   tablehost.Host
 	egress   []engines.Egress
 	displays *frame.Collector // nil until one is streamed
 	replay   replay
@@ -45,7 +46,6 @@ func (p *Pipeline) newConversation(r *run, current plan, stop context.CancelFunc
 		run:      r,
 		stop:     stop,
 		plan:     current,
-		tables:   p.newTables(r),
 		replay:   slices.Clone(replay(r.tools.calls())),
 	}
 }
@@ -65,7 +65,7 @@ func (c *conversation) ask(ctx context.Context, name string, request []byte) ([]
 	if name != "call" {
 		c.received += int64(len(request))
 	}
-	answer, err := questions.Answer(ctx, c, name, request)
+	answer, err := c.answer(ctx, name, request)
 	if fault, ok := errors.AsType[*guest.Fault](err); ok {
 		if fault.Stack != nil {
 			c.pipeline.logPanic(ctx, c.run, fault, fault.Stack)
@@ -79,6 +79,13 @@ func (c *conversation) ask(ctx context.Context, name string, request []byte) ([]
 		return nil, &guest.Refusal{Code: refusal.Code, Reason: c.pipeline.Sanitizer.Text(refusal.Reason)}
 	}
 	return answer, err
+}
+
+func (c *conversation) answer(ctx context.Context, name string, request []byte) ([]byte, error) {
+	if tablehost.Answers(name) {
+		return c.tables.Answer(ctx, name, request)
+	}
+	return questions.Answer(ctx, c, name, request)
 }
 
 // fail ends the guest for a fault of the host. If the run was ending anyway, the engine will say why.
@@ -151,10 +158,14 @@ func (c *conversation) networkWanted(_ context.Context, destination string) ([]b
 
 // end puts together what the engine returned and what the guest said.
 func (c *conversation) end(outcome engines.Outcome, err error) (attempt, error) {
-	a := attempt{plan: c.plan, tables: c.tables.held()}
+	a := attempt{plan: c.plan, tables: c.tables.Peak()}
 	a.egress = append(a.egress, c.egress...)
 	a.egress = append(a.egress, outcome.Egress...)
 	switch {
+	case errors.Is(c.fault, guest.ErrLost):
+		a.outcome = frame.Lost(c.fault)
+		a.event.Kind = policy.Finished
+		return a, nil
 	case c.fault != nil:
 		return a, c.fault
 	case c.interruption != nil:

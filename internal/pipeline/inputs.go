@@ -14,8 +14,6 @@ import (
 	"syscall"
 	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/state/digest"
 )
@@ -170,27 +168,6 @@ func (in *inputs) checkFolders() error {
 
 // own returns the files that came with the request.
 func (in *inputs) own() []engines.Input { return in.list[:in.given] }
-
-// find takes an input's name, or its composed spelling as long as that can mean only one.
-func (in *inputs) find(name string) (engines.Input, bool) {
-	if len(name) > maxName { // It comes from the guest, and composing takes time.
-		return engines.Input{}, false
-	}
-	composed := norm.NFC.String(name)
-	var alike []engines.Input
-	for _, input := range in.list {
-		if input.Name == name {
-			return input, true
-		}
-		if norm.NFC.String(input.Name) == composed {
-			alike = append(alike, input)
-		}
-	}
-	if len(alike) != 1 {
-		return engines.Input{}, false
-	}
-	return alike[0], true
-}
 
 func (in *inputs) names() []string {
 	names := make([]string, len(in.list))

@@ -11,6 +11,7 @@ import (
 	"github.com/mayfly-sandbox/mayfly/internal/state/digest"
 	"github.com/mayfly-sandbox/mayfly/internal/state/notebook"
 	"github.com/mayfly-sandbox/mayfly/internal/table"
+	"github.com/mayfly-sandbox/mayfly/internal/tablehost"
 	"github.com/mayfly-sandbox/mayfly/policy"
 	"github.com/mayfly-sandbox/mayfly/store"
 )
@@ -27,6 +28,9 @@ type Args struct {
 	Tables    *table.Cache
 	Logger    *slog.Logger
 	RunLogger *slog.Logger // for the line of each run; nil is none
+
+	// JailedTables, if set, has a job's tables read in a child process, and Tables is then not used.
+	JailedTables func(engines.Job) tablehost.Host
 
 	Limits Limits
 	Audit  AuditSettings

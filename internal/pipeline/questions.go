@@ -15,15 +15,14 @@ const (
 	short = 256
 	// nameList is the names of all the packages in one command.
 	nameList = 8 << 10
-	// piece is how much of a column or a file passes at once, which bounds the copies made on the way.
-	piece = 1 << 20
-	// textPiece is a piece of so many characters, in UTF-8.
-	textPiece = 4 * piece
-	largest   = engines.MaxRequest
+	// piece is how much of a variable's data passes at once, which bounds the copies made on the way.
+	piece   = 1 << 20
+	largest = engines.MaxRequest
 )
 
-// questions is all that a guest can ask of the host. Each entry has the most bytes that its request may have, the
-// request's decoder, and its handler. Each comment names the other end, in assets/runner/mayfly.
+// questions is all that a guest can ask of the host, besides what package tablehost answers. Each entry has the most
+// bytes that its request may have, the request's decoder, and its handler. Each comment names the other end, in
+// assets/runner/mayfly.
 var questions = guest.Questions[*conversation]{
 	// _wasm/outline.py
 	"screen": guest.NewQuestion(largest, guest.Bytes, (*conversation).screen),
@@ -46,18 +45,6 @@ var questions = guest.Questions[*conversation]{
 
 	// _run/wheels.py
 	"wheel": guest.NewQuestion(short, guest.Text, (*conversation).wheels),
-
-	// _tables/reader.py, _tables/columns.py, _tables/pandas_read_csv.py and _tables/pandas_read_parquet.py
-	"upload":  guest.NewQuestion(textPiece, guest.Bytes, (*conversation).upload),
-	"table":   guest.NewQuestion(textPiece, decodeTableRequest, (*conversation).openTable),
-	"columns": guest.NewQuestion(textPiece, decodeColumnsRequest, (*conversation).openTable),
-	"frame":   guest.NewQuestion(piece, decodeFrameRequest, (*conversation).openFrame),
-	"parquet": guest.NewQuestion(textPiece, decodeTableRequest, (*conversation).openParquet),
-	"column":  guest.NewQuestion(short, decodeColumnRequest, (*conversation).readColumn),
-
-	// _tables/host_query.py
-	"query":  guest.NewQuestion(maxQueryRequest, guest.JSON[queryRequest], (*conversation).runQuery),
-	"result": guest.NewQuestion(empty, guest.Bytes, (*conversation).readResult),
 
 	// _notebook/step.py
 	"restore": guest.NewQuestion(empty, guest.Bytes, inNotebook((*step).restore)),

@@ -24,6 +24,7 @@ type Request struct {
 	Timeout     time.Duration
 	Memory      int64
 	User        string
+	Tenant      string
 	Notebook    string
 	Script      bool
 	Bundles     bool

@@ -48,7 +48,7 @@ func (c *conversation) heldMemory() int64 {
 	if c.sandboxMemory != nil {
 		held = c.sandboxMemory()
 	}
-	held += c.tables.held() + c.received + r.output.held() + r.tools.resultBytes
+	held += c.tables.Peak() + c.received + r.output.held() + r.tools.resultBytes
 	held += int64(len(r.request.Code) + len(r.request.Stdin))
 	for _, file := range r.request.Files {
 		held += int64(len(file.Data))

@@ -105,17 +105,45 @@ func (p *Pipeline) tryOnce(ctx context.Context, r *run, current plan, restartRea
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	c := p.newConversation(r, current, stop)
-	outcome, err := engine.Run(ctx, newJob(r, current, c))
+	job := newJob(r, current, c)
+	c.tables = p.openTables(ctx, r, job)
+	defer c.tables.Close()
+	outcome, err := engine.Run(ctx, job)
 	if panicked, ok := errors.AsType[*engines.PanicError](err); ok {
 		p.logPanic(ctx, r, err, panicked.Stack)
 	}
 	return c.end(outcome, err)
 }
 
-func newJob(r *run, current plan, c *conversation) engines.Job {
+// jobWithoutCode has what reading the run's tables takes.
+func (r *run) jobWithoutCode() engines.Job {
 	limits := r.limits
 	limits.Time = r.clock.left()
+	return engines.Job{
+		Inputs:   r.inputs.list,
+		Limits:   limits,
+		Tenant:   r.request.Tenant,
+		Identify: r.identify,
+		Memory:   new(engines.MemoryUse),
+	}
+}
 
+func newJob(r *run, current plan, c *conversation) engines.Job {
+	job := r.jobWithoutCode()
+	job.Code = r.request.Code
+	job.Clock = r.clock
+	job.Options = runnerOptions(r, current)
+	job.Stdin = r.stdin.Reader()
+	job.Stdout = r.output.stdout.raw
+	job.Stderr = r.output.stderr.raw
+	job.Ask = c.ask
+	if r.tools != nil {
+		job.Gauge = func(read func() int64) { c.sandboxMemory = read }
+	}
+	return job
+}
+
+func runnerOptions(r *run, current plan) map[string]string {
 	options := map[string]string{}
 	if !current.screened {
 		options["screen"] = strings.Join(r.inputs.scripts, "\x00")
@@ -137,18 +165,7 @@ func newJob(r *run, current plan, c *conversation) engines.Job {
 		options["tools"] = r.tools.set.Option()
 	}
 	addWorkspaceOptions(options, r)
-	return engines.Job{
-		Code:    r.request.Code,
-		Inputs:  r.inputs.list,
-		Limits:  limits,
-		Clock:   r.clock,
-		Options: options,
-		Stdin:   r.stdin.Reader(),
-		Stdout:  r.output.stdout.raw,
-		Stderr:  r.output.stderr.raw,
-		Ask:     c.ask,
-		Gauge:   func(read func() int64) { c.sandboxMemory = read },
-	}
+	return options
 }
 
 func (p *Pipeline) logPanic(ctx context.Context, r *run, cause error, stack []byte) {

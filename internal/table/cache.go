@@ -49,7 +49,26 @@ func (c *Cache) Get(
 	}
 	if claimed {
 		defer c.releaseClaim(key)
-		fresh, keep, err := read(cached.Lacking(wanted))
+	}
+	mayKeep := false
+	readAndNote := func(lacking Wanted) (fresh *Table, err error) {
+		fresh, mayKeep, err = read(lacking)
+		return fresh, err
+	}
+	return Complete(cached, wanted, budget, readAndNote, func(whole *Table) {
+		if mayKeep {
+			c.add(key, whole)
+		}
+	})
+}
+
+// Complete returns the wanted columns of a cached table, which may be nil, and spends their size. If it has to call
+// read for some, it gives keep a table with both the cached columns and those.
+func Complete(
+	cached *Table, wanted Wanted, budget *Budget, read func(Wanted) (*Table, error), keep func(*Table),
+) (*Table, error) {
+	if cached == nil || !cached.Has(wanted) {
+		fresh, err := read(cached.Lacking(wanted))
 		if err != nil {
 			return nil, err
 		}
@@ -58,9 +77,7 @@ func (c *Cache) Get(
 		if err != nil {
 			return nil, err
 		}
-		if keep {
-			c.add(key, cached)
-		}
+		keep(cached)
 	}
 	result := cached.only(wanted)
 	return result, budget.Take(result.Size())

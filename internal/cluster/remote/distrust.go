@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
+	"github.com/mayfly-sandbox/mayfly/internal/guest/frame"
 )
 
 // What a worker says is cut to these limits.
@@ -19,7 +20,6 @@ const (
 	maxEgress      = 64
 	maxModules     = 5000
 	maxAttempts    = 1 << 24
-	maxExitCode    = 0xff
 )
 
 var (
@@ -71,32 +71,13 @@ func decodeEnding(data []byte) (ending, error) {
 
 // outcome puts together what the worker sent. The result is as well formed and as bounded as any engine's.
 func (c *call) outcome(end ending) (engines.Outcome, error) {
-	for _, part := range []string{"value", "error", "displays", "files"} {
-		if slices.Contains(end.Truncated, part) {
-			c.frames.Flag(part)
-		}
-	}
-	files, complete := c.files.All()
-	if !complete {
-		c.frames.Flag("files")
-	}
-
-	outcome := c.frames.ExitedWith(0)
-	switch end.Status {
-	case engines.Success, engines.Failed:
-		if outcome.Status != end.Status {
-			return engines.Outcome{}, fmt.Errorf("%w: its status does not fit its error", errMalformed)
-		}
-	case engines.Timeout, engines.OutOfMemory, engines.ProcessLimit:
-	default:
-		return engines.Outcome{}, fmt.Errorf("%w: its status is unknown", errMalformed)
-	}
-	outcome.Status = end.Status
-	outcome.ExitCode = end.ExitCode & maxExitCode
-	outcome.Trapped = end.Trapped && end.Status == engines.Failed
-	outcome.Files = files
-	outcome.PeakMemory = max(0, min(end.PeakMemory, c.job.Limits.Memory))
-	return outcome, nil
+	return c.frames.Relayed(frame.Ending{
+		Status:     end.Status,
+		ExitCode:   end.ExitCode,
+		Truncated:  end.Truncated,
+		PeakMemory: end.PeakMemory,
+		Trapped:    end.Trapped,
+	}, c.files)
 }
 
 // boundedEgress returns those of the claimed attempts at the network that an engine could have seen.

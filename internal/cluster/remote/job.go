@@ -251,14 +251,9 @@ func (j *job) ask(ctx context.Context, name string, request []byte) ([]byte, err
 
 // sendOutcome sends the parts of an outcome that can be large. It ignores errors, because the ending then fails too.
 func (j *job) sendOutcome(outcome engines.Outcome) {
-	if outcome.Value != nil {
-		_ = j.link.send(kindValue, frame.Pack([]byte(outcome.Value.Text), outcome.Value.JSON, nil))
-	}
-	if outcome.Exception != nil {
-		_ = j.link.send(kindError, packException(outcome.Exception))
-	}
-	for _, display := range outcome.Displays {
-		_ = j.link.send(kindDisplay, frame.Pack([]byte(display.MIME), display.Data))
+	kinds := map[frame.Kind]kind{frame.Value: kindValue, frame.Error: kindError, frame.Display: kindDisplay}
+	for frameKind, payload := range frame.Frames(outcome) {
+		_ = j.link.send(kinds[frameKind], payload)
 	}
 	for _, file := range outcome.Files {
 		_ = j.link.send(kindFile, []byte(file.Name))
@@ -266,10 +261,6 @@ func (j *job) sendOutcome(outcome engines.Outcome) {
 			_ = j.link.send(kindData, piece)
 		}
 	}
-}
-
-func packException(e *engines.Exception) []byte {
-	return frame.Pack([]byte(e.Type), []byte(e.Message), []byte(strconv.Itoa(e.Line)), []byte(e.Traceback), nil)
 }
 
 // sendEnding waits until the ending has arrived. If it cannot, the server takes the worker for lost.

@@ -86,3 +86,14 @@ func (c *Collector) Interrupted(ctx context.Context) (engines.Outcome, error) {
 	}
 	return engines.Outcome{}, ctx.Err()
 }
+
+// Lost is the outcome of a run whose child process died. The cause wraps guest.ErrLost.
+func Lost(cause error) engines.Outcome {
+	const advice = ". Nothing of the run was kept. The code may not be to blame, so it can be run again"
+	return engines.Outcome{
+		Status:    engines.Failed,
+		ExitCode:  killedCode,
+		Exception: &engines.Exception{Type: "SandboxLost", Message: cause.Error() + advice},
+		Lost:      true,
+	}
+}

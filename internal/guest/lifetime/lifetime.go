@@ -56,6 +56,9 @@ func (l *Lifetime) Run(ctx context.Context, job engines.Job, run RunFunc) (engin
 	return outcome, err
 }
 
+// End ends the runs, and does not wait for them.
+func (l *Lifetime) End() { l.stop() }
+
 // Close waits for the runs to end, and then calls release. Calls of it take turns.
 func (l *Lifetime) Close(release func() error) error {
 	l.stop()

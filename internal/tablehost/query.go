@@ -1,4 +1,4 @@
-package pipeline
+package tablehost
 
 import (
 	"bytes"
@@ -46,17 +46,16 @@ type pendingResult struct {
 }
 
 // runQuery is a shortcut. After any refusal the guest runs the query in SQLite.
-func (c *conversation) runQuery(ctx context.Context, asked queryRequest) ([]byte, error) {
-	t := c.tables
-	t.dropResult()
-	request, err := t.resolveQuery(asked)
+func (s *Session) runQuery(ctx context.Context, asked queryRequest) ([]byte, error) {
+	s.dropResult()
+	request, err := s.resolveQuery(asked)
 	if err != nil {
 		return nil, err
 	}
 
-	held := t.budget.Used()
-	result, peak, err := query.Run(ctx, request, t.budget.Limit-held)
-	t.peak = max(t.peak, held+peak)
+	held := s.budget.Used()
+	result, peak, err := query.Run(ctx, request, s.budget.Limit-held)
+	s.peak = max(s.peak, held+peak)
 	if panicked, ok := errors.AsType[*table.PanicError](err); ok {
 		cause := fmt.Errorf("the host panicked while it ran a query: %v", panicked.Cause)
 		return nil, &guest.Fault{Cause: cause, Stack: panicked.Stack}
@@ -64,18 +63,18 @@ func (c *conversation) runQuery(ctx context.Context, asked queryRequest) ([]byte
 	if err != nil {
 		return nil, err
 	}
-	return t.offerResult(result)
+	return s.offerResult(result)
 }
 
-func (t *tables) resolveQuery(asked queryRequest) (query.Request, error) {
+func (s *Session) resolveQuery(asked queryRequest) (query.Request, error) {
 	request := query.Request{SQL: asked.SQL, Parameters: map[string]any{}, ByName: asked.ByName}
 	for name, columns := range asked.Tables {
 		resolved := query.Table{Name: name}
 		for _, c := range columns {
-			if c.Handle >= uint(len(t.opened)) || c.Number >= uint(len(t.opened[c.Handle].Columns)) {
+			if c.Handle >= uint(len(s.opened)) || c.Number >= uint(len(s.opened[c.Handle].Columns)) {
 				return request, errors.New("there is no such column")
 			}
-			opened := t.opened[c.Handle]
+			opened := s.opened[c.Handle]
 			resolved.Names = append(resolved.Names, c.Name)
 			resolved.Columns = append(resolved.Columns, opened.Columns[c.Number])
 			resolved.Rows = opened.Rows
@@ -104,7 +103,7 @@ func (t *tables) resolveQuery(asked queryRequest) (query.Request, error) {
 
 // offerResult describes a result as it does a table. Each column has a fifth part, which flags the floats that stand
 // for integers.
-func (t *tables) offerResult(result *query.Result) ([]byte, error) {
+func (s *Session) offerResult(result *query.Result) ([]byte, error) {
 	answer := tableAnswer{Rows: result.Rows, Notes: []string{}}
 	var parts []io.Reader
 	var total int
@@ -112,7 +111,7 @@ func (t *tables) offerResult(result *query.Result) ([]byte, error) {
 	for _, column := range result.Columns {
 		description := []any{column.Name, column.Type, column.Len()}
 		usual := partsOf(&column.Column)
-		for _, part := range append(usual[:], bytesOf(column.Whole)) {
+		for _, part := range append(usual[:], table.BytesOf(column.Whole)) {
 			description = append(description, len(part))
 			parts = append(parts, bytes.NewReader(part))
 			total += len(part)
@@ -120,34 +119,33 @@ func (t *tables) offerResult(result *query.Result) ([]byte, error) {
 		answer.Columns = append(answer.Columns, description)
 		namesSize += int64(len(column.Name))
 	}
-	if !t.fits(result.Size + namesSize*jsonExpansion) {
+	if !s.fits(result.Size + namesSize*jsonExpansion) {
 		return nil, errTableMemory
 	}
 	if total > 0 {
-		t.result = pendingResult{parts: io.MultiReader(parts...), left: total, charged: result.Size}
-		_ = t.budget.Take(result.Size) // It fits.
+		s.result = pendingResult{parts: io.MultiReader(parts...), left: total, charged: result.Size}
+		_ = s.budget.Take(result.Size) // It fits.
 	}
 	return json.Marshal(answer)
 }
 
 // readResult returns the next piece of the last query's parts, which follow each other without a gap.
-func (c *conversation) readResult(context.Context, []byte) ([]byte, error) {
-	t := c.tables
-	if t.result.left == 0 {
+func (s *Session) readResult(context.Context, []byte) ([]byte, error) {
+	if s.result.left == 0 {
 		return nil, errNoSuchPiece
 	}
-	next := make([]byte, min(piece, t.result.left))
-	if _, err := io.ReadFull(t.result.parts, next); err != nil {
+	next := make([]byte, min(piece, s.result.left))
+	if _, err := io.ReadFull(s.result.parts, next); err != nil {
 		return nil, &guest.Fault{Cause: err}
 	}
-	t.result.left -= len(next)
-	if t.result.left == 0 {
-		t.dropResult()
+	s.result.left -= len(next)
+	if s.result.left == 0 {
+		s.dropResult()
 	}
 	return next, nil
 }
 
-func (t *tables) dropResult() {
-	t.budget.Refund(t.result.charged)
-	t.result = pendingResult{}
+func (s *Session) dropResult() {
+	s.budget.Refund(s.result.charged)
+	s.result = pendingResult{}
 }

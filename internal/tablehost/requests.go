@@ -1,4 +1,4 @@
-package pipeline
+package tablehost
 
 import (
 	"context"
@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"github.com/mayfly-sandbox/mayfly/internal/guest"
 	"github.com/mayfly-sandbox/mayfly/internal/guest/frame"
@@ -20,14 +19,13 @@ var (
 )
 
 // upload takes more of a file that the code has made or changed. An empty piece discards what has come so far.
-func (c *conversation) upload(_ context.Context, more []byte) ([]byte, error) {
-	t := c.tables
+func (s *Session) upload(_ context.Context, more []byte) ([]byte, error) {
 	if len(more) == 0 {
-		t.discardUpload()
+		s.discardUpload()
 		return nil, nil
 	}
-	if err := t.appendUpload(more); err != nil {
-		t.discardUpload()
+	if err := s.appendUpload(more); err != nil {
+		s.discardUpload()
 		return nil, errTableMemory
 	}
 	return nil, nil
@@ -69,29 +67,28 @@ func decodeColumnsRequest(request []byte) (tableRequest, error) {
 	return tableRequest{input: string(fields[0]), options: fields[1], wanted: wanted}, nil
 }
 
-func (c *conversation) openTable(ctx context.Context, request tableRequest) ([]byte, error) {
-	t := c.tables
-	return t.answerWith(func() (*table.Table, error) {
+func (s *Session) openTable(ctx context.Context, request tableRequest) ([]byte, error) {
+	return s.answerWith(func() (*table.Table, error) {
 		if request.input == "" {
-			return t.readBytes(ctx, t.uploaded, request.options, request.wanted)
+			return s.readBytes(ctx, s.uploaded, request.options, request.wanted)
 		}
-		input, found := c.run.inputs.find(request.input)
+		input, found := FindInput(s.args.Inputs, request.input)
 		if !found {
 			return nil, errNoSuchInput
 		}
-		return t.readColumns(ctx, input, request.options, request.wanted)
+		return s.readColumns(ctx, input, request.options, request.wanted)
 	})
 }
 
 // openParquet takes a list of columns, or null for all, in place of the options.
-func (c *conversation) openParquet(ctx context.Context, request tableRequest) ([]byte, error) {
-	return c.tables.answerWith(func() (*table.Table, error) { return c.tables.readRawParquet(ctx, request) })
+func (s *Session) openParquet(ctx context.Context, request tableRequest) ([]byte, error) {
+	return s.answerWith(func() (*table.Table, error) { return s.readRawParquet(ctx, request) })
 }
 
 // answerWith reads a table, and tells the guest of that or of why the file cannot be read.
-func (t *tables) answerWith(read func() (*table.Table, error)) ([]byte, error) {
-	defer t.discardUpload()
-	handle, err := t.open(read)
+func (s *Session) answerWith(read func() (*table.Table, error)) ([]byte, error) {
+	defer s.discardUpload()
+	handle, err := s.open(read)
 	if fileError, ok := errors.AsType[table.Error](err); ok {
 		return json.Marshal(tableFailure{Error: fileError})
 	}
@@ -101,7 +98,7 @@ func (t *tables) answerWith(read func() (*table.Table, error)) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.describeToGuest(handle)
+	return s.describeToGuest(handle)
 }
 
 // A frameRequest asks for an input to be read as pandas.read_csv does.
@@ -133,19 +130,18 @@ func decodeFrameRequest(request []byte) (frameRequest, error) {
 }
 
 // openFrame is a shortcut. After any refusal the guest uses pandas' own parser.
-func (c *conversation) openFrame(ctx context.Context, request frameRequest) ([]byte, error) {
-	input, found := c.run.inputs.find(request.input)
+func (s *Session) openFrame(ctx context.Context, request frameRequest) ([]byte, error) {
+	input, found := FindInput(s.args.Inputs, request.input)
 	if !found {
 		return nil, errNoSuchInput
 	}
-	t := c.tables
-	handle, err := t.open(func() (*table.Table, error) {
-		return t.readInputAsPandas(ctx, input, request.delimiter, request.wanted)
+	handle, err := s.open(func() (*table.Table, error) {
+		return s.readInputAsPandas(ctx, input, request.delimiter, request.wanted)
 	})
 	if err != nil {
 		return nil, errors.New("the host did not read it")
 	}
-	return t.describeToGuest(handle)
+	return s.describeToGuest(handle)
 }
 
 // A tableFailure tells the guest that its file or its options are to blame.
@@ -168,8 +164,8 @@ type tableAnswer struct {
 // JSON can take six bytes for one, and the encoder's buffer grows by doubling and is then copied.
 const jsonExpansion = 6 * 3
 
-func (t *tables) describeToGuest(handle int) ([]byte, error) {
-	opened := t.opened[handle]
+func (s *Session) describeToGuest(handle int) ([]byte, error) {
+	opened := s.opened[handle]
 	answer := tableAnswer{
 		Handle:  handle,
 		Rows:    opened.Rows,
@@ -184,7 +180,7 @@ func (t *tables) describeToGuest(handle int) ([]byte, error) {
 			answer.Columns[i] = append(answer.Columns[i], len(part))
 		}
 	}
-	if !t.fits(opened.DescriptionSize() * jsonExpansion) {
+	if !s.fits(opened.DescriptionSize() * jsonExpansion) {
 		return nil, errTableMemory
 	}
 	return json.Marshal(answer)
@@ -196,15 +192,9 @@ type columnParts [4][]byte
 // partsOf copies nothing. Host and guest are both little-endian, as is every machine that wazero compiles for.
 func partsOf(c *table.Column) columnParts {
 	if c.Codes != nil {
-		return columnParts{bytesOf(c.Codes), nil, bytesOf(c.Offsets), c.Bytes}
+		return columnParts{table.BytesOf(c.Codes), nil, table.BytesOf(c.Offsets), c.Bytes}
 	}
-	return columnParts{bytesOf(c.Numbers), bytesOf(c.Absent)}
-}
-
-func bytesOf[T any](values []T) []byte {
-	var one T
-	start := (*byte)(unsafe.Pointer(unsafe.SliceData(values)))
-	return unsafe.Slice(start, len(values)*int(unsafe.Sizeof(one)))
+	return columnParts{table.BytesOf(c.Numbers), table.BytesOf(c.Absent)}
 }
 
 // A columnRequest asks for a piece of one part of a column.
@@ -223,11 +213,11 @@ func decodeColumnRequest(request []byte) (columnRequest, error) {
 }
 
 // readColumn returns a slice of the table, which other runs may share. The engine gives the guest a copy.
-func (c *conversation) readColumn(_ context.Context, r columnRequest) ([]byte, error) {
-	if r.handle >= uint(len(c.tables.opened)) {
+func (s *Session) readColumn(_ context.Context, r columnRequest) ([]byte, error) {
+	if r.handle >= uint(len(s.opened)) {
 		return nil, errNoSuchPiece
 	}
-	columns := c.tables.opened[r.handle].Columns
+	columns := s.opened[r.handle].Columns
 	if r.column >= uint(len(columns)) || r.part >= uint(len(columnParts{})) {
 		return nil, errNoSuchPiece
 	}
