@@ -148,3 +148,7 @@ func (s *System) Files() (files []engines.File, complete bool) {
 
 // WrittenBytes returns the size of what the guest has in /mnt/data and /tmp, besides its inputs.
 func (s *System) WrittenBytes() int64 { return s.fs.UsedBytes() }
+
+// BeforeGrowing has a function told of the bytes that the guest's files are about to take. It can end the guest by
+// panicking.
+func (s *System) BeforeGrowing(check func(bytes int64)) { s.fs.BeforeGrowing = check }

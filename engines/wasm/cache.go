@@ -127,6 +127,11 @@ func (d cacheDir) draft() (string, error) {
 	return os.MkdirTemp(d.path, "compiled-draft-")
 }
 
+func (d cacheDir) isWritable() bool {
+	draft, err := d.draft()
+	return err == nil && os.Remove(draft) == nil
+}
+
 // keepCompiled puts a draft in place of whatever was there.
 func (d cacheDir) keepCompiled(draft string) {
 	err := errors.Join(os.Chmod(draft, 0o755), os.RemoveAll(d.compiled()), os.Rename(draft, d.compiled()))

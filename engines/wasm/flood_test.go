@@ -2,6 +2,7 @@ package wasm
 
 import (
 	"context"
+	"fmt"
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
@@ -57,5 +58,66 @@ refused`
 	testenv.CapHeap(t, 64<<20)
 	if got := value(t, shared, engines.Job{Code: code}); got != "90" {
 		t.Errorf("%s were refused", got)
+	}
+}
+
+func TestTheMemoryLimitCoversWhatTheHostHolds(t *testing.T) {
+	const (
+		allocate = "kept = bytearray(30 << 20)\n"
+		write    = "open('f', 'wb').truncate(30 << 20)\n"
+		ask      = "from mayfly._host import ask; ask('hold')\n"
+		display  = "from mayfly._host import *\nfor _ in range(30): send(DISPLAY, 'text/plain', bytes(1 << 20))\n"
+	)
+	for code, want := range map[string]engines.Status{
+		allocate:           engines.Success,
+		write:              engines.Success,
+		ask:                engines.Success,
+		display:            engines.Success,
+		allocate + write:   engines.OutOfMemory,
+		write + allocate:   engines.OutOfMemory,
+		ask + allocate:     engines.OutOfMemory,
+		ask + write:        engines.OutOfMemory,
+		display + allocate: engines.OutOfMemory,
+
+		write + "import os; os.remove('f')\n" + allocate: engines.Success,
+	} {
+		job := engines.Job{Code: code, Limits: enginetest.Limits(), Memory: new(engines.MemoryUse)}
+		job.Limits.Memory = 64 << 20
+		job.Limits.WrittenBytes = 64 << 20
+		job.Limits.Displays = 100
+		job.Limits.DisplayBytes = 64 << 20
+		job.Ask = func(context.Context, string, []byte) ([]byte, error) {
+			job.Memory.Host.Store(30 << 20)
+			return nil, nil
+		}
+		if o, err := shared.Run(t.Context(), job); err != nil || o.Status != want {
+			t.Errorf("%s: got %s, %+v, %v; want %s", code, o.Status, o.Exception, err, want)
+		}
+	}
+}
+
+func TestTheStackOfCompiledCodeIsCounted(t *testing.T) {
+	taken := func(depth int) int64 {
+		const code = `
+import sys
+from mayfly._host import ask
+sys.setrecursionlimit(10**6)
+def down(n):
+    return sum(map(down, [n - 1])) if n else len(ask("how much"))
+down(%d)`
+		job := engines.Job{Code: fmt.Sprintf(code, depth), Limits: enginetest.Limits(), Memory: new(engines.MemoryUse)}
+		var sandbox int64
+		job.Ask = func(context.Context, string, []byte) ([]byte, error) {
+			sandbox = job.Memory.Sandbox.Load()
+			return nil, nil
+		}
+		o, err := shared.Run(t.Context(), job)
+		if err != nil || o.Status != engines.Success {
+			t.Fatalf("%s, %+v, %v", o.Status, o.Exception, err)
+		}
+		return sandbox - o.PeakMemory
+	}
+	if shallow, deep := taken(0), taken(500); deep < shallow+100<<10 {
+		t.Errorf("beside its memory it held %d bytes, and %d when it was deep", shallow, deep)
 	}
 }

@@ -78,6 +78,7 @@ func (g *guest) stopIfDone() {
 func (g *guest) tick([]uint64) {
 	g.ticks++
 	if g.ticks%ticksPerTurn == 0 {
+		g.stopUnlessFits(0)
 		runtime.Gosched()
 	}
 	g.stopIfDone()
@@ -124,6 +125,7 @@ func (g *guest) fill(args []uint64) {
 // send takes a frame's kind, and the address and size of its payload. It returns the size of the reply.
 func (g *guest) send(args []uint64) {
 	payload := g.bytes(args[1], args[2])
+	g.account.use.Sandbox.Store(g.sandboxBytes())
 	reply, err := g.frames.Accept(g.ctx, frame.Kind(args[0]), payload)
 	if err != nil {
 		panic(err)

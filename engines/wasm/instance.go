@@ -31,6 +31,8 @@ type guest struct {
 	frames *frame.Collector
 	reply  []byte // to the last frame, until the guest takes it
 	ticks  uint
+
+	account account
 }
 
 type guestKey struct{}
@@ -43,6 +45,7 @@ func (e *Engine) newGuest(ctx context.Context, job engines.Job, box sandbox) (*g
 	}
 	g := &guest{sandbox: box, system: system, frames: frame.NewCollector(job)}
 	g.ctx = context.WithValue(system.Context(ctx), guestKey{}, g)
+	g.keepToLimit(job)
 	return g, nil
 }
 
@@ -50,9 +53,11 @@ func (e *Engine) newInstance(ctx context.Context, memory *memory) (api.Module, e
 	return e.runtime.InstantiateModule(experimental.WithMemoryAllocator(ctx, memory), e.module, anonymous)
 }
 
-func (g *guest) call(function string) (uint64, error) {
+func (g *guest) call(name string) (uint64, error) {
+	function := g.module.ExportedFunction(name)
+	g.account.stack = stackOf(function)
 	var result [1]uint64
-	err := g.module.ExportedFunction(function).CallWithStack(g.ctx, result[:])
+	err := function.CallWithStack(g.ctx, result[:])
 	return result[0], err
 }
 
@@ -89,12 +94,6 @@ func (e *Engine) run(ctx context.Context, start *snapshot, job engines.Job) (eng
 	return outcome, err
 }
 
-// heldMemory leaves out the pages that the guest still shares with the snapshot.
-func (g *guest) heldMemory(start *snapshot) int64 {
-	grown := g.memory.size - start.size
-	return int64(start.unsharedBytes(g.memory)+grown) + g.system.WrittenBytes() + g.frames.DisplayBytes()
-}
-
 var errDamaged = errors.New("the runtime's archive is damaged: " +
 	`run "mayfly setup", with --data or --science if that is in use, and restart`)
 
@@ -112,8 +111,8 @@ func (g *guest) outcome(result uint64, err error) (engines.Outcome, error) {
 		return engines.Outcome{}, errDamaged
 	case errors.Is(err, frame.ErrMalformed):
 		return g.frames.Malformed(), nil
-	case err == nil, g.memory.refused:
-		// MemoryError escaped the runner, or CPython aborted where it could not raise one.
+	case err == nil, g.memory.refused, errors.Is(err, errOverMemoryLimit):
+		// MemoryError escaped the runner, or there was no place to raise one.
 		return g.frames.Killed(engines.OutOfMemory), nil
 	case strings.Contains(err.Error(), "stack overflow"):
 		const message = "the interpreter ran out of stack: recurse or nest less deeply"

@@ -17,7 +17,8 @@ type memory struct {
 	reserved []byte
 	size     int
 	limit    int
-	refused  bool // the guest asked for more than the limit
+	fits     func(more int64) bool // nil, or a further check of the bytes that it is to grow by
+	refused  bool                  // the guest asked for more than it may have
 }
 
 // Allocate implements [experimental.MemoryAllocator].
@@ -25,7 +26,7 @@ func (m *memory) Allocate(_, _ uint64) experimental.LinearMemory { return m }
 
 // Reallocate implements [experimental.LinearMemory].
 func (m *memory) Reallocate(size uint64) []byte {
-	if size > uint64(m.limit) {
+	if size > uint64(m.limit) || m.fits != nil && !m.fits(int64(size)-int64(m.size)) {
 		m.refused = true
 		return nil
 	}

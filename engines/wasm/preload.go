@@ -28,12 +28,21 @@ const leastHeadroom = 32 << 20
 // The two engines share their compiled code, and closing this one closes both. As with [New], the first time takes
 // seconds, and the result is cached.
 func (e *Engine) Preload(ctx context.Context, libraries string) (engines.Engine, error) {
+	start, err := e.snapshotFor(ctx, libraries)
+	if err != nil {
+		return nil, err
+	}
+	return preloaded{Engine: e, start: start}, nil
+}
+
+// snapshotFor returns the engine's own snapshot if the runtime lacks the libraries.
+func (e *Engine) snapshotFor(ctx context.Context, libraries string) (*snapshot, error) {
 	module, known := preloadNeeds[libraries]
 	if !known {
 		return nil, fmt.Errorf("there is no set of libraries named %q: choose charts, reports or models", libraries)
 	}
 	if !slices.Contains(e.info.Modules, module) {
-		return preloaded{Engine: e, start: e.snapshot}, nil
+		return e.snapshot, nil
 	}
 
 	// This counts as a run, so that Close ends it and waits for it.
@@ -45,7 +54,7 @@ func (e *Engine) Preload(ctx context.Context, libraries string) (engines.Engine,
 	if err != nil {
 		return nil, fmt.Errorf("preloading the libraries for %s: %w", libraries, err)
 	}
-	return preloaded{Engine: e, start: start}, nil
+	return start, nil
 }
 
 // preloadedSnapshot takes the snapshot from the engine or from the cache, or else makes it.
@@ -73,6 +82,9 @@ func (e *Engine) preloadedSnapshot(ctx context.Context, libraries string) (*snap
 // bootFurther has a copy of the engine's snapshot prepare the libraries, and returns its memory as boot does. No code
 // runs there but the runner's.
 func (e *Engine) bootFurther(ctx context.Context, libraries string) ([]byte, error) {
+	if err := e.regainCode(ctx); err != nil {
+		return nil, err
+	}
 	box, err := e.takeSandbox(e.snapshot, int(bootLimits.Memory))
 	if err != nil {
 		return nil, err

@@ -50,11 +50,7 @@ func (e *Engine) prepare(ctx context.Context, cache cacheDir, report *firstStart
 		report.compiling()
 	}
 
-	original, err := fs.ReadFile(e.archive, "python.wasm")
-	if err != nil {
-		return fmt.Errorf("%w: its archive is damaged: %w", cpython.ErrNotSetUp, err)
-	}
-	module, data, err := meter.Rewrite(original)
+	module, data, err := e.meteredModule()
 	if err != nil {
 		return err
 	}
@@ -68,6 +64,27 @@ func (e *Engine) prepare(ctx context.Context, cache cacheDir, report *firstStart
 	}
 	report.booting()
 	return e.makeSnapshot(ctx, cache, data)
+}
+
+// meteredModule returns the runtime's module as it is to be compiled, and the data that its memory starts with.
+func (e *Engine) meteredModule() ([]byte, []meter.Segment, error) {
+	original, err := fs.ReadFile(e.archive, "python.wasm")
+	if err != nil {
+		return nil, nil, fmt.Errorf("%w: its archive is damaged: %w", cpython.ErrNotSetUp, err)
+	}
+	return meter.Rewrite(original)
+}
+
+// regainCode is for the engine of a [Template], which does without its code for most of the time.
+func (e *Engine) regainCode(ctx context.Context) error {
+	if e.runtime != nil || e.loadCode(ctx, e.cacheDir.compiled()) {
+		return nil
+	}
+	module, _, err := e.meteredModule()
+	if err != nil {
+		return err
+	}
+	return e.compile(ctx, e.cacheDir, module)
 }
 
 func (e *Engine) mount() error {

@@ -3,6 +3,7 @@ package wasm
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 )
@@ -41,7 +42,7 @@ func readSnapshot(start int, content io.Reader) (*snapshot, error) {
 }
 
 // errCannotShare means that the system has no files in memory. Nothing of the image has been read.
-var errCannotShare = errors.New("a snapshot cannot be shared")
+var errCannotShare = fmt.Errorf("a snapshot cannot be shared without memfd_create: %w", errors.ErrUnsupported)
 
 // privateSnapshot returns one that each run copies.
 func privateSnapshot(start int, image []byte) *snapshot {

@@ -3,51 +3,40 @@ package wasm
 import (
 	"errors"
 	"io"
-	"os"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/mayfly-sandbox/mayfly/internal/wasm/memfile"
 )
 
 // shareSnapshot puts the image in a file in memory that nothing can change, unless the
 // kernel, or a filter on it, does not allow one.
 func shareSnapshot(start int, image io.Reader) (*snapshot, error) {
-	fd, err := unix.MemfdCreate("mayfly-snapshot", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
-	if err != nil {
+	file, err := memfile.Copy("mayfly-snapshot", image)
+	if errors.Is(err, errors.ErrUnsupported) {
 		return nil, errCannotShare
 	}
-	file := os.NewFile(uintptr(fd), "snapshot")
-	view, err := fillAndSeal(file, image)
 	if err != nil {
-		return nil, errors.Join(err, file.Close())
+		return nil, err
 	}
-	s := privateSnapshot(start, view)
-	s.file = file
+	return mapSnapshot(SharedSnapshot{Start: start, File: file})
+}
+
+// mapSnapshot takes over the file, and closes it if it fails.
+func mapSnapshot(shared SharedSnapshot) (*snapshot, error) {
+	view, err := memfile.Map(shared.File, unix.PROT_READ)
+	if err != nil {
+		return nil, errors.Join(err, shared.File.Close())
+	}
+	s := privateSnapshot(shared.Start, view)
+	s.file = shared.File
 	s.pages = openPageMap(s)
 	s.spares = newSpares()
 	return s, nil
 }
 
-// fillAndSeal writes the content, forbids any further change, and returns a view of the file.
-func fillAndSeal(file *os.File, content io.Reader) ([]byte, error) {
-	// The wrapper hides the file's ReadFrom, which would copy in small pieces.
-	size, err := io.Copy(struct{ io.Writer }{file}, content)
-	if err != nil {
-		return nil, err
-	}
-	const seals = unix.F_SEAL_WRITE | unix.F_SEAL_SHRINK | unix.F_SEAL_GROW | unix.F_SEAL_SEAL
-	if _, err := unix.FcntlInt(file.Fd(), unix.F_ADD_SEALS, seals); err != nil {
-		return nil, err
-	}
-	return unix.Mmap(int(file.Fd()), 0, int(size), unix.PROT_READ, unix.MAP_PRIVATE)
-}
-
-func (s *snapshot) unshare() error {
-	if s.pages == nil {
-		return unix.Munmap(s.image)
-	}
-	return errors.Join(unix.Munmap(s.image), s.pages.file.Close())
-}
+func (s *snapshot) unshare() error { return unix.Munmap(s.image) }
 
 // mapOver puts a copy-on-write view of the image in a new memory.
 func (s *snapshot) mapOver(m *memory) error {

@@ -5,6 +5,7 @@ package wasm
 import (
 	"errors"
 	"io"
+	"os"
 )
 
 // Without memfd, each run copies the snapshot.
@@ -12,6 +13,8 @@ import (
 type pageMap struct{}
 
 func shareSnapshot(int, io.Reader) (*snapshot, error) { return nil, errCannotShare }
+func mapSnapshot(SharedSnapshot) (*snapshot, error)   { return nil, errCannotShare }
+func adoptCode(*os.File)                              {}
 
 func (*snapshot) unshare() error        { return nil }
 func (*snapshot) mapOver(*memory) error { return errors.ErrUnsupported }

@@ -36,6 +36,9 @@ type pageMap struct {
 	buffers sync.Pool
 }
 
+// pageMapFile stays open, since a jailed process could not open it again for a later snapshot.
+var pageMapFile = sync.OnceValues(func() (*os.File, error) { return os.Open("/proc/self/pagemap") })
+
 // openPageMap returns nil unless the kernel's answers are right for a trial.
 func openPageMap(s *snapshot) *pageMap {
 	m, err := s.restore(s.size)
@@ -43,7 +46,7 @@ func openPageMap(s *snapshot) *pageMap {
 		return nil
 	}
 	defer m.unmap()
-	file, err := os.Open("/proc/self/pagemap")
+	file, err := pageMapFile()
 	if err != nil {
 		return nil
 	}
@@ -54,7 +57,6 @@ func openPageMap(s *snapshot) *pageMap {
 	m.reserved[s.start] = ^m.reserved[s.size-1]
 	found, err := pages.private(m.reserved)
 	if err != nil || !slices.Equal(found, []int{0, s.start}) {
-		_ = file.Close()
 		return nil
 	}
 	return pages

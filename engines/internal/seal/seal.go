@@ -120,3 +120,6 @@ func checksum(r io.Reader) (uint32, error) {
 	_, err := io.Copy(sum, r)
 	return sum.Sum32(), err
 }
+
+// WithoutSum returns what was written, given the whole of a sealed file. It checks nothing.
+func WithoutSum(sealed []byte) []byte { return sealed[:max(0, len(sealed)-crc32.Size)] }

@@ -90,3 +90,9 @@ func (f cacheFile) encode() []byte {
 	table = binary.LittleEndian.AppendUint64(table, uint64(len(f.code)))
 	return slices.Concat(f.header, table, f.code, f.trailer())
 }
+
+// CodeIn returns the machine code in a file that wazero has cached, whether or not it has been compacted.
+func CodeIn(content []byte) ([]byte, error) {
+	file, err := readCacheFile(content)
+	return file.code, err
+}

@@ -36,6 +36,9 @@ type Runtime struct {
 	// ID would not do, since Debian may update the compiler or the C library between builds.
 	ID string
 
+	// File is the archive, unless that is inside this program.
+	File *os.File
+
 	recipeID string
 }
 
@@ -51,14 +54,23 @@ func (k *Kind) Open(dir string) (*Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
-	size, err := file.Seek(0, io.SeekEnd)
+	return k.OpenFile(file)
+}
+
+// OpenFile takes over a [Runtime.File], which may come from another process of this program.
+func (k *Kind) OpenFile(file *os.File) (*Runtime, error) {
+	if file == nil {
+		return k.readBytes(k.embedded)
+	}
+	info, err := file.Stat()
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	runtime, err := k.read(file, size, file)
+	runtime, err := k.read(file, info.Size(), file)
 	if err != nil {
 		return nil, errors.Join(k.damaged(err), file.Close())
 	}
+	runtime.File = file
 	return runtime, nil
 }
 

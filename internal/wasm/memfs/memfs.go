@@ -18,6 +18,10 @@ type FS struct {
 	quota     Quota
 	free      Quota
 	lastInode uint64
+
+	// BeforeGrowing, if set, is told of bytes that are within the quota and are about to be allocated. It may panic,
+	// which leaves every file whole.
+	BeforeGrowing func(bytes int64)
 }
 
 // New returns a file system with nothing in it but a read-only root.

@@ -13,6 +13,12 @@ type Quota struct {
 	Nodes int
 }
 
+func (f *FS) announce(growth int64) {
+	if f.BeforeGrowing != nil && growth > 0 {
+		f.BeforeGrowing(growth)
+	}
+}
+
 // adopt gives an input a private copy of its first keep bytes, and counts it against the quota.
 func (f *FS) adopt(n *Node, keep int64) error {
 	if n.own {
@@ -21,6 +27,7 @@ func (f *FS) adopt(n *Node, keep int64) error {
 	if keep > f.free.Bytes || f.free.Nodes <= 0 {
 		return ErrNoSpace
 	}
+	f.announce(keep)
 	data := make([]byte, keep)
 	if _, err := io.ReadFull(io.NewSectionReader(n.source, 0, keep), data); err != nil {
 		return err
@@ -68,6 +75,7 @@ func (f *FS) resize(n *Node, size int64) error {
 		return err
 	}
 
+	f.announce(size - n.size)
 	f.free.Bytes -= size - n.size
 	switch {
 	case size >= n.size:
