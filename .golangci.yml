@@ -54,6 +54,7 @@ linters:
             - github.com/mayfly-sandbox/mayfly/internal/build/recipe$
             - github.com/mayfly-sandbox/mayfly/internal/container/
             - github.com/mayfly-sandbox/mayfly/internal/guest
+            - github.com/mayfly-sandbox/mayfly/internal/isolation$
             - github.com/mayfly-sandbox/mayfly/internal/pipeline
             - github.com/mayfly-sandbox/mayfly/internal/settings
             - github.com/mayfly-sandbox/mayfly/internal/state/
@@ -73,12 +74,38 @@ linters:
             - github.com/mayfly-sandbox/mayfly/engines$
             - github.com/mayfly-sandbox/mayfly/internal/guest
             - github.com/mayfly-sandbox/mayfly/internal/pipeline
-            - github.com/mayfly-sandbox/mayfly/internal/query
             - github.com/mayfly-sandbox/mayfly/internal/settings
             - github.com/mayfly-sandbox/mayfly/internal/state/
             - github.com/mayfly-sandbox/mayfly/internal/table
             - github.com/mayfly-sandbox/mayfly/policy
             - github.com/mayfly-sandbox/mayfly/store$
+        # A child has an engine and the readers of tables, and nothing that knows of users or the store.
+        isolation:
+          list-mode: lax
+          files:
+            - "${base-path}/internal/isolation/**"
+            - "!$test"
+          deny: *the-module
+          allow:
+            - github.com/mayfly-sandbox/mayfly/engines$
+            - github.com/mayfly-sandbox/mayfly/engines/wasm$
+            - github.com/mayfly-sandbox/mayfly/internal/guest
+            - github.com/mayfly-sandbox/mayfly/internal/isolation/
+            - github.com/mayfly-sandbox/mayfly/internal/jail$
+            - github.com/mayfly-sandbox/mayfly/internal/table
+            - github.com/mayfly-sandbox/mayfly/internal/wasm/memfile$
+        # The host of tables takes plain values, so that it can run in a child.
+        tablehost:
+          list-mode: lax
+          files:
+            - "${base-path}/internal/tablehost/**"
+            - "!$test"
+          deny: *the-module
+          allow:
+            - github.com/mayfly-sandbox/mayfly/engines$
+            - github.com/mayfly-sandbox/mayfly/internal/guest
+            - github.com/mayfly-sandbox/mayfly/internal/query$
+            - github.com/mayfly-sandbox/mayfly/internal/table$
         # Policy decides from plain values.
         policy:
           list-mode: lax

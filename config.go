@@ -14,6 +14,7 @@ type Config struct {
 	Limits    LimitsConfig    `toml:"limits"`
 	Policy    PolicyConfig    `toml:"policy"`
 	Router    RouterConfig    `toml:"router"`
+	Wasm      WasmConfig      `toml:"wasm"`
 	GVisor    GVisorConfig    `toml:"gvisor"`
 	Tables    TablesConfig    `toml:"tables"`
 	Notebooks NotebooksConfig `toml:"notebooks"`
@@ -66,6 +67,16 @@ type RouterConfig struct {
 	GVisorUsers    []string `toml:"gvisor_users"`
 	Forbid         string   `toml:"forbid"`
 	WasmInputBytes int64    `toml:"wasm_input_bytes"`
+}
+
+// WasmConfig says in which process the wasm engine runs.
+type WasmConfig struct {
+	Isolation string `toml:"isolation"` // "auto", "process" or "none"; empty is "auto"
+
+	// For each of these, 0 is the default.
+	ChildRuns    int           `toml:"child_runs"`
+	ChildIdle    time.Duration `toml:"child_idle"`
+	IdleChildren int           `toml:"idle_children"`
 }
 
 // GVisorConfig is for the container engine.

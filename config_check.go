@@ -29,6 +29,7 @@ func (c Config) validate() error {
 		c.Policy.validate(),
 		c.Router.validate(),
 		c.Log.validate(),
+		c.Wasm.validate(),
 		c.Serve.validate(),
 		c.Kernels.validate(),
 		c.MCP.validate(),

@@ -2,6 +2,7 @@ package mayfly_test
 
 import (
 	"context"
+	"flag"
 	"log"
 	"os"
 	"strings"
@@ -19,11 +20,14 @@ var shared *mayfly.Sandbox
 // runtimeDir lacks the science runtime, since many tests use scipy as their example of what needs a container.
 var runtimeDir string
 
+var isolation = flag.String("isolation", "auto", "wasm.isolation for every test that sets none")
+
 func testConfig() mayfly.Config {
 	config := mayfly.DefaultConfig()
 	config.Runtime.Dir = runtimeDir
 	config.GVisor.Host = testenv.NoDocker
 	config.GVisor.Pool = 0
+	config.Wasm.Isolation = *isolation
 	config.Policy.Secrets = []string{secret, "31415926"}
 	config.Limits.Output = 1000
 	config.Limits.Value = 1000
@@ -32,6 +36,7 @@ func testConfig() mayfly.Config {
 }
 
 func TestMain(m *testing.M) {
+	flag.Parse()
 	var err error
 	runtimeDir, err = os.MkdirTemp("", "mayfly-runtimes-")
 	if err == nil {

@@ -38,6 +38,10 @@ type Options struct {
 
 	// Peers reach the other servers of a cluster. Package cluster provides them.
 	Peers Peers
+
+	// Serving says that the program stays up to run others' code, as "mayfly serve" does. The setting wasm.isolation
+	// then takes "auto" to ask for jailed child processes.
+	Serving bool
 }
 
 func (o Options) validate(config Config) error {

@@ -23,6 +23,7 @@ import (
 type Sandbox struct {
 	config   Config
 	python   string
+	wasm     *wasmRuntimes
 	pipeline *pipeline.Pipeline
 	state    *State
 	kernels  *kernels.Store
@@ -50,21 +51,23 @@ func NewWithOptions(ctx context.Context, config Config, options Options) (*Sandb
 		return nil, err
 	}
 
-	base, err := startBaseRuntime(ctx, config, options)
+	runtimes, err := startWasm(ctx, config, options)
 	if err != nil {
 		return nil, err
 	}
-	s := &Sandbox{config: config, python: base.Info().Python, peers: options.Peers}
+	s := &Sandbox{config: config, wasm: runtimes, python: runtimes.base.Info().Python, peers: options.Peers}
 	if options.Store == nil {
 		s.ownStore, err = OpenStore(ctx, config)
 		if err != nil {
-			return nil, errors.Join(err, base.Close())
+			defer runtimes.close()
+			return nil, errors.Join(err, runtimes.base.Close())
 		}
 		args.Store = s.ownStore
 	}
 
 	args.RunLogger = runLogger
-	args.Targets = listTargets(config, options, base, args.Wheels)
+	args.Targets = listTargets(config, options, runtimes, args.Wheels)
+	args.JailedTables = runtimes.tables
 	args.Notebooks = notebook.NewStore(args.Store, config.notebookLimits())
 	s.kernels = kernels.NewStore(args.Store, args.Notebooks, config.Notebooks.Count)
 	s.pipeline = pipeline.New(args)
@@ -152,6 +155,7 @@ func (s *Sandbox) Close() error {
 	var err error
 	s.closing.Do(func() {
 		err = s.pipeline.Close()
+		s.wasm.close()
 		if s.ownStore != nil {
 			err = errors.Join(err, s.ownStore.Close())
 		}

@@ -46,7 +46,7 @@ func TestFramesAsTablesInAContainer(t *testing.T) {
 	runTableCases(t, mayfly.EngineGVisor, testenv.Docker(t), "pandas/*.py")
 }
 
-func runTableCases(t *testing.T, engine, dockerHost, pattern string) {
+func runTableCases(t *testing.T, engine, dockerHost, pattern string, adjust ...func(*mayfly.Config)) {
 	wheels := wheelFolder(t, fstest.MapFS{
 		"inhouse/__init__.py": {Data: []byte("NAME = 'ours'")},
 		"inhouse/data.txt":    {Data: []byte("data")},
@@ -55,6 +55,9 @@ func runTableCases(t *testing.T, engine, dockerHost, pattern string) {
 		c.GVisor.Host = dockerHost
 		c.Limits.Timeout = 5 * time.Minute
 		c.Runtime.Wheels = []string{wheels}
+		for _, change := range adjust {
+			change(c)
+		}
 	})
 	keys := []string{"input", "value", "json", "error", "stderr"}
 	cases.Run(t, os.DirFS("testdata/tables"), pattern, keys, func(t *testing.T, c cases.Case) {

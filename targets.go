@@ -2,14 +2,12 @@ package mayfly
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/gvisor"
-	"github.com/mayfly-sandbox/mayfly/engines/wasm"
 	"github.com/mayfly-sandbox/mayfly/internal/build/recipe"
 	"github.com/mayfly-sandbox/mayfly/internal/guest/wheels"
 	"github.com/mayfly-sandbox/mayfly/internal/pipeline/targets"
@@ -18,30 +16,19 @@ import (
 )
 
 // listTargets returns the places where code can run, cheapest first. No other code knows how many there are.
-func listTargets(config Config, options Options, base engines.Engine, packages wheels.Set) targets.List {
-	base = packages.AddTo(base)
+func listTargets(config Config, options Options, runtimes *wasmRuntimes, packages wheels.Set) targets.List {
+	base := packages.AddTo(runtimes.base)
 	baseInfo := base.Info()
 
 	list := targets.List{
 		readyTarget("the base runtime", base),
-		runtimeTarget(cpython.Data, config, options, baseInfo, packages),
-		runtimeTarget(cpython.Science, config, options, baseInfo, packages),
+		runtimeTarget(cpython.Data, runtimes, options.Logger, baseInfo, packages),
+		runtimeTarget(cpython.Science, runtimes, options.Logger, baseInfo, packages),
 	}
 	for _, engine := range options.Engines {
 		list = append(list, readyTarget(engine.Info().Name, engine))
 	}
 	return append(list, containerTarget(config, options, baseInfo, packages))
-}
-
-func startBaseRuntime(ctx context.Context, config Config, options Options) (engines.Engine, error) {
-	engine, err := wasm.New(ctx, config.Runtime.options(cpython.Base.Name(), options.Progress))
-	if errors.Is(err, ErrNotSetUp) {
-		return nil, fmt.Errorf(`%w: run "mayfly setup", or call mayfly.Setup`, err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return engine, nil
 }
 
 // readyTarget is the target of an engine that is running already.

@@ -3,13 +3,11 @@ package mayfly
 import (
 	"context"
 	"fmt"
-	"log"
 	"log/slog"
 	"slices"
 	"strings"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/engines/wasm"
 	"github.com/mayfly-sandbox/mayfly/internal/guest/wheels"
 	"github.com/mayfly-sandbox/mayfly/internal/pipeline/targets"
 	"github.com/mayfly-sandbox/mayfly/internal/wasm/cpython"
@@ -18,18 +16,10 @@ import (
 
 // runtimeTarget is the wasm engine on a runtime with ported libraries, which is loaded when code first needs it.
 func runtimeTarget(
-	kind *cpython.Kind, config Config, options Options, base engines.Info, packages wheels.Set,
+	kind *cpython.Kind, runtimes *wasmRuntimes, logger *slog.Logger, base engines.Info, packages wheels.Set,
 ) targets.Target {
-	dir, _ := cpython.Dir(config.Runtime.Dir) // with no folder, only an embedded runtime is present
-	r := &portedRuntime{
-		kind:     kind,
-		config:   config.Runtime,
-		dir:      dir,
-		logger:   options.Logger,
-		progress: options.Progress,
-		base:     base,
-		packages: packages,
-	}
+	dir, _ := cpython.Dir(runtimes.config.Dir) // with no folder, only an embedded runtime is present
+	r := &portedRuntime{kind: kind, runtimes: runtimes, dir: dir, logger: logger, base: base, packages: packages}
 	r.source = targets.NewRuntime(kind.Title(), r.offer, r.load)
 
 	var preloads []targets.Preload
@@ -57,15 +47,14 @@ func runtimeTarget(
 // A portedRuntime loads one of the optional runtimes, and its further snapshots.
 type portedRuntime struct {
 	kind     *cpython.Kind
-	config   RuntimeConfig
+	runtimes *wasmRuntimes
 	dir      string
 	logger   *slog.Logger
-	progress *log.Logger
 	base     engines.Info
 	packages wheels.Set
 
 	source targets.Source
-	loaded *wasm.Engine // once the source has started
+	loaded wasmEngine // once the source has started
 }
 
 func (r *portedRuntime) offer() (engines.Info, bool) {
@@ -78,7 +67,7 @@ func (r *portedRuntime) load(ctx context.Context) (engines.Engine, error) {
 	if r.kind.Outdated(r.dir) {
 		r.logger.Warn(fmt.Sprintf("%s is from an earlier release, and has faults that %q corrects", title, command))
 	}
-	engine, err := wasm.New(ctx, r.config.options(r.kind.Name(), r.progress))
+	engine, err := r.runtimes.load(ctx, r.kind)
 	if err != nil && ctx.Err() == nil {
 		r.logger.Warn(fmt.Sprintf("doing without %s: run %q, and restart", title, command), "error", err)
 	}

@@ -168,6 +168,7 @@ func (a *app) openSandbox(
 		return nil, err
 	}
 	options.Progress = progressLogger()
+	options.Serving = a.serves || a.private
 	sandbox, err := mayfly.NewWithOptions(ctx, config, options)
 	// A program that starts a private server is better told what to do than kept waiting for a build.
 	if !errors.Is(err, mayfly.ErrNotSetUp) || a.private {

@@ -68,6 +68,7 @@ func (d *doctor) examine(ctx context.Context) {
 		return
 	}
 
+	options.Serving = true // The trial runs then go where a server's would.
 	sandbox, err := mayfly.NewWithOptions(ctx, d.config, options)
 	if err != nil {
 		d.fail("start", err)
@@ -78,6 +79,7 @@ func (d *doctor) examine(ctx context.Context) {
 		d.ok("store", d.config.Store.Dir)
 	}
 
+	d.checkJail(sandbox.Isolation())
 	d.tryEngines(ctx, sandbox, hasDocker)
 	if hasData {
 		d.tryLibrary(ctx, sandbox, "pandas")
@@ -236,6 +238,19 @@ func (d *doctor) checkRestore(ctx context.Context, daemon *docker.Daemon) {
 	default:
 		d.warn("restore", "no checkpoint is used, so only a pool's idle containers have the libraries imported: "+
 			err.Error())
+	}
+}
+
+// checkJail only warns, since wasm is a wall by itself.
+func (d *doctor) checkJail(isolation mayfly.Isolation) {
+	for _, missing := range isolation.Missing {
+		d.warn("jail", "the wall round wasm is not whole: "+missing)
+	}
+	switch {
+	case !isolation.Children:
+		d.warn("jail", "a server runs wasm in its own process, beside the keys and the store")
+	case len(isolation.Missing) == 0:
+		d.ok("jail", "a server runs wasm in child processes, under seccomp, Landlock and no_new_privs")
 	}
 }
 

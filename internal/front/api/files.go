@@ -89,6 +89,7 @@ func describeFile(x *web.Exchange, user string) error {
 	}
 	work := func(slot mayfly.Slot) (*mayfly.Description, error) {
 		request.Slot = slot
+		request.Tenant = x.Key.ID
 		return x.Site.Sandbox.Describe(x.Context(), request)
 	}
 	description, err := admission.Do(x.Context(), x.Site.Lanes, x.Claim(user), work)

@@ -30,6 +30,7 @@ func (s *Session) describeFile(ctx context.Context, given arguments) (*sdk.CallT
 		return s.Sandbox.Describe(ctx, mayfly.DescribeRequest{
 			File:     file,
 			User:     s.User,
+			Tenant:   s.Tenant,
 			Notebook: s.Notebook,
 			Options:  options,
 			Sheet:    string(sheet),

@@ -46,6 +46,7 @@ func serveHTTP(x *web.Exchange, version string) error {
 		Version:   version,
 		Account:   x.Account(user),
 		User:      user,
+		Tenant:    x.Key.ID,
 		Notebook:  x.Request.URL.Query().Get("notebook"),
 		log:       x.Log,
 		problemOf: x.Problem,

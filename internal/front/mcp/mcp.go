@@ -30,6 +30,7 @@ type Session struct {
 
 	Account  string // whose share of the queue the calls draw on
 	User     string
+	Tenant   string // the ID of the caller's key, if there is one
 	Notebook string // empty if nothing carries from call to call
 
 	// log is the request's over HTTP, and is otherwise made with the server.

@@ -60,6 +60,7 @@ func (s *Session) run(
 		Stdin:    string(a.stdin),
 		Timeout:  time.Duration(a.timeout),
 		User:     s.User,
+		Tenant:   s.Tenant,
 		Notebook: s.Notebook,
 		Tools:    tools,
 		Slot:     slot,

@@ -124,6 +124,7 @@ func (x *Exchange) run(ctx context.Context, deadline time.Time, request mayfly.R
 	queued := time.Now()
 	return admission.Do(ctx, x.Site.Lanes, claim, func(slot mayfly.Slot) (*mayfly.Result, error) {
 		request.Slot = slot
+		request.Tenant = x.Key.ID
 		return x.Log.Run(ctx, x.Site.Sandbox, request, queued)
 	})
 }
@@ -134,6 +135,7 @@ func (x *Exchange) Explain(request mayfly.Request) (*mayfly.Explanation, error) 
 	claim.Memory = request.Memory
 	return admission.Do(x.ctx, x.Site.Lanes, claim, func(slot mayfly.Slot) (*mayfly.Explanation, error) {
 		request.Slot = slot
+		request.Tenant = x.Key.ID
 		return x.Site.Sandbox.Explain(x.ctx, request)
 	})
 }

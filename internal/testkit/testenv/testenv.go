@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,14 +32,20 @@ func Runtime() string {
 
 // WithoutScience fills an empty folder with links to all that [Runtime]'s has but the science runtime. It is for tests
 // in which scipy must go to a container, whatever this machine has built.
-func WithoutScience(folder string) error {
+func WithoutScience(folder string) error { return linkAllBut(folder, cpython.Science) }
+
+// OnlyBase is [WithoutScience] without the data runtime too.
+func OnlyBase(folder string) error { return linkAllBut(folder, cpython.Data, cpython.Science) }
+
+func linkAllBut(folder string, kinds ...*cpython.Kind) error {
 	dir := Runtime()
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), cpython.Science.Name()) {
+		owns := func(kind *cpython.Kind) bool { return strings.HasPrefix(entry.Name(), kind.Name()) }
+		if slices.ContainsFunc(kinds, owns) {
 			continue
 		}
 		if err := os.Symlink(filepath.Join(dir, entry.Name()), filepath.Join(folder, entry.Name())); err != nil {
