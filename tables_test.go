@@ -95,7 +95,7 @@ func TestANativeWheelIsRefused(t *testing.T) {
 }
 
 func TestATableCountsAgainstTheRunsMemory(t *testing.T) {
-	const limit = 40 << 20
+	const limit = 56 << 20
 	text := "a,b,c,d,e,f\n" + strings.Repeat("1,2,3,4,5,6\n", 1_000_000)
 	request := mayfly.Request{
 		Code:   "import mayfly; mayfly.read_csv('a.csv').columns",
