@@ -18,6 +18,8 @@ func toPipelineRequest(r Request) pipeline.Request {
 		Engine:      r.Engine,
 		Timeout:     r.Timeout,
 		Memory:      r.Memory,
+		MaxTimeout:  r.MaxTimeout,
+		MaxMemory:   r.MaxMemory,
 		User:        r.User,
 		Tenant:      r.Tenant,
 		Notebook:    r.Notebook,

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/pipeline"
@@ -31,6 +32,10 @@ type DescribeRequest struct {
 	// Notebook, if set, describes the file as that notebook's next step would find it. For a file that the notebook
 	// has, such as one that a step wrote, give only [File.Name].
 	Notebook string
+
+	// MaxTimeout and MaxMemory are as in a [Request].
+	MaxTimeout time.Duration
+	MaxMemory  int64
 }
 
 // Describe reads a table within the limits of a run, and runs no code. A file that
@@ -52,6 +57,9 @@ func (s *Sandbox) Describe(ctx context.Context, request DescribeRequest) (*Descr
 		Tenant:   request.Tenant,
 		Notebook: request.Notebook,
 		Slot:     request.Slot,
+
+		MaxTimeout: request.MaxTimeout,
+		MaxMemory:  request.MaxMemory,
 	}
 	input, survey, err := s.pipeline.SurveyTable(ctx, toPipelineRequest(toRead), options)
 	if err != nil {

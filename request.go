@@ -38,6 +38,11 @@ type Request struct {
 	Timeout time.Duration
 	Memory  int64
 
+	// MaxTimeout and MaxMemory are for a server, to pass on the limits of its client's [Key]. They hold whatever
+	// Timeout and Memory say. Zero is no further limit.
+	MaxTimeout time.Duration
+	MaxMemory  int64
+
 	// User is who the run is for. Empty means "local". A slash puts one user beneath
 	// another: a ban or a pin on "app" also holds for "app/ana".
 	User string

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/guest/capture"
+	"github.com/mayfly-sandbox/mayfly/internal/settings"
 	"github.com/mayfly-sandbox/mayfly/internal/state/bans"
 	"github.com/mayfly-sandbox/mayfly/internal/state/names"
 	"github.com/mayfly-sandbox/mayfly/internal/state/uploads"
@@ -146,9 +147,9 @@ func (p *Pipeline) validate(request Request) error {
 		return &LimitError{Setting: "limits.input_files", Limit: int64(p.Limits.InputFiles), message: message}
 	case !utf8.ValidString(request.Code):
 		return Invalid("the code is not UTF-8 text")
-	case request.Timeout < 0:
+	case request.Timeout < 0 || request.MaxTimeout < 0:
 		return Invalid("the timeout is negative")
-	case request.Memory < 0:
+	case request.Memory < 0 || request.MaxMemory < 0:
 		return Invalid("the memory limit is negative")
 	}
 	if err := p.validateEngine(request.Engine); err != nil {
@@ -179,12 +180,8 @@ func (p *Pipeline) validateEngine(engine string) error {
 
 func (p *Pipeline) limitsFor(request Request) engines.Limits {
 	limits := p.Limits.Job
-	if request.Timeout > 0 {
-		limits.Time = min(limits.Time, request.Timeout)
-	}
-	if request.Memory > 0 {
-		limits.Memory = min(limits.Memory, request.Memory)
-	}
+	limits.Time = settings.Lowered(limits.Time, request.MaxTimeout, request.Timeout)
+	limits.Memory = settings.Lowered(limits.Memory, request.MaxMemory, request.Memory)
 	if len(request.Tools) > 0 {
 		limits.Paused = p.Limits.Tools.Waiting
 	}

@@ -25,10 +25,13 @@ func (p *Pipeline) outOfMemoryMessage(r *run, pl plan) string {
 			quoted(r.inputs.list[big].Name))
 	}
 
+	allowed := settings.Lowered(p.Limits.Job.Memory, r.request.MaxMemory)
 	switch {
 	case limit == pl.targets[pl.target].Info.MaxMemory: // No setting would give this target more.
-	case limit < p.Limits.Job.Memory:
-		message += fmt.Sprintf(" The request may ask for up to %s.", settings.Size(p.Limits.Job.Memory))
+	case limit < allowed:
+		message += fmt.Sprintf(" The request may ask for up to %s.", settings.Size(allowed))
+	case allowed < p.Limits.Job.Memory:
+		message += " That is this key's limit, and the operator can make a key with a higher one."
 	default:
 		message += " The operator can raise the setting limits.memory."
 	}

@@ -23,6 +23,8 @@ type Request struct {
 	Engine      string
 	Timeout     time.Duration
 	Memory      int64
+	MaxTimeout  time.Duration
+	MaxMemory   int64
 	User        string
 	Tenant      string
 	Notebook    string

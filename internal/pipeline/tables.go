@@ -112,13 +112,23 @@ func (p *Pipeline) survey(ctx context.Context, r *run, input engines.Input, opti
 	case fileIsToBlame:
 		err = Invalid("%s: %v", name, err)
 	case errors.Is(err, table.ErrMemory):
-		err = Invalid("%s: %v of %s (limits.memory)", name, err, settings.Size(r.limits.Memory))
+		source := limitSource("limits.memory", r.limits.Memory == r.request.MaxMemory)
+		err = Invalid("%s: %v of %s (%s)", name, err, settings.Size(r.limits.Memory), source)
 	case err != nil && ctx.Err() == nil && limited.Err() != nil:
-		err = Invalid("%s could not be read within %v (limits.timeout)", name, r.limits.Time)
+		source := limitSource("limits.timeout", r.limits.Time == r.request.MaxTimeout)
+		err = Invalid("%s could not be read within %v (%s)", name, r.limits.Time, source)
 	case errors.Is(err, guest.ErrLost):
 		err = fmt.Errorf("%w: %w", ErrBusy, err)
 	}
 	return survey, err
+}
+
+// limitSource names what an operator would have to change to raise a limit.
+func limitSource(setting string, isTheKeys bool) string {
+	if isTheKeys {
+		return "this key's limit"
+	}
+	return setting
 }
 
 func findTable(in *inputs, file File) (engines.Input, error) {

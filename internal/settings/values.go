@@ -138,3 +138,13 @@ func Size(bytes int64) string {
 	}
 	return humanize.Comma(bytes) + " bytes"
 }
+
+// Lowered returns the least of a limit and of what others ask for in its place. One who asks for zero leaves it be.
+func Lowered[T ~int64](limit T, asked ...T) T {
+	for _, other := range asked {
+		if other > 0 {
+			limit = min(limit, other)
+		}
+	}
+	return limit
+}

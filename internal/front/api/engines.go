@@ -33,7 +33,7 @@ type limits struct {
 func listEngines(x *web.Exchange) error {
 	return x.Reply(http.StatusOK, engineList{
 		Engines: x.Site.Engines(x.Context()),
-		Limits:  limitsOf(x.Site.Config),
+		Limits:  limitsOf(x.Config()),
 	})
 }
 

@@ -10,7 +10,6 @@ import (
 	"strconv"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
 	"github.com/mayfly-sandbox/mayfly/internal/front/web"
 )
 
@@ -87,12 +86,7 @@ func describeFile(x *web.Exchange, user string) error {
 			return web.Refusal(http.StatusBadRequest, `"options" must be a JSON object, such as {"delimiter": ";"}`)
 		}
 	}
-	work := func(slot mayfly.Slot) (*mayfly.Description, error) {
-		request.Slot = slot
-		request.Tenant = x.Key.ID
-		return x.Site.Sandbox.Describe(x.Context(), request)
-	}
-	description, err := admission.Do(x.Context(), x.Site.Lanes, x.Claim(user), work)
+	description, err := x.Describe(request)
 	if err != nil {
 		return err
 	}

@@ -23,10 +23,6 @@ func ready(x *web.Exchange) error {
 
 func serveMetrics(metrics http.Handler) func(*web.Exchange) error {
 	return func(x *web.Exchange) error {
-		if !x.Key.Metrics {
-			const message = "the metrics count every user's runs: they need a key made with --metrics"
-			return web.Refusal(http.StatusForbidden, message)
-		}
 		metrics.ServeHTTP(x, x.Request)
 		return nil
 	}

@@ -117,7 +117,7 @@ func (o operation) describe(types *schemas) object {
 		described["requestBody"] = body
 	}
 	if !o.open {
-		described["security"] = []object{{"key": []string{}}}
+		described["security"] = []object{{"key": []string{o.scope}}}
 	}
 	return described
 }

@@ -29,6 +29,7 @@ var recordOperations = []operation{
 		method:  "GET",
 		path:    "/v1/runs",
 		handle:  listRuns,
+		scope:   mayfly.ScopeRecords,
 		query:   filterParameters,
 		gives:   mayfly.RecordPage{},
 	},
@@ -38,6 +39,7 @@ var recordOperations = []operation{
 		method:  "GET",
 		path:    "/v1/runs/{id}",
 		handle:  getRun,
+		scope:   mayfly.ScopeRecords,
 		query:   []parameter{ownerParameter},
 		gives:   store.Record{},
 	},
@@ -157,7 +159,7 @@ func search(x *web.Exchange, find func(context.Context) (any, error)) error {
 		return errNoTrail
 	}
 	found, err := admission.Do(x.Context(), x.Site.Lanes, x.Claim(x.Key.User), func(mayfly.Slot) (any, error) {
-		ctx, cancel := context.WithTimeout(x.Context(), x.Site.Config.Limits.Timeout)
+		ctx, cancel := context.WithTimeout(x.Context(), x.Config().Limits.Timeout)
 		defer cancel()
 		found, err := find(ctx)
 		if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {

@@ -24,8 +24,9 @@ type operation struct {
 	method    string
 	path      string
 	handle    func(*web.Exchange) error
-	open      bool // it needs no key
-	continues bool // see [web.Route]
+	scope     string // what a key needs for it
+	open      bool   // it needs no key
+	continues bool   // see [web.Route]
 
 	query      []parameter
 	takes      any  // a value of the body's type, a mediaType, or nil if there is no body
@@ -52,6 +53,7 @@ func Routes(options Options) []web.Route {
 			Method:    o.method,
 			Path:      o.path,
 			Handle:    o.handle,
+			Scope:     o.scope,
 			Open:      o.open,
 			Continues: o.continues,
 		})
@@ -72,6 +74,7 @@ func operations(options Options) []operation {
 		method:  "GET",
 		path:    "/metrics",
 		handle:  serveMetrics(options.Metrics),
+		scope:   mayfly.ScopeMetrics,
 		gives:   mediaType("text/plain"),
 	})
 }
@@ -84,6 +87,7 @@ func runOperations(runs *toolRuns) []operation {
 			method:  "POST",
 			path:    "/v1/run",
 			handle:  runs.run,
+			scope:   mayfly.ScopeRun,
 			takes:   wire.Request{},
 			gives:   mayfly.Result{},
 			streams: true,
@@ -95,6 +99,7 @@ func runOperations(runs *toolRuns) []operation {
 			method:     "POST",
 			path:       "/v1/runs/{id}/resume",
 			handle:     runs.resume,
+			scope:      mayfly.ScopeRun,
 			continues:  true,
 			takes:      wire.Resumption{},
 			gives:      mayfly.Result{},
@@ -107,6 +112,7 @@ func runOperations(runs *toolRuns) []operation {
 			method:    "DELETE",
 			path:      "/v1/runs/{id}",
 			handle:    runs.delete,
+			scope:     mayfly.ScopeRun,
 			continues: true,
 			status:    http.StatusNoContent,
 		},
@@ -116,6 +122,7 @@ func runOperations(runs *toolRuns) []operation {
 			method:  "POST",
 			path:    "/v1/stubs",
 			handle:  writeStubs,
+			scope:   mayfly.ScopeRun,
 			takes:   wire.ToolList{},
 			gives:   stubs{},
 		},
@@ -125,6 +132,7 @@ func runOperations(runs *toolRuns) []operation {
 			method:  "POST",
 			path:    "/v1/explain",
 			handle:  explain,
+			scope:   mayfly.ScopeRun,
 			takes:   wire.Request{},
 			gives:   mayfly.Explanation{},
 		},
@@ -134,6 +142,7 @@ func runOperations(runs *toolRuns) []operation {
 			method:  "GET",
 			path:    "/v1/engines",
 			handle:  listEngines,
+			scope:   mayfly.ScopeRun,
 			gives:   engineList{},
 		},
 	}
@@ -146,6 +155,7 @@ var fileOperations = []operation{
 		method:  "POST",
 		path:    "/v1/files",
 		handle:  forUser(uploadFile),
+		scope:   mayfly.ScopeRun,
 		query:   []parameter{nameParameter, userParameter},
 		takes:   anyBytes,
 		gives:   mayfly.Upload{},
@@ -157,6 +167,7 @@ var fileOperations = []operation{
 		method:  "GET",
 		path:    "/v1/files",
 		handle:  forUser(listFiles),
+		scope:   mayfly.ScopeRun,
 		query:   []parameter{userParameter},
 		gives:   fileList{},
 	},
@@ -166,6 +177,7 @@ var fileOperations = []operation{
 		method:  "GET",
 		path:    "/v1/files/{id}",
 		handle:  forUser(getFile),
+		scope:   mayfly.ScopeRun,
 		query:   []parameter{userParameter},
 		gives:   mayfly.Upload{},
 	},
@@ -175,6 +187,7 @@ var fileOperations = []operation{
 		method:  "GET",
 		path:    "/v1/files/{id}/content",
 		handle:  forUser(downloadFile),
+		scope:   mayfly.ScopeRun,
 		query:   []parameter{userParameter},
 		gives:   anyBytes,
 	},
@@ -184,6 +197,7 @@ var fileOperations = []operation{
 		method:  "GET",
 		path:    "/v1/files/{id}/describe",
 		handle:  forUser(describeFile),
+		scope:   mayfly.ScopeRun,
 		query:   []parameter{userParameter, sheetParameter, optionsParameter},
 		gives:   mayfly.Description{},
 	},
@@ -193,6 +207,7 @@ var fileOperations = []operation{
 		method:  "DELETE",
 		path:    "/v1/files/{id}",
 		handle:  forUser(deleteFile),
+		scope:   mayfly.ScopeRun,
 		query:   []parameter{userParameter},
 		status:  http.StatusNoContent,
 	},
@@ -205,6 +220,7 @@ var notebookOperations = []operation{
 		method:  "GET",
 		path:    "/v1/notebooks",
 		handle:  forUser(listNotebooks),
+		scope:   mayfly.ScopeRun,
 		query:   []parameter{userParameter},
 		gives:   notebookList{},
 	},
@@ -214,6 +230,7 @@ var notebookOperations = []operation{
 		method:  "GET",
 		path:    "/v1/notebooks/{name}",
 		handle:  forUser(getNotebook),
+		scope:   mayfly.ScopeRun,
 		query:   []parameter{userParameter},
 		gives:   mayfly.Notebook{},
 	},
@@ -223,6 +240,7 @@ var notebookOperations = []operation{
 		method:  "POST",
 		path:    "/v1/notebooks/{name}/rollback",
 		handle:  forUser(rollBackNotebook),
+		scope:   mayfly.ScopeRun,
 		query:   []parameter{beforeParameter, userParameter},
 		status:  http.StatusNoContent,
 	},
@@ -232,6 +250,7 @@ var notebookOperations = []operation{
 		method:  "DELETE",
 		path:    "/v1/notebooks/{name}",
 		handle:  forUser(deleteNotebook),
+		scope:   mayfly.ScopeRun,
 		query:   []parameter{userParameter},
 		status:  http.StatusNoContent,
 	},

@@ -67,8 +67,9 @@ func (all *toolRuns) begin(x *web.Exchange, request mayfly.Request, announce fun
 			}
 			return err
 		})
-		if err != nil && errors.Is(context.Cause(ctx), errDeleted) {
-			err = errDeleted
+		// A run that was deleted, or whose key has expired, would otherwise be said to have lost its client.
+		if cause, ok := errors.AsType[*web.Problem](context.Cause(ctx)); ok && err != nil {
+			err = cause
 		}
 		if err != nil {
 			final = refusal(x.Problem(err))

@@ -14,8 +14,8 @@ import (
 // Routes returns the routes.
 func Routes() []web.Route {
 	return []web.Route{
-		{Method: "POST", Path: "/v1/sandbox/run", Handle: run, Refuse: refuse},
-		{Method: "GET", Path: "/v1/sandbox/dependencies", Handle: listDependencies, Refuse: refuse},
+		{Method: "POST", Path: "/v1/sandbox/run", Scope: mayfly.ScopeRun, Handle: run, Refuse: refuse},
+		{Method: "GET", Path: "/v1/sandbox/dependencies", Scope: mayfly.ScopeRun, Handle: listDependencies, Refuse: refuse},
 		{Method: "GET", Path: "/health", Handle: web.Says("ok"), Open: true},
 	}
 }

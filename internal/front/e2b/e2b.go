@@ -11,6 +11,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/internal/front/web"
 )
 
@@ -66,12 +67,14 @@ func ShareHealth(routes []web.Route) []web.Route {
 
 // withKey returns a route of E2B_API_URL, whose requests have an API key.
 func withKey(method, path string, handle func(*web.Exchange) error) web.Route {
-	return web.Route{Method: method, Path: path, Handle: handle, Refuse: refuse}
+	return web.Route{Method: method, Path: path, Scope: mayfly.ScopeRun, Handle: handle, Refuse: refuse}
 }
 
 // withToken returns a route of E2B_SANDBOX_URL, whose requests have a sandbox's ID and its token.
 func withToken(method, path string, handle handler) web.Route {
-	return web.Route{Method: method, Path: path, Handle: entered(handle), Identify: identify, Refuse: refuse}
+	route := withKey(method, path, entered(handle))
+	route.Identify = identify
+	return route
 }
 
 // procedures is withToken for a service of the Connect protocol, which has its own form for errors.

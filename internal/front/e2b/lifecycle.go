@@ -62,7 +62,7 @@ func accessTo(x *web.Exchange, s *sandbox) access {
 }
 
 func detailsOf(x *web.Exchange, s *sandbox) details {
-	config := x.Site.Config
+	config := x.Config()
 	return details{
 		summary:    s.summary(),
 		StartedAt:  s.kernel.Created,

@@ -6,15 +6,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/internal/front/web"
 )
 
-// forBrowsers gives routes what they all share: Jupyter's ways to send a key and to be refused, the check of Origin,
-// and an answer to the question that a browser asks before it lets a page of another origin call them.
+// forBrowsers gives routes what they all share: their scope, Jupyter's ways to send a key and to be refused, the check
+// of Origin, and an answer to the question that a browser asks before it lets a page of another origin call them.
 func forBrowsers(routes []web.Route) []web.Route {
 	var all []web.Route
 	hasPreflight := map[string]bool{}
 	for _, route := range routes {
+		route.Scope = mayfly.ScopeRun
 		route.Token = true
 		route.Refuse = refuse
 		route.Handle = checkingOrigin(route.Handle)

@@ -35,6 +35,9 @@ func (s *Session) describeFile(ctx context.Context, given arguments) (*sdk.CallT
 			Options:  options,
 			Sheet:    string(sheet),
 			Slot:     slot,
+
+			MaxTimeout: s.key.Timeout,
+			MaxMemory:  s.key.Memory,
 		})
 	})
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/internal/front/web"
 )
 
@@ -21,7 +22,7 @@ func Routes(version string) []web.Route {
 	handle := func(x *web.Exchange) error {
 		return serveHTTP(x, version)
 	}
-	return []web.Route{{Method: "POST", Path: "/mcp", Handle: handle}}
+	return []web.Route{{Method: "POST", Path: "/mcp", Scope: mayfly.ScopeRun, Handle: handle}}
 }
 
 func serveHTTP(x *web.Exchange, version string) error {
@@ -39,7 +40,7 @@ func serveHTTP(x *web.Exchange, version string) error {
 	}
 
 	session := &Session{
-		Config:    x.Site.Config,
+		Config:    x.Config(),
 		Sandbox:   x.Site.Sandbox,
 		Lanes:     x.Site.Lanes,
 		Files:     uploads{state: x.Site.State, account: x.Account(user), user: user},
@@ -49,6 +50,7 @@ func serveHTTP(x *web.Exchange, version string) error {
 		Tenant:    x.Key.ID,
 		Notebook:  x.Request.URL.Query().Get("notebook"),
 		log:       x.Log,
+		key:       x.Key,
 		problemOf: x.Problem,
 		host:      rememberHost(x, body),
 	}

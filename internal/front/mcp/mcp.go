@@ -36,6 +36,9 @@ type Session struct {
 	// log is the request's over HTTP, and is otherwise made with the server.
 	log *web.Log
 
+	// key has the caller's own limits, over HTTP.
+	key mayfly.Key
+
 	// problemOf, if set, turns an error into one that the caller may see, and logs it.
 	problemOf func(error) *web.Problem
 
@@ -182,7 +185,7 @@ func (s *Session) visible(err error) error {
 }
 
 func (s *Session) claim() admission.Claim {
-	return admission.Claim{Account: s.Account, User: s.User}
+	return admission.Claim{Account: s.Account, User: s.User, Memory: s.key.Memory}
 }
 
 func textResult(text string) *sdk.CallToolResult {

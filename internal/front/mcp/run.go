@@ -64,6 +64,9 @@ func (s *Session) run(
 		Notebook: s.Notebook,
 		Tools:    tools,
 		Slot:     slot,
+
+		MaxTimeout: s.key.Timeout,
+		MaxMemory:  s.key.Memory,
 	}
 	for _, e := range entries {
 		file, release, err := s.openInput(e)

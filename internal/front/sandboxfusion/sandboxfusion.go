@@ -13,7 +13,14 @@ import (
 // Routes returns the routes. SandboxFusion's clients send no key, so the settings can name a user for them.
 func Routes(config mayfly.ServeConfig) []web.Route {
 	return []web.Route{
-		{Method: "POST", Path: "/run_code", Handle: runCode, KeylessUser: config.SandboxFusionUser, Refuse: refuse},
+		{
+			Method:      "POST",
+			Path:        "/run_code",
+			Scope:       mayfly.ScopeRun,
+			Handle:      runCode,
+			KeylessUser: config.SandboxFusionUser,
+			Refuse:      refuse,
+		},
 		{Method: "GET", Path: "/v1/ping", Handle: web.Says("pong"), Open: true},
 	}
 }

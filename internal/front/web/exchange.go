@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"math"
 	"math/rand/v2"
 	"net/http"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
+	"github.com/mayfly-sandbox/mayfly/internal/settings"
 )
 
 // IDHeader is the header of every reply that has its request's ID. A client cannot choose that, or it could put any
@@ -78,7 +80,16 @@ func (x *Exchange) Context() context.Context { return x.ctx }
 
 // Claim returns a user's claim on the workers.
 func (x *Exchange) Claim(user string) admission.Claim {
-	return admission.Claim{Account: x.Account(user), User: user}
+	return admission.Claim{Account: x.Account(user), User: user, Memory: x.Key.Memory}
+}
+
+// prepare holds a request to its key's limits, and returns its claim on the workers.
+func (x *Exchange) prepare(request *mayfly.Request) admission.Claim {
+	request.MaxTimeout = x.Key.Timeout
+	request.MaxMemory = x.Key.Memory
+	claim := x.Claim(request.User)
+	claim.Memory = settings.Lowered(math.MaxInt64, claim.Memory, request.Memory)
+	return claim
 }
 
 // CheckKey returns a problem if the request's key would no longer let it in. It is for a websocket, which lasts.
@@ -118,8 +129,7 @@ func (x *Exchange) RunWithin(ctx context.Context, request mayfly.Request) (*mayf
 }
 
 func (x *Exchange) run(ctx context.Context, deadline time.Time, request mayfly.Request) (*mayfly.Result, error) {
-	claim := x.Claim(request.User)
-	claim.Memory = request.Memory
+	claim := x.prepare(&request)
 	claim.Deadline = deadline
 	queued := time.Now()
 	return admission.Do(ctx, x.Site.Lanes, claim, func(slot mayfly.Slot) (*mayfly.Result, error) {
@@ -131,8 +141,7 @@ func (x *Exchange) run(ctx context.Context, deadline time.Time, request mayfly.R
 
 // Explain explains a request when its turn comes.
 func (x *Exchange) Explain(request mayfly.Request) (*mayfly.Explanation, error) {
-	claim := x.Claim(request.User)
-	claim.Memory = request.Memory
+	claim := x.prepare(&request)
 	return admission.Do(x.ctx, x.Site.Lanes, claim, func(slot mayfly.Slot) (*mayfly.Explanation, error) {
 		request.Slot = slot
 		request.Tenant = x.Key.ID
@@ -144,6 +153,18 @@ func (x *Exchange) Explain(request mayfly.Request) (*mayfly.Explanation, error) 
 func (x *Exchange) logReply() {
 	isProbe := x.route.Open || x.route.Path == "/metrics"
 	x.Log.replied(x.ctx, cmp.Or(x.status, http.StatusOK), x.arrived, isProbe)
+}
+
+// Describe describes a file when its turn comes.
+func (x *Exchange) Describe(request mayfly.DescribeRequest) (*mayfly.Description, error) {
+	request.MaxTimeout = x.Key.Timeout
+	request.MaxMemory = x.Key.Memory
+	claim := x.Claim(request.User)
+	return admission.Do(x.ctx, x.Site.Lanes, claim, func(slot mayfly.Slot) (*mayfly.Description, error) {
+		request.Slot = slot
+		request.Tenant = x.Key.ID
+		return x.Site.Sandbox.Describe(x.ctx, request)
+	})
 }
 
 // finish is the last thing done for every request.

@@ -59,14 +59,22 @@ func (s *Site) identify(x *Exchange, route Route) error {
 	}
 
 	key, err := s.State.FindKey(x.ctx, secret)
-	if errors.Is(err, mayfly.ErrNoKey) {
-		return errUnknownKey
-	}
 	if err != nil {
-		return s.storeIsAway(err)
+		return s.keyProblem(err)
 	}
 	x.Key = key
 	return nil
+}
+
+// keyProblem says what a client is told when its key was not found.
+func (s *Site) keyProblem(err error) *Problem {
+	switch {
+	case errors.Is(err, mayfly.ErrKeyExpired):
+		return errExpiredKey
+	case errors.Is(err, mayfly.ErrNoKey):
+		return errUnknownKey
+	}
+	return s.storeIsAway(err)
 }
 
 // KeyByID returns a key that is in force, or a problem. The empty ID is that of a request to a server with no keys,
@@ -80,11 +88,8 @@ func (s *Site) KeyByID(ctx context.Context, id string) (mayfly.Key, error) {
 		return mayfly.Key{User: mayfly.LocalUser}, nil
 	}
 	key, err := s.State.KeyByID(ctx, id)
-	if errors.Is(err, mayfly.ErrNoKey) {
-		return mayfly.Key{}, errUnknownKey
-	}
 	if err != nil {
-		return mayfly.Key{}, s.storeIsAway(err)
+		return mayfly.Key{}, s.keyProblem(err)
 	}
 	return key, nil
 }

@@ -17,8 +17,8 @@ func newToolRunCounter(config mayfly.ToolsConfig) *counter {
 }
 
 // Outlive is for a user's run that may wait for tools, and so go on after its request has been answered. It returns a
-// context that ends only with the site, or when the caller calls done. Until then the run counts among its key's
-// requests at once.
+// context that ends only with the site, when the key expires, or when the caller calls done. Until then the run counts
+// among its key's requests at once. An expiry is the context's cause, as a [Problem].
 func (x *Exchange) Outlive(user string) (ctx context.Context, done func(), err error) {
 	leave, err := x.Site.toolRuns.enter(x.Key.ID + "/" + x.Account(user))
 	if err != nil {
@@ -27,11 +27,13 @@ func (x *Exchange) Outlive(user string) (ctx context.Context, done func(), err e
 	leaveAllowance := x.leaveAllowance
 	x.leaveAllowance = func() {}
 
-	ctx, cancel := context.WithCancel(context.WithoutCancel(x.ctx))
-	stopWatching := context.AfterFunc(x.Site.closed, cancel)
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(x.ctx))
+	stopWatching := context.AfterFunc(x.Site.closed, func() { cancel(nil) })
+	stopExpiry := x.atExpiry(func() { cancel(errExpiredKey) })
 	return ctx, sync.OnceFunc(func() {
 		stopWatching()
-		cancel()
+		stopExpiry()
+		cancel(nil)
 		leaveAllowance()
 		leave()
 	}), nil

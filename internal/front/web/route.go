@@ -19,6 +19,9 @@ type Route struct {
 	// client is sent the error as a [Problem].
 	Handle func(*Exchange) error
 
+	// Scope is what a key must have to be let in, such as [mayfly.ScopeRun]. Every route that is not open names one.
+	Scope string
+
 	// Open routes need no key, and are answered while the server drains. They are for probes.
 	Open bool
 
@@ -117,6 +120,9 @@ func (s *Site) dispatch(x *Exchange, route Route) error {
 	}
 	if route.Open {
 		return route.Handle(x)
+	}
+	if err := checkScope(x.Key, route.Scope); err != nil {
+		return err
 	}
 	release, err := s.admitTo(route, x.Key)
 	if err != nil {

@@ -59,7 +59,8 @@ func (h *hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	return raw, buffered, err
 }
 
-// Upgrade turns the request into a websocket, which lasts until the handler returns. The handler checks Origin first.
+// Upgrade turns the request into a websocket, which lasts until the handler returns or the key expires. The handler
+// checks Origin first.
 //
 // The request then no longer counts against its key's limit of requests at once: call [Exchange.Admit] for each piece
 // of work. Its context outlives the client, and ends only with the server.
@@ -89,16 +90,18 @@ func (x *Exchange) Upgrade(subprotocols ...string) (*Socket, error) {
 		cancel()
 		_ = writer.raw.Close()
 	})
-	x.closeSocket = func() {
-		stopWatching()
-		cancel()
-		_ = connection.CloseNow()
-		leave()
-	}
 
 	s := &Socket{exchange: x, connection: connection, raw: writer.raw}
 	s.reading = pace{timeout: x.Site.Config.Serve.ClientTimeout, setDeadline: s.raw.SetReadDeadline}
 	s.writing = pace{timeout: x.Site.Config.Serve.ClientTimeout}
+	stopExpiry := x.atExpiry(func() { s.Close(websocket.StatusPolicyViolation, errExpiredKey.Message) })
+	x.closeSocket = func() {
+		stopWatching()
+		stopExpiry()
+		cancel()
+		_ = connection.CloseNow()
+		leave()
+	}
 	return s, nil
 }
 

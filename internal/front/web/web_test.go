@@ -19,6 +19,10 @@ import (
 
 // answer returns what a client gets from a route with the handler, and what the server logs.
 func answer(t *testing.T, handle func(*Exchange) error) (reply *httptest.ResponseRecorder, log string) {
+	return answerOn(t, Route{Method: "GET", Path: "/a", Scope: mayfly.ScopeRun, Handle: handle})
+}
+
+func answerOn(t *testing.T, route Route) (reply *httptest.ResponseRecorder, log string) {
 	config := mayfly.DefaultConfig()
 	kept, err := mayfly.OpenStore(t.Context(), config)
 	if err != nil {
@@ -37,9 +41,16 @@ func answer(t *testing.T, handle func(*Exchange) error) (reply *httptest.Respons
 	defer site.Close()
 
 	reply = httptest.NewRecorder()
-	handler := site.Handler([]Route{{Method: "GET", Path: "/a", Handle: handle}})
+	handler := site.Handler([]Route{route})
 	handler.ServeHTTP(reply, httptest.NewRequest("GET", "http://localhost/a", nil))
 	return reply, logged.String()
+}
+
+func TestARouteThatNamesNoScopeLetsNoOneIn(t *testing.T) {
+	reply, _ := answerOn(t, Route{Method: "GET", Path: "/a", Handle: Says("in")})
+	if reply.Code != http.StatusForbidden {
+		t.Errorf("%d %s", reply.Code, reply.Body)
+	}
 }
 
 func TestTheStatusOfEachError(t *testing.T) {

@@ -10,8 +10,23 @@ import (
 	"github.com/mayfly-sandbox/mayfly/store"
 )
 
-// documentVersion is the version of every document's JSON.
-const documentVersion = 1
+// firstVersion is the version of every document whose type is not [Versioned].
+const firstVersion = 1
+
+// Versioned is a type that has gained fields which an earlier mayfly must not ignore.
+type Versioned interface {
+	// Version is the earliest version that can hold the value, so that an earlier mayfly still reads all that it can.
+	Version() int
+	// LatestVersion is the latest version that the type can hold. It is called on a nil pointer.
+	LatestVersion() int
+}
+
+func latestVersion[T any]() int {
+	if versioned, ok := any((*T)(nil)).(Versioned); ok {
+		return versioned.LatestVersion()
+	}
+	return firstVersion
+}
 
 type envelope[T any] struct {
 	Version int `json:"version"`
@@ -27,14 +42,14 @@ func Decode[T any](document store.Document) (*T, error) {
 	err := json.Unmarshal(document.Value, &stored)
 
 	// The version comes first, because a newer value need not fit T.
-	if stored.Version > documentVersion {
+	if stored.Version > latestVersion[T]() {
 		return nil, fmt.Errorf("the store's entry for %q has version %d: a newer mayfly wrote it",
 			document.Key, stored.Version)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the store's entry for %q is damaged: %w", document.Key, err)
 	}
-	if stored.Version != documentVersion || stored.Value == nil {
+	if stored.Version < firstVersion || stored.Value == nil {
 		return nil, fmt.Errorf("the store's entry for %q is damaged: it lacks its version or its value", document.Key)
 	}
 	return stored.Value, nil
@@ -45,7 +60,11 @@ func Encode[T any](value *T) ([]byte, error) {
 	if value == nil {
 		return nil, nil
 	}
-	return json.Marshal(envelope[T]{Version: documentVersion, Value: value})
+	version := firstVersion
+	if versioned, ok := any(value).(Versioned); ok {
+		version = versioned.Version()
+	}
+	return json.Marshal(envelope[T]{Version: version, Value: value})
 }
 
 // Load returns the value under a key, or nil if there is none.
@@ -111,7 +130,7 @@ func Put[T any](ctx context.Context, s store.Store, bucket store.Bucket, key str
 	return Update(ctx, s, bucket, key, func(*T) (*T, error) { return value, nil })
 }
 
-// Delete removes the value under a key. It is no error if there is none.
+// Delete removes the value under a key. It is no error if there is none. For a [Versioned] type, [Put] nil instead.
 func Delete(ctx context.Context, s store.Store, bucket store.Bucket, key string) error {
 	return Put[json.RawMessage](ctx, s, bucket, key, nil)
 }

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mayfly-sandbox/mayfly/internal/settings"
 	"github.com/mayfly-sandbox/mayfly/internal/state/digest"
 	"github.com/mayfly-sandbox/mayfly/internal/state/documents"
 	"github.com/mayfly-sandbox/mayfly/internal/state/names"
@@ -27,21 +28,53 @@ type Key struct {
 	Rate        float64 `json:"rate"`        // requests a second; 0 is no limit
 	Concurrency int     `json:"concurrency"` // requests at once; 0 is no limit
 
+	// These came with version 2.
+	Scopes  []string      `json:"scopes,omitempty"`
+	Timeout time.Duration `json:"timeout_ns,omitempty"`
+	Memory  int64         `json:"memory_bytes,omitempty"`
+	Expires time.Time     `json:"expires,omitzero"`
+
 	Created time.Time `json:"created"`
 	// A revoked key stays in the store, or revoking the last would open the server to all.
 	Revoked time.Time `json:"revoked,omitzero"`
 }
 
+// The scopes that a key can have.
+const (
+	ScopeRun     = "run"
+	ScopeRecords = "records"
+	ScopeMetrics = "metrics"
+)
+
+// Version implements [documents.Versioned]. A server that knew only version 1 would take a key that is limited or
+// expires for one that is not, so it must refuse such a key.
+func (k *Key) Version() int {
+	if len(k.Scopes) == 0 && k.Timeout == 0 && k.Memory == 0 && k.Expires.IsZero() {
+		return 1
+	}
+	return 2
+}
+
+// LatestVersion implements [documents.Versioned].
+func (*Key) LatestVersion() int { return 2 }
+
 // The errors for which the caller is to blame.
 var (
 	ErrInvalid  = errors.New("invalid key")
 	ErrNotFound = errors.New("there is no such key")
+	ErrExpired  = fmt.Errorf("%w: it has expired", ErrNotFound)
 )
 
 // The lengths that a secret may have.
 const (
 	minSecretLength = 8
 	maxSecretLength = 512
+)
+
+// The least limits that a key may have, which are those of the settings.
+const (
+	minTimeout = time.Millisecond
+	minMemory  = 32 << 20
 )
 
 // NewSecret returns a secret in the shape that the sanitizer removes from diagnostics.
@@ -61,7 +94,47 @@ func (k Key) check(secret string) error {
 	if k.Rate < 0 || math.IsNaN(k.Rate) || math.IsInf(k.Rate, 0) || k.Concurrency < 0 {
 		return errors.New("its rate and concurrency must be numbers from 0 up")
 	}
+	if k.Timeout != 0 && k.Timeout < minTimeout {
+		return fmt.Errorf("its time limit must be at least %v", minTimeout)
+	}
+	if k.Memory != 0 && k.Memory < minMemory {
+		return fmt.Errorf("its memory limit must be at least %s", settings.Size(minMemory))
+	}
+	if k.expired() {
+		return fmt.Errorf("its expiry, %s, has passed", k.Expires.Format(time.RFC3339))
+	}
+	if err := checkScopes(k.Scopes); err != nil {
+		return err
+	}
 	return names.Check("a user", k.User)
+}
+
+func checkScopes(scopes []string) error {
+	const remedy = "use " + ScopeRun + ", " + ScopeRecords + " or " + ScopeMetrics
+
+	// Whoever gives an empty list does not mean the default, which can do the most.
+	if scopes != nil && len(scopes) == 0 {
+		return errors.New("its list of scopes is empty: " + remedy)
+	}
+	for _, scope := range scopes {
+		if scope != ScopeRun && scope != ScopeRecords && scope != ScopeMetrics {
+			return fmt.Errorf("there is no scope %.40q: %s", scope, remedy)
+		}
+	}
+	return nil
+}
+
+func (k Key) expired() bool { return !k.Expires.IsZero() && !time.Now().Before(k.Expires) }
+
+// inForce returns the key, unless it is nil, has been revoked or has expired.
+func inForce(key *Key) (*Key, error) {
+	if key == nil || !key.Revoked.IsZero() {
+		return nil, ErrNotFound
+	}
+	if key.expired() {
+		return nil, ErrExpired
+	}
+	return key, nil
 }
 
 func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
@@ -73,6 +146,9 @@ func Add(ctx context.Context, s store.Store, secret string, key Key) (Key, error
 	}
 	key.ID = "key-" + strings.ToLower(rand.Text()[:12])
 	key.Created = now()
+	key.Expires = key.Expires.UTC().Truncate(time.Millisecond)
+	key.Scopes = slices.Compact(slices.Sorted(slices.Values(key.Scopes)))
+	key.Metrics = key.Metrics || slices.Contains(key.Scopes, ScopeMetrics)
 	err := documents.Update(ctx, s, store.Keys, digest.Text(secret), func(old *Key) (*Key, error) {
 		if old != nil {
 			return nil, fmt.Errorf("%w: it is already there, as %s", ErrInvalid, old.ID)
@@ -85,16 +161,13 @@ func Add(ctx context.Context, s store.Store, secret string, key Key) (Key, error
 	return key, nil
 }
 
-// Find returns nil unless the secret is that of a key in force.
+// Find returns the key with the secret if it is in force, and otherwise [ErrNotFound].
 func Find(ctx context.Context, s store.Store, secret string) (*Key, error) {
 	key, err := documents.Load[Key](ctx, s, store.Keys, digest.Text(secret))
 	if err != nil {
 		return nil, err
 	}
-	if key == nil || !key.Revoked.IsZero() {
-		return nil, nil
-	}
-	return key, nil
+	return inForce(key)
 }
 
 // An Index finds keys by their IDs. It remembers only where each is stored, so it sees a revocation at once.
@@ -120,13 +193,13 @@ func (i *Index) Find(ctx context.Context, s store.Store, id string) (*Key, error
 		return nil, err
 	}
 	// A secret that was removed and imported again has another ID.
-	if key == nil || key.ID != id || !key.Revoked.IsZero() {
+	if key != nil && key.ID != id {
 		return nil, ErrNotFound
 	}
-	return key, nil
+	return inForce(key)
 }
 
-// List returns all keys, revoked ones too, oldest first.
+// List returns all keys, revoked and expired ones too, oldest first.
 func List(ctx context.Context, s store.Store) ([]Key, error) {
 	all, err := documents.LoadAll[Key](ctx, s, store.Keys, "")
 	if err != nil {
@@ -156,7 +229,7 @@ func Remove(ctx context.Context, s store.Store, id string) error {
 	if err != nil {
 		return err
 	}
-	return documents.Delete(ctx, s, store.Keys, hash)
+	return documents.Put[Key](ctx, s, store.Keys, hash, nil)
 }
 
 // secretHash returns the hash under which the key with the ID is stored.
