@@ -143,7 +143,7 @@ type StoreConfig struct {
 	Dir string `toml:"dir"`
 }
 
-// ServeConfig is for "mayfly serve". A [Sandbox] takes no notice of it.
+// ServeConfig is for "mayfly serve". A [Sandbox] takes no notice of it, unless it is given a [Queue].
 type ServeConfig struct {
 	Listen                 string `toml:"listen"`
 	AllowPublicWithoutKeys bool   `toml:"allow_public_without_keys"`

@@ -61,12 +61,14 @@ func (s *Sandbox) Describe(ctx context.Context, request DescribeRequest) (*Descr
 		MaxTimeout: request.MaxTimeout,
 		MaxMemory:  request.MaxMemory,
 	}
-	input, survey, err := s.pipeline.SurveyTable(ctx, toPipelineRequest(toRead), options)
-	if err != nil {
-		return nil, publicError(err)
-	}
-	d := describer{sanitizer: s.pipeline.Sanitizer}
-	return d.describe(input, survey), nil
+	return inTurn(ctx, s, toRead, func(request pipeline.Request) (*Description, error) {
+		input, survey, err := s.pipeline.SurveyTable(ctx, request, options)
+		if err != nil {
+			return nil, publicError(err)
+		}
+		d := describer{sanitizer: s.pipeline.Sanitizer}
+		return d.describe(input, survey), nil
+	})
 }
 
 // A describer writes one description.

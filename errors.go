@@ -13,7 +13,7 @@ var (
 	ErrInvalidRequest = pipeline.ErrInvalidRequest
 	// ErrNoNotebook means that the user has no notebook of that name. It comes with [ErrInvalidRequest].
 	ErrNoNotebook = notebook.ErrNotFound
-	// ErrBusy is the error of a run whose [Slot] could not be had.
+	// ErrBusy is the error of a run that a [Queue] refused, or whose [Slot] could not be had.
 	ErrBusy = pipeline.ErrBusy
 	// ErrClosed is the error of a run that [Sandbox.Close] ended, or that came after it.
 	ErrClosed = engines.ErrClosed

@@ -3,6 +3,8 @@ package mayfly
 import (
 	"context"
 	"slices"
+
+	"github.com/mayfly-sandbox/mayfly/internal/pipeline"
 )
 
 // An Explanation is what [Sandbox.Run] would do with a request.
@@ -21,7 +23,11 @@ const VerdictAllowed = "allowed"
 
 // Explain screens and routes the code, and runs none of it. Its errors are Run's.
 func (s *Sandbox) Explain(ctx context.Context, request Request) (*Explanation, error) {
-	result, imports, err := s.pipeline.Explain(ctx, toPipelineRequest(request))
+	var imports []string
+	result, err := inTurn(ctx, s, request, func(request pipeline.Request) (result *pipeline.Result, err error) {
+		result, imports, err = s.pipeline.Explain(ctx, request)
+		return result, err
+	})
 	if err != nil {
 		return nil, publicError(err)
 	}

@@ -36,6 +36,12 @@ type Options struct {
 	// The sandbox closes them.
 	Workers engines.Remote
 
+	// Queue, if set, bounds how many calls of Run, Explain and Describe work at once, and has the others wait. A
+	// call that it refuses gets [ErrBusy]. Without it, every call starts at once. Package httpapi uses the same queue.
+	//
+	// A run holds no place while it waits for a tool, so a tool may itself call Run.
+	Queue *Queue
+
 	// Peers reach the other servers of a cluster. Package cluster provides them.
 	Peers Peers
 

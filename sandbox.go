@@ -28,6 +28,7 @@ type Sandbox struct {
 	state    *State
 	kernels  *kernels.Store
 	peers    Peers
+	queue    *Queue      // nil if runs start at once
 	ownStore store.Store // nil if the caller supplied the store
 	closing  sync.Once
 }
@@ -55,7 +56,13 @@ func NewWithOptions(ctx context.Context, config Config, options Options) (*Sandb
 	if err != nil {
 		return nil, err
 	}
-	s := &Sandbox{config: config, wasm: runtimes, python: runtimes.base.Info().Python, peers: options.Peers}
+	s := &Sandbox{
+		config: config,
+		wasm:   runtimes,
+		python: runtimes.base.Info().Python,
+		peers:  options.Peers,
+		queue:  options.Queue,
+	}
 	if options.Store == nil {
 		s.ownStore, err = OpenStore(ctx, config)
 		if err != nil {
@@ -122,8 +129,12 @@ func pipelineArgs(config Config, options Options) (pipeline.Args, error) {
 // Run runs the code. What it did, including being denied or killed, is in the result.
 // The error is for a bad request ([ErrInvalidRequest]), a cancelled context or a
 // fault of the host. Passing the context's deadline is a timeout like any other.
+//
+// With [Options.Queue] it first waits for its turn. If the context ends meanwhile, the error is the context's.
 func (s *Sandbox) Run(ctx context.Context, request Request) (*Result, error) {
-	result, err := s.pipeline.Run(ctx, toPipelineRequest(request))
+	result, err := inTurn(ctx, s, request, func(request pipeline.Request) (*pipeline.Result, error) {
+		return s.pipeline.Run(ctx, request)
+	})
 	if err != nil {
 		return nil, publicError(err)
 	}

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
 	"github.com/mayfly-sandbox/mayfly/internal/front/web"
 	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 	"github.com/mayfly-sandbox/mayfly/store"
@@ -38,7 +37,7 @@ type server struct {
 	store   store.Store
 
 	state   *mayfly.State
-	lanes   *admission.Lanes
+	queue   *mayfly.Queue
 	address string
 	stop    func() error
 }
@@ -99,7 +98,7 @@ func (s *server) with(t *testing.T, change func(*mayfly.Config)) *server {
 		Config:   config,
 		Sandbox:  s.sandbox,
 		State:    mayfly.NewState(s.store, config),
-		Lanes:    admission.ForConfig(config),
+		Queue:    mayfly.NewQueue(config),
 		Logger:   s.sandbox.Logger(),
 		Loopback: true,
 
@@ -126,7 +125,7 @@ func (s *server) with(t *testing.T, change func(*mayfly.Config)) *server {
 		sandbox: s.sandbox,
 		store:   s.store,
 		state:   site.State,
-		lanes:   site.Lanes,
+		queue:   site.Queue,
 		address: listener.Addr().String(),
 		stop:    stop,
 	}
@@ -210,7 +209,7 @@ func (s *server) until(what string, holds func() bool) {
 func (s *server) untilRunning(what string, runs int) {
 	s.t.Helper()
 	s.until(what, func() bool {
-		wasm, _ := s.lanes.Load()
+		wasm, _ := s.queue.Load()
 		return wasm.Running == runs
 	})
 }

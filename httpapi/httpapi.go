@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
 	"github.com/mayfly-sandbox/mayfly/internal/front/api"
 	"github.com/mayfly-sandbox/mayfly/internal/front/dify"
 	"github.com/mayfly-sandbox/mayfly/internal/front/e2b"
@@ -41,7 +40,8 @@ type Options struct {
 	Version string
 }
 
-// A Handler answers all the routes. It has the queue in which runs wait for a worker, so use one for each sandbox.
+// A Handler answers all the routes. Its runs wait for a worker in the sandbox's [mayfly.Queue], or else in one of its
+// own, so use one handler for each sandbox.
 //
 // To mount it beneath a path, use [http.StripPrefix]. Middleware that wraps the [http.ResponseWriter] needs an Unwrap
 // method, as [http.ResponseController] describes, or else events are not flushed and slow clients are not cut off.
@@ -61,7 +61,7 @@ func New(sandbox *mayfly.Sandbox, options Options) *Handler {
 		Config:   config,
 		Sandbox:  sandbox,
 		State:    sandbox.State(),
-		Lanes:    admission.ForConfig(config),
+		Queue:    cmp.Or(sandbox.Queue(), mayfly.NewQueue(config)),
 		Logger:   sandbox.Logger(),
 		Loopback: options.Loopback,
 

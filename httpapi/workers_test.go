@@ -3,6 +3,7 @@ package httpapi
 import (
 	"context"
 	"io"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
@@ -84,7 +85,7 @@ func TestContainersDoNotHoldUpWasm(t *testing.T) {
 	s.expect(503, "busy", "POST /v1/run", inContainer)
 	check(held.Close())
 	s.until("the container is gone", func() bool {
-		_, container := s.lanes.Load()
+		_, container := s.queue.Load()
 		return container.Running == 0
 	})
 
@@ -92,4 +93,26 @@ func TestContainersDoNotHoldUpWasm(t *testing.T) {
 	escalating := strings.Replace(runThatReads(id, ""), "print(", "exec('imp' + 'ort grp'); print(", 1)
 	s.expect(200, `"stdout":"kept\n"`, "POST /v1/run", escalating)
 	s.expect(200, "event: escalated\n", "POST /v1/run", escalating, acceptEvents)
+}
+
+func TestAHandlerSharesItsSandboxsQueue(t *testing.T) {
+	config := testConfig(t)
+	config.Serve.Workers = 1
+	config.Serve.Queue = 0
+	queue := mayfly.NewQueue(config)
+	sandbox := must(mayfly.NewWithOptions(t.Context(), config, mayfly.Options{Queue: queue}))
+	defer sandbox.Close()
+	handler := New(sandbox, Options{Loopback: true})
+	defer handler.Close()
+
+	post := func(mayfly.Slot) (status int, err error) {
+		reply := httptest.NewRecorder()
+		handler.ServeHTTP(reply, httptest.NewRequest("POST", "http://localhost/v1/run", strings.NewReader(small)))
+		return reply.Code, nil
+	}
+	free := must(post(nil))
+	busy := must(mayfly.WithSlot(t.Context(), queue, mayfly.Claim{}, post))
+	if free != 200 || busy != 503 {
+		t.Errorf("a request gets %d, and %d while the program has the only worker", free, busy)
+	}
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
 	"github.com/mayfly-sandbox/mayfly/internal/front/mcp"
 	"github.com/mayfly-sandbox/mayfly/internal/front/mcp/upstream"
 	"github.com/mayfly-sandbox/mayfly/internal/front/outdir"
@@ -113,7 +112,7 @@ func (a *app) serveMCP(ctx context.Context, config mayfly.Config, f mcpFlags) er
 	err = mcp.ServeStdio(ctx, mcp.Session{
 		Config:   config,
 		Sandbox:  sandbox,
-		Lanes:    admission.ForConfig(config),
+		Queue:    mayfly.NewQueue(config),
 		Files:    folder,
 		Version:  version(),
 		Servers:  servers,

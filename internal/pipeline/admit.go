@@ -72,6 +72,9 @@ func (p *Pipeline) release(r *run) {
 		r.step.End()
 	}
 	p.running.RUnlock()
+	if r.request.Reentrant {
+		r.request.Slot.Release()
+	}
 	r.output.close()
 }
 

@@ -37,6 +37,10 @@ type Request struct {
 	Tools       []Tool
 	Dispatch    DispatchFunc
 	Logger      *slog.Logger
+
+	// Reentrant says that the request's tools and its stream may start runs that need a worker of the same queue. The
+	// run then never holds its own while it waits for them, since each could be waiting for the other.
+	Reentrant bool
 }
 
 // A File is an input.

@@ -11,7 +11,7 @@ import (
 // standAside calls wait with the run's clock stopped, and with its worker given to others.
 //
 // A worker also stands for the memory that its run may use. So a run gives it up only if what the run holds fits in
-// the memory that is set aside for waiting runs. Otherwise it waits with its worker.
+// the memory that is set aside for waiting runs. Otherwise it waits with its worker, unless it is reentrant.
 func (c *conversation) standAside(ctx context.Context, wait func()) error {
 	resume := c.run.clock.pause()
 	defer resume()
@@ -23,12 +23,14 @@ func (c *conversation) standAside(ctx context.Context, wait func()) error {
 		wait()
 		return nil
 	}
-	held := c.heldMemory()
-	if !c.pipeline.waitingMemory.take(held, c.pipeline.Limits.Tools.WaitingMemory) {
-		wait()
-		return nil
+	if !c.run.request.Reentrant {
+		held := c.heldMemory()
+		if !c.pipeline.waitingMemory.take(held, c.pipeline.Limits.Tools.WaitingMemory) {
+			wait()
+			return nil
+		}
+		defer c.pipeline.waitingMemory.giveBack(held)
 	}
-	defer c.pipeline.waitingMemory.giveBack(held)
 
 	slot.Release()
 	wait()

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
 	"github.com/mayfly-sandbox/mayfly/internal/front/records"
 	"github.com/mayfly-sandbox/mayfly/internal/front/web"
 	"github.com/mayfly-sandbox/mayfly/store"
@@ -158,7 +157,7 @@ func search(x *web.Exchange, find func(context.Context) (any, error)) error {
 	if !x.Site.Config.Audit.Enabled {
 		return errNoTrail
 	}
-	found, err := admission.Do(x.Context(), x.Site.Lanes, x.Claim(x.Key.User), func(mayfly.Slot) (any, error) {
+	found, err := mayfly.WithSlot(x.Context(), x.Site.Queue, x.Claim(x.Key.User), func(mayfly.Slot) (any, error) {
 		ctx, cancel := context.WithTimeout(x.Context(), x.Config().Limits.Timeout)
 		defer cancel()
 		found, err := find(ctx)

@@ -4,7 +4,6 @@ import (
 	"net/http"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
 	"github.com/mayfly-sandbox/mayfly/internal/front/web"
 )
 
@@ -22,7 +21,7 @@ func writeStubs(x *web.Exchange) error {
 	if err != nil {
 		return err
 	}
-	text, err := admission.Do(x.Context(), x.Site.Lanes, x.Claim(x.Key.User), func(mayfly.Slot) (string, error) {
+	text, err := mayfly.WithSlot(x.Context(), x.Site.Queue, x.Claim(x.Key.User), func(mayfly.Slot) (string, error) {
 		if err := mayfly.CheckTools(tools...); err != nil {
 			return "", err
 		}

@@ -7,7 +7,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
 )
 
 func (s *Session) describeFile(ctx context.Context, given arguments) (*sdk.CallToolResult, error) {
@@ -21,7 +20,7 @@ func (s *Session) describeFile(ctx context.Context, given arguments) (*sdk.CallT
 		return nil, err
 	}
 
-	description, err := admission.Do(ctx, s.Lanes, s.claim(), func(slot mayfly.Slot) (*mayfly.Description, error) {
+	description, err := mayfly.WithSlot(ctx, s.Queue, s.claim(), func(slot mayfly.Slot) (*mayfly.Description, error) {
 		file, release, err := s.openToDescribe(ctx, string(name))
 		if err != nil {
 			return nil, err

@@ -10,7 +10,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
 	"github.com/mayfly-sandbox/mayfly/internal/front/mcp/upstream"
 	"github.com/mayfly-sandbox/mayfly/internal/front/outdir"
 	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
@@ -55,7 +54,7 @@ func connectWith(t *testing.T, sandbox *mayfly.Sandbox, name string, servers *up
 	session := &Session{
 		Config:   sandbox.Config(),
 		Sandbox:  sandbox,
-		Lanes:    admission.ForConfig(sandbox.Config()),
+		Queue:    mayfly.NewQueue(sandbox.Config()),
 		Files:    folder,
 		Servers:  servers,
 		User:     "local",

@@ -42,7 +42,7 @@ func serveHTTP(x *web.Exchange, version string) error {
 	session := &Session{
 		Config:    x.Config(),
 		Sandbox:   x.Site.Sandbox,
-		Lanes:     x.Site.Lanes,
+		Queue:     x.Site.Queue,
 		Files:     uploads{state: x.Site.State, account: x.Account(user), user: user},
 		Version:   version,
 		Account:   x.Account(user),

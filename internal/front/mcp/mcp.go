@@ -12,7 +12,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
 	"github.com/mayfly-sandbox/mayfly/internal/front/mcp/upstream"
 	"github.com/mayfly-sandbox/mayfly/internal/front/web"
 )
@@ -21,7 +20,7 @@ import (
 type Session struct {
 	Config  mayfly.Config
 	Sandbox *mayfly.Sandbox
-	Lanes   *admission.Lanes
+	Queue   *mayfly.Queue
 	Files   Files
 	Version string
 
@@ -184,8 +183,8 @@ func (s *Session) visible(err error) error {
 	return s.problemOf(err)
 }
 
-func (s *Session) claim() admission.Claim {
-	return admission.Claim{Account: s.Account, User: s.User, Memory: s.key.Memory}
+func (s *Session) claim() mayfly.Claim {
+	return mayfly.Claim{Account: s.Account, User: s.User, Memory: s.key.Memory}
 }
 
 func textResult(text string) *sdk.CallToolResult {

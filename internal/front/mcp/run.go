@@ -7,7 +7,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
 )
 
 type runArguments struct {
@@ -38,7 +37,7 @@ func (s *Session) runPython(ctx context.Context, given arguments) (*sdk.CallTool
 		return nil, err
 	}
 	queued := time.Now()
-	return admission.Do(ctx, s.Lanes, s.claim(), func(slot mayfly.Slot) (*sdk.CallToolResult, error) {
+	return mayfly.WithSlot(ctx, s.Queue, s.claim(), func(slot mayfly.Slot) (*sdk.CallToolResult, error) {
 		result, err := s.run(ctx, a, offer.Tools(), slot, queued)
 		if err != nil {
 			return nil, err

@@ -13,7 +13,6 @@ import (
 	"go.opentelemetry.io/otel/propagation"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
 	"github.com/mayfly-sandbox/mayfly/internal/settings"
 )
 
@@ -79,12 +78,12 @@ func (s *Site) newExchange(w http.ResponseWriter, request *http.Request) *Exchan
 func (x *Exchange) Context() context.Context { return x.ctx }
 
 // Claim returns a user's claim on the workers.
-func (x *Exchange) Claim(user string) admission.Claim {
-	return admission.Claim{Account: x.Account(user), User: user, Memory: x.Key.Memory}
+func (x *Exchange) Claim(user string) mayfly.Claim {
+	return mayfly.Claim{Account: x.Account(user), User: user, Memory: x.Key.Memory}
 }
 
 // prepare holds a request to its key's limits, and returns its claim on the workers.
-func (x *Exchange) prepare(request *mayfly.Request) admission.Claim {
+func (x *Exchange) prepare(request *mayfly.Request) mayfly.Claim {
 	request.MaxTimeout = x.Key.Timeout
 	request.MaxMemory = x.Key.Memory
 	claim := x.Claim(request.User)
@@ -132,7 +131,7 @@ func (x *Exchange) run(ctx context.Context, deadline time.Time, request mayfly.R
 	claim := x.prepare(&request)
 	claim.Deadline = deadline
 	queued := time.Now()
-	return admission.Do(ctx, x.Site.Lanes, claim, func(slot mayfly.Slot) (*mayfly.Result, error) {
+	return mayfly.WithSlot(ctx, x.Site.Queue, claim, func(slot mayfly.Slot) (*mayfly.Result, error) {
 		request.Slot = slot
 		request.Tenant = x.Key.ID
 		return x.Log.Run(ctx, x.Site.Sandbox, request, queued)
@@ -142,7 +141,7 @@ func (x *Exchange) run(ctx context.Context, deadline time.Time, request mayfly.R
 // Explain explains a request when its turn comes.
 func (x *Exchange) Explain(request mayfly.Request) (*mayfly.Explanation, error) {
 	claim := x.prepare(&request)
-	return admission.Do(x.ctx, x.Site.Lanes, claim, func(slot mayfly.Slot) (*mayfly.Explanation, error) {
+	return mayfly.WithSlot(x.ctx, x.Site.Queue, claim, func(slot mayfly.Slot) (*mayfly.Explanation, error) {
 		request.Slot = slot
 		request.Tenant = x.Key.ID
 		return x.Site.Sandbox.Explain(x.ctx, request)
@@ -160,7 +159,7 @@ func (x *Exchange) Describe(request mayfly.DescribeRequest) (*mayfly.Description
 	request.MaxTimeout = x.Key.Timeout
 	request.MaxMemory = x.Key.Memory
 	claim := x.Claim(request.User)
-	return admission.Do(x.ctx, x.Site.Lanes, claim, func(slot mayfly.Slot) (*mayfly.Description, error) {
+	return mayfly.WithSlot(x.ctx, x.Site.Queue, claim, func(slot mayfly.Slot) (*mayfly.Description, error) {
 		request.Slot = slot
 		request.Tenant = x.Key.ID
 		return x.Site.Sandbox.Describe(x.ctx, request)

@@ -8,7 +8,6 @@ import (
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
 )
 
 // meters are the server's metrics. They name no user, and no path but those of the routes.
@@ -18,7 +17,7 @@ type meters struct {
 	gauges   metric.Registration // nil if the meter refused them
 }
 
-func newMeters(lanes *admission.Lanes) *meters {
+func newMeters(queue *mayfly.Queue) *meters {
 	meter := otel.Meter("mayfly")
 
 	// An instrument works even when it comes with an error.
@@ -26,20 +25,20 @@ func newMeters(lanes *admission.Lanes) *meters {
 	refusals, _ := meter.Int64Counter("mayfly.refusals",
 		metric.WithDescription("Requests and cells that got an error in place of a result, by its type"))
 	busy, _ := meter.Int64ObservableGauge("mayfly.workers.busy", metric.WithDescription("Runs in progress"))
-	queue, _ := meter.Int64ObservableGauge("mayfly.queue.length", metric.WithDescription("Runs that wait for a worker"))
+	waiting, _ := meter.Int64ObservableGauge("mayfly.queue.length", metric.WithDescription("Runs that wait for a worker"))
 
-	observeLane := func(observer metric.Observer, engine string, load admission.Load) {
+	observeLane := func(observer metric.Observer, engine string, load mayfly.Load) {
 		attributes := metric.WithAttributes(attribute.String("mayfly.engine", engine))
 		observer.ObserveInt64(busy, int64(load.Running), attributes)
-		observer.ObserveInt64(queue, int64(load.Waiting), attributes)
+		observer.ObserveInt64(waiting, int64(load.Waiting), attributes)
 	}
 	observe := func(_ context.Context, observer metric.Observer) error {
-		wasm, container := lanes.Load()
+		wasm, container := queue.Load()
 		observeLane(observer, mayfly.EngineWasm, wasm)
 		observeLane(observer, mayfly.EngineGVisor, container)
 		return nil
 	}
-	gauges, err := meter.RegisterCallback(observe, busy, queue)
+	gauges, err := meter.RegisterCallback(observe, busy, waiting)
 	if err != nil {
 		otel.Handle(err)
 	}

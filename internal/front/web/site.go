@@ -17,7 +17,6 @@ import (
 
 	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/engines"
-	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
 	"github.com/mayfly-sandbox/mayfly/store"
 )
 
@@ -26,7 +25,7 @@ type Options struct {
 	Config  mayfly.Config
 	Sandbox *mayfly.Sandbox
 	State   *mayfly.State // on the sandbox's store
-	Lanes   *admission.Lanes
+	Queue   *mayfly.Queue
 	Logger  *slog.Logger
 
 	// RunLogger gets the line of each run, refusal and other request. Nil is none.
@@ -65,7 +64,7 @@ func NewSite(options Options) *Site {
 		buffers:    newBuffers(options.Config.Serve),
 		sockets:    newSocketCounter(options.Config.Serve),
 		toolRuns:   newToolRunCounter(options.Config.Tools),
-		meters:     newMeters(options.Lanes),
+		meters:     newMeters(options.Queue),
 		outageLog:  rate.Sometimes{Interval: time.Second},
 	}
 	s.draining, s.drain = context.WithCancel(context.Background())

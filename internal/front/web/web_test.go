@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly"
-	"github.com/mayfly-sandbox/mayfly/internal/front/admission"
 	"github.com/mayfly-sandbox/mayfly/store"
 )
 
@@ -34,7 +33,7 @@ func answerOn(t *testing.T, route Route) (reply *httptest.ResponseRecorder, log 
 	site := NewSite(Options{
 		Config:   config,
 		State:    mayfly.NewState(kept, config),
-		Lanes:    admission.ForConfig(config),
+		Queue:    mayfly.NewQueue(config),
 		Logger:   slog.New(slog.NewTextHandler(&logged, nil)),
 		Loopback: true,
 	})

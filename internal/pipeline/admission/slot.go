@@ -5,31 +5,31 @@ import (
 	"errors"
 	"time"
 
-	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/pipeline"
 )
 
-// A Claim is what a run asks of the lanes. The queue is fair between accounts, and within an account between its users.
-type Claim struct {
-	Account string
-	User    string
-	Memory  int64 // 0 is the most that a run may have
+// wasmEngine is the name of the one engine whose runs are in wasm's lane.
+const wasmEngine = "wasm"
 
-	// Deadline, if set, is when the run stops waiting for a worker, because its client would no longer hear the
-	// result. It can only shorten a wait.
+// A Claim is what a run asks of the lanes. Package mayfly explains its fields.
+type Claim struct {
+	Account  string
+	User     string
+	Memory   int64
 	Deadline time.Time
 }
 
 // Do calls work once it has a worker in wasm's lane, where every run starts. Work passes the slot on in its request.
 //
 // Waiting here, before the sandbox sees the request, means that an overloaded server refuses it with no effect at all.
-// A refusal's error wraps [mayfly.ErrBusy].
-func Do[T any](ctx context.Context, lanes *Lanes, claim Claim, work func(mayfly.Slot) (T, error)) (T, error) {
+// A refusal's error wraps [pipeline.ErrBusy].
+func Do[T any](ctx context.Context, lanes *Lanes, claim Claim, work func(pipeline.Slot) (T, error)) (T, error) {
 	if claim.Memory <= 0 || claim.Memory > lanes.runMemory {
 		claim.Memory = lanes.runMemory
 	}
 	var none T
 	s := &slot{lanes: lanes, claim: claim}
-	if err := s.Acquire(ctx, mayfly.EngineWasm); err != nil {
+	if err := s.Acquire(ctx, wasmEngine); err != nil {
 		return none, err
 	}
 	defer s.Release()
@@ -41,7 +41,7 @@ func Do[T any](ctx context.Context, lanes *Lanes, claim Claim, work func(mayfly.
 	return result, err
 }
 
-// A slot is a [mayfly.Slot]: a run's place in at most one of the lanes.
+// A slot is a [pipeline.Slot]: a run's place in at most one of the lanes.
 type slot struct {
 	lanes *Lanes
 	claim Claim
@@ -55,7 +55,7 @@ type slot struct {
 func (s *slot) Acquire(ctx context.Context, engine string) error {
 	lane := s.lanes.wasm
 	claim := s.claim
-	if engine != mayfly.EngineWasm {
+	if engine != wasmEngine {
 		lane = s.lanes.container
 		claim.Memory = min(claim.Memory, s.lanes.containerMemory)
 	}

@@ -6,8 +6,6 @@ import (
 	"cmp"
 	"runtime"
 	"time"
-
-	"github.com/mayfly-sandbox/mayfly"
 )
 
 // remoteWorkers is the default for containers on other machines, which this one's cores do not bound.
@@ -32,36 +30,13 @@ type Options struct {
 	RemoteMemory int64
 }
 
-// Lanes are the queues of one server. They are safe for concurrent use.
+// Lanes are the queues of one machine. They are safe for concurrent use.
 type Lanes struct {
 	wasm      *gate
 	container *gate
 
 	runMemory       int64
 	containerMemory int64
-}
-
-// ForConfig returns the lanes that the settings describe.
-func ForConfig(config mayfly.Config) *Lanes {
-	options := Options{
-		Workers:          config.Serve.Workers,
-		ContainerWorkers: config.Serve.ContainerWorkers,
-		Memory:           config.Serve.Memory,
-		Queue:            config.Serve.Queue,
-		QueueTimeout:     config.Serve.QueueTimeout,
-		RunMemory:        config.Limits.Memory,
-		WasmOnly:         config.Router.Forbid == mayfly.EngineGVisor,
-	}
-	if config.Cluster.NATSURL != "" {
-		options.RemoteMemory = resultMemory(config.Limits)
-	}
-	return New(options)
-}
-
-// resultMemory is the most that a result takes. Each of the two streams is held both as it comes and once it is
-// sanitized, and the error has the same limit as the value.
-func resultMemory(limits mayfly.LimitsConfig) int64 {
-	return limits.WrittenBytes + limits.DisplayBytes + 4*limits.Output + 2*limits.Value
 }
 
 // New returns empty lanes.

@@ -8,10 +8,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/pipeline"
 )
 
-func noWork(mayfly.Slot) (int, error) { return 0, nil }
+func noWork(pipeline.Slot) (int, error) { return 0, nil }
 
 // play starts a run of a second for each "account/user" in turn. It returns the order in which they got through, and
 // those that were refused.
@@ -21,14 +21,14 @@ func play(t *testing.T, options Options, claims string) (served, refused string)
 		order := make(chan string, 99)
 		refusals := make(chan string, 99)
 		for name := range strings.FieldsSeq(claims) {
-			work := func(mayfly.Slot) (int, error) {
+			work := func(pipeline.Slot) (int, error) {
 				order <- name
 				time.Sleep(time.Second)
 				return 0, nil
 			}
 			go func() {
 				_, err := Do(t.Context(), lanes, Claim{Account: name[:1], User: name}, work)
-				if errors.Is(err, mayfly.ErrBusy) {
+				if errors.Is(err, pipeline.ErrBusy) {
 					refusals <- name
 				}
 			}()
@@ -117,7 +117,7 @@ func TestAWaiterThatLeavesFreesItsPlace(t *testing.T) {
 	lanes := New(oneWorker(1, time.Minute))
 	gone, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := Do(t.Context(), lanes, Claim{}, func(mayfly.Slot) (int, error) {
+	_, err := Do(t.Context(), lanes, Claim{}, func(pipeline.Slot) (int, error) {
 		return Do(gone, lanes, Claim{}, noWork)
 	})
 	wasm, _ := lanes.Load()
@@ -134,8 +134,8 @@ func TestASlotHoldsAtMostOneWorker(t *testing.T) {
 			t.Errorf("%s: %+v in wasm and %+v in containers", when, wasm, container)
 		}
 	}
-	_, err := Do(t.Context(), lanes, Claim{}, func(slot mayfly.Slot) (int, error) {
-		again := slot.Acquire(t.Context(), mayfly.EngineWasm)
+	_, err := Do(t.Context(), lanes, Claim{}, func(slot pipeline.Slot) (int, error) {
+		again := slot.Acquire(t.Context(), wasmEngine)
 		expect("acquired twice", 1, 0)
 
 		slot.Release()
@@ -143,8 +143,8 @@ func TestASlotHoldsAtMostOneWorker(t *testing.T) {
 		expect("released twice", 0, 0)
 		_, other := Do(t.Context(), lanes, Claim{}, noWork)
 
-		back := slot.Acquire(t.Context(), mayfly.EngineWasm)
-		moved := slot.Acquire(t.Context(), mayfly.EngineGVisor)
+		back := slot.Acquire(t.Context(), wasmEngine)
+		moved := slot.Acquire(t.Context(), "gvisor")
 		expect("moved", 0, 1)
 		return 0, errors.Join(again, other, back, moved)
 	})
@@ -159,10 +159,10 @@ func TestADeadlineShortensTheWait(t *testing.T) {
 		lanes := New(oneWorker(9, 30*time.Second))
 		began := time.Now()
 		claim := Claim{Deadline: began.Add(18 * time.Second)}
-		_, err := Do(t.Context(), lanes, Claim{}, func(mayfly.Slot) (int, error) {
+		_, err := Do(t.Context(), lanes, Claim{}, func(pipeline.Slot) (int, error) {
 			return Do(t.Context(), lanes, claim, noWork)
 		})
-		if waited := time.Since(began); !errors.Is(err, mayfly.ErrBusy) || waited != 18*time.Second {
+		if waited := time.Since(began); !errors.Is(err, pipeline.ErrBusy) || waited != 18*time.Second {
 			t.Errorf("after %v: %v", waited, err)
 		}
 

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/pipeline"
 )
 
 // A gate lets so many runs through at once, within a budget of memory, and keeps the others in a queue.
@@ -67,7 +67,7 @@ func (g *gate) enter(ctx context.Context, claim Claim) (leave func(), err error)
 	case <-ctx.Done():
 		err = g.giveUp(w, ctx.Err())
 	case <-timer.C:
-		err = g.giveUp(w, fmt.Errorf("%w: no worker came free in %v (%s)", mayfly.ErrBusy, timeout, bound))
+		err = g.giveUp(w, fmt.Errorf("%w: no worker came free in %v (%s)", pipeline.ErrBusy, timeout, bound))
 	}
 	if err != nil {
 		return nil, err
@@ -148,7 +148,7 @@ func (g *gate) shed() {
 			loser = w
 		}
 	}
-	g.settle(loser, fmt.Errorf("%w: its queue of %d is full (serve.queue)", mayfly.ErrBusy, g.queueLength))
+	g.settle(loser, fmt.Errorf("%w: its queue of %d is full (serve.queue)", pipeline.ErrBusy, g.queueLength))
 	g.dispatch()
 }
 
