@@ -99,6 +99,7 @@ func (s *server) with(t *testing.T, change func(*mayfly.Config)) *server {
 		Sandbox:  s.sandbox,
 		State:    mayfly.NewState(s.store, config),
 		Queue:    mayfly.NewQueue(config),
+		Peers:    s.sandbox.Peers(),
 		Logger:   s.sandbox.Logger(),
 		Loopback: true,
 

@@ -62,6 +62,7 @@ func New(sandbox *mayfly.Sandbox, options Options) *Handler {
 		Sandbox:  sandbox,
 		State:    sandbox.State(),
 		Queue:    cmp.Or(sandbox.Queue(), mayfly.NewQueue(config)),
+		Peers:    sandbox.Peers(),
 		Logger:   sandbox.Logger(),
 		Loopback: options.Loopback,
 

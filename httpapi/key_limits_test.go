@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 	"github.com/mayfly-sandbox/mayfly/store"
 )
 
@@ -175,4 +176,37 @@ func checkTheQueueCountsAKeysMemory(s *server, lean string) {
 	defer s.hold(asleep, lean).Close()
 	s.expect(200, "success", "POST /v1/run", withFields(small, `"memory_bytes": 1000000000`), lean)
 	s.expect(200, "success", "POST /mcp", toolCall(small), slices.Concat(mcpHeaders, []string{lean})...)
+}
+
+func TestAKeysRateHoldsAcrossACluster(t *testing.T) {
+	nats := testenv.StartNATS(t, 1)
+	first, second := join(t, nats), join(t, nats)
+	statusOn := func(s *server, key string) int {
+		response := s.open("GET /v1/files", nil, key)
+		defer response.Body.Close()
+		return response.StatusCode
+	}
+	// A report takes a moment to arrive, and a request that comes sooner spends the key. So each try has a new one.
+	checkShared := func(spender, other *server) {
+		t.Helper()
+		other.until("a request on one server counts on the other", func() bool {
+			key := spender.newKey(mayfly.Key{User: "app", Rate: 0.001})
+			spender.expect(200, "files", "GET /v1/files", "", key)
+			time.Sleep(100 * time.Millisecond)
+			return statusOn(other, key) == 429
+		})
+	}
+	checkShared(first, second)
+	checkShared(second, first)
+
+	// While NATS is away no one is let in, and afterwards the servers hear each other again.
+	key := first.newKey(mayfly.Key{User: "app", Rate: 1000})
+	first.expect(200, "files", "GET /v1/files", "", key)
+	nats.Kill()
+	first.expect(503, "store", "POST /v1/run", small, key)
+	check(nats.Servers[0].Start())
+	for _, s := range []*server{first, second} {
+		s.until("it recovers", func() bool { return statusOn(s, key) == 200 })
+	}
+	checkShared(first, second)
 }

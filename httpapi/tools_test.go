@@ -211,18 +211,20 @@ func checkOnlyItsKeyHasARun(s, through *server) {
 
 func TestARunIsResumedThroughAnyServerOfACluster(t *testing.T) {
 	nats := testenv.StartNATS(t, 1)
-	join := func() *server {
-		config := testConfig(t)
-		config.Cluster.NATSURL = nats.URL()
-		joined := must(cluster.Join(config, cluster.Options{}))
-		t.Cleanup(func() { _ = joined.Close() })
-		options := must(joined.SandboxOptions())
-		options.Store = must(joined.Store())
-		sandbox := must(mayfly.NewWithOptions(t.Context(), config, options))
-		t.Cleanup(func() { _ = sandbox.Close() })
-		return (&server{config: config, sandbox: sandbox, store: options.Store}).another(t)
-	}
-	checkOnlyItsKeyHasARun(join(), join())
+	checkOnlyItsKeyHasARun(join(t, nats), join(t, nats))
+}
+
+// join starts one of a cluster's servers, which has its own connection and its own sandbox.
+func join(t *testing.T, nats *testenv.NATS) *server {
+	config := testConfig(t)
+	config.Cluster.NATSURL = nats.URL()
+	joined := must(cluster.Join(config, cluster.Options{}))
+	t.Cleanup(func() { _ = joined.Close() })
+	options := must(joined.SandboxOptions())
+	options.Store = must(joined.Store())
+	sandbox := must(mayfly.NewWithOptions(t.Context(), config, options))
+	t.Cleanup(func() { _ = sandbox.Close() })
+	return (&server{config: config, sandbox: sandbox, store: options.Store}).another(t)
 }
 
 func TestAClientThatComesTooLateLearnsWhatCameOfIt(t *testing.T) {

@@ -30,8 +30,11 @@ func (s subjects) toListener(id string) string {
 	return string(s) + ".peer." + version + ".listener." + id
 }
 func (s subjects) toSender(id string) string { return string(s) + ".peer." + version + ".sender." + id }
+func (s subjects) toAllPeers(topic string) string {
+	return string(s) + ".peer." + version + ".all." + topic
+}
 
-// Peers carry a request of any size from one server to another, and its answer back.
+// Peers carry a request of any size from one server to another and its answer back, and small messages to all.
 type Peers struct{ Conn *natsconn.Conn }
 
 func (p Peers) subjects() subjects { return subjects(p.Conn.Name) }
@@ -111,4 +114,24 @@ func (p Peers) find(ctx context.Context, address string) (*link, error) {
 		}
 		sleep(ctx, pollInterval)
 	}
+}
+
+// Subscribe passes on what is published on the topic.
+func (p Peers) Subscribe(topic string, receive func([]byte)) (stop func(), err error) {
+	if !validAddress(topic) {
+		return nil, fmt.Errorf("%.100q is not a topic", topic)
+	}
+	subscription, err := p.Conn.Subscribe(p.subjects().toAllPeers(topic), func(m *nats.Msg) { receive(m.Data) })
+	if err != nil {
+		return nil, err
+	}
+	return func() { _ = subscription.Unsubscribe() }, nil // it fails only if the connection is closed
+}
+
+// Publish sends a message to whoever subscribes to the topic now. During an outage it fails, and keeps nothing.
+func (p Peers) Publish(topic string, message []byte) error {
+	if !validAddress(topic) {
+		return fmt.Errorf("%.100q is not a topic", topic)
+	}
+	return p.Conn.Publish(p.subjects().toAllPeers(topic), message)
 }

@@ -1,24 +1,44 @@
 package web
 
 import (
+	"maps"
 	"math"
 	"net/http"
 	"sync"
-
-	"golang.org/x/time/rate"
+	"time"
 
 	"github.com/mayfly-sandbox/mayfly"
 )
 
-// allowances hold each key to its rate and concurrency, on this server.
+// pruneInterval is how often the allowances of keys that are not in use are forgotten.
+const pruneInterval = time.Minute
+
+// allowances hold each key to its rate, and to its concurrency on this server.
 type allowances struct {
-	mutex sync.Mutex
-	byKey map[string]*allowance
+	reports *rateReports // nil outside a cluster
+
+	mutex    sync.Mutex
+	byKey    map[string]*allowance
+	prunedAt time.Time
 }
 
+// An allowance is a token bucket, which holds a second's worth of requests. It is our own, because other servers'
+// requests must be able to take it below zero.
 type allowance struct {
-	limiter    *rate.Limiter
+	rate       float64
+	tokens     float64
+	filledAt   time.Time
 	inProgress int
+}
+
+func (a *allowance) capacity() float64 { return math.Ceil(a.rate) }
+
+// fill adds the tokens that have been earned up to the time.
+func (a *allowance) fill(until time.Time) {
+	if until.After(a.filledAt) {
+		a.tokens = min(a.capacity(), a.tokens+a.rate*until.Sub(a.filledAt).Seconds())
+		a.filledAt = until
+	}
 }
 
 func newAllowances() *allowances {
@@ -33,20 +53,19 @@ func (all *allowances) take(key mayfly.Key) (release func(), err error) {
 	all.mutex.Lock()
 	defer all.mutex.Unlock()
 
-	a := all.byKey[key.ID]
-	if a == nil {
-		burst := roundUp(key.Rate) // a second's worth may come at once
-		a = &allowance{limiter: rate.NewLimiter(rate.Limit(key.Rate), burst)}
-		all.byKey[key.ID] = a
-	}
+	a := all.allowanceAt(time.Now(), key.ID, key.Rate)
 	if key.Concurrency > 0 && a.inProgress >= key.Concurrency {
 		const format = "this key is at its limit of %d requests at once"
 		return nil, Refusal(http.StatusTooManyRequests, format, key.Concurrency)
 	}
-	if key.Rate > 0 && !a.limiter.Allow() {
-		problem := Refusal(http.StatusTooManyRequests, "this key is at its limit of %g requests a second", key.Rate)
-		problem.retryAfter = roundUp((1 - a.limiter.Tokens()) / key.Rate)
-		return nil, problem
+	if key.Rate > 0 {
+		if a.tokens < 1 {
+			problem := Refusal(http.StatusTooManyRequests, "this key is at its limit of %g requests a second", key.Rate)
+			problem.retryAfter = roundUp((1 - a.tokens) / key.Rate)
+			return nil, problem
+		}
+		a.tokens--
+		all.reports.count(key)
 	}
 
 	a.inProgress++
@@ -55,6 +74,33 @@ func (all *allowances) take(key mayfly.Key) (release func(), err error) {
 		defer all.mutex.Unlock()
 		a.inProgress--
 	}, nil
+}
+
+// charge counts requests that another server has let in since the time. What the key could not afford is a debt.
+func (all *allowances) charge(since time.Time, keyID string, used rateUse) {
+	all.mutex.Lock()
+	defer all.mutex.Unlock()
+	all.allowanceAt(since, keyID, used.Rate).tokens -= float64(used.Requests)
+}
+
+// allowanceAt returns a key's allowance, filled up to the time. It needs the mutex.
+func (all *allowances) allowanceAt(when time.Time, keyID string, rate float64) *allowance {
+	if when.Sub(all.prunedAt) > pruneInterval {
+		all.prunedAt = when
+		maps.DeleteFunc(all.byKey, func(_ string, a *allowance) bool {
+			a.fill(when)
+			return a.inProgress == 0 && a.tokens == a.capacity()
+		})
+	}
+
+	a := all.byKey[keyID]
+	if a == nil {
+		a = &allowance{rate: rate, filledAt: when}
+		a.tokens = a.capacity()
+		all.byKey[keyID] = a
+	}
+	a.fill(when)
+	return a
 }
 
 func roundUp(number float64) int {

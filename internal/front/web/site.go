@@ -26,6 +26,7 @@ type Options struct {
 	Sandbox *mayfly.Sandbox
 	State   *mayfly.State // on the sandbox's store
 	Queue   *mayfly.Queue
+	Peers   mayfly.Peers // nil outside a cluster
 	Logger  *slog.Logger
 
 	// RunLogger gets the line of each run, refusal and other request. Nil is none.
@@ -69,6 +70,9 @@ func NewSite(options Options) *Site {
 	}
 	s.draining, s.drain = context.WithCancel(context.Background())
 	s.closed, s.endSockets = context.WithCancel(context.Background())
+	if options.Peers != nil {
+		s.allowances.shareWith(s.closed, options.Peers, options.Logger)
+	}
 	return s
 }
 
