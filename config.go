@@ -103,6 +103,7 @@ type NotebooksConfig struct {
 	Count       int           `toml:"count"`
 	Steps       int           `toml:"steps"`
 	Expiry      time.Duration `toml:"expiry"`
+	Evict       bool          `toml:"evict"`
 }
 
 // ToolsConfig bounds the calls that code makes to a request's tools.

@@ -14,6 +14,7 @@ import (
 	"github.com/mayfly-sandbox/mayfly/engines/wasm"
 	"github.com/mayfly-sandbox/mayfly/internal/pipeline"
 	"github.com/mayfly-sandbox/mayfly/internal/settings"
+	"github.com/mayfly-sandbox/mayfly/internal/state/kernels"
 	"github.com/mayfly-sandbox/mayfly/internal/state/names"
 	"github.com/mayfly-sandbox/mayfly/internal/state/notebook"
 	"github.com/mayfly-sandbox/mayfly/policy"
@@ -108,7 +109,7 @@ func (c RuntimeConfig) options(runtime string, progress *log.Logger) wasm.Option
 }
 
 func (c Config) notebookLimits() notebook.Limits {
-	return notebook.Limits{
+	limits := notebook.Limits{
 		Bytes:       c.Notebooks.Size,
 		Files:       c.Limits.InputFiles,
 		Count:       c.Notebooks.Count,
@@ -116,6 +117,11 @@ func (c Config) notebookLimits() notebook.Limits {
 		Expiry:      c.Notebooks.Expiry,
 		Definitions: c.Notebooks.Definitions,
 	}
+	if c.Notebooks.Evict {
+		// A kernel that outlived its notebook would lose its variables without a word.
+		limits.Evictable = func(name string) bool { return !kernels.IsKernelsNotebook(name) }
+	}
+	return limits
 }
 
 func (c RouterConfig) validate() error {

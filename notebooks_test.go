@@ -170,7 +170,7 @@ func TestANotebooksLife(t *testing.T) {
 
 	contains(t, fmt.Sprint(sandbox.RollBackNotebook(ctx, "", "n", 2)), "any of 4 to 5")
 	_, err := sandbox.Run(ctx, mayfly.Request{Notebook: "second"})
-	contains(t, fmt.Sprint(err), "notebooks.count")
+	contains(t, fmt.Sprint(err), "notebooks.count", "set notebooks.evict")
 	_, err = sandbox.InspectNotebook(ctx, "other", "n")
 	contains(t, fmt.Sprint(err), "no such notebook")
 	run(t, sandbox, mayfly.Request{Code: "n", Notebook: "n", User: "other"}, mayfly.StatusFailed)

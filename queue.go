@@ -77,7 +77,9 @@ func (s *Sandbox) Queue() *Queue { return s.queue }
 
 // inTurn gives work the request in the pipeline's form, once the sandbox's queue lets it through. A request that has a
 // slot has had its turn already.
-func inTurn[T any](ctx context.Context, s *Sandbox, request Request, work func(pipeline.Request) (T, error)) (T, error) {
+func inTurn[T any](
+	ctx context.Context, s *Sandbox, request Request, work func(pipeline.Request) (T, error),
+) (T, error) {
 	converted := toPipelineRequest(request)
 	if s.queue == nil || request.Slot != nil {
 		return work(converted)

@@ -73,6 +73,11 @@ func (p *Pipeline) takeTurn(
 	if purpose != toRun {
 		return p.Notebooks.Peek(ctx, request.User, request.Notebook)
 	}
+	if request.Workspace.SharedFiles != "" {
+		if err := p.Notebooks.Touch(ctx, request.User, request.Workspace.SharedFiles); err != nil {
+			return nil, err
+		}
+	}
 	return p.Notebooks.Begin(ctx, request.User, request.Notebook, beforeWaiting)
 }
 

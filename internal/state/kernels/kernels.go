@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -57,6 +58,9 @@ type Record struct {
 
 // Notebook names the kernel's notebook. Each restart has its own, so a cell from before it cannot change the new one.
 func (r *Record) Notebook() string { return fmt.Sprintf("kernel-%s-%d", r.ID, r.Restarts) }
+
+// IsKernelsNotebook reports whether a name has the form that [Record.Notebook] gives.
+var IsKernelsNotebook = regexp.MustCompile(`^kernel-[0-9a-f-]{36}-\d+$`).MatchString
 
 func (r *Record) expired() bool { return !r.Expires.IsZero() && time.Now().After(r.Expires) }
 

@@ -148,7 +148,13 @@ func (c *commit) write(ctx context.Context, entry Entry) error {
 		return err
 	}
 	entry.Blob = name.Blob
-	return c.appendStep(ctx, entry)
+	if err := c.appendStep(ctx, entry); err != nil {
+		return err
+	}
+	if entry.Number == 1 {
+		_ = s.notebooks.makeWayFor(ctx, &s.head) // the step is safe, and a failure only leaves one notebook too many
+	}
+	return nil
 }
 
 func (c *commit) ensureBlob(ctx context.Context, hash string, size int64) error {

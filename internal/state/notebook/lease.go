@@ -3,7 +3,6 @@ package notebook
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -118,16 +117,8 @@ func (s *Store) newHead(ctx context.Context, request leaseRequest) (*Head, error
 	if !request.create {
 		return nil, notFound(request.name)
 	}
-	has, admitted, err := s.quota.Admit(request.user, s.limits.Count, func() (int, error) {
-		others, err := s.List(ctx, request.user)
-		return len(others), err
-	})
-	if err != nil {
+	if err := s.checkRoom(ctx, request.user, request.name); err != nil {
 		return nil, err
-	}
-	if !admitted {
-		const problem = "%w: the user has %d notebooks already (notebooks.count); delete one"
-		return nil, fmt.Errorf(problem, ErrRefused, has)
 	}
 	return &Head{ID: newID(), User: request.user, Name: request.name}, nil
 }

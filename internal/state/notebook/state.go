@@ -29,6 +29,9 @@ type Limits struct {
 	Steps       int   // that can be rolled back
 	Expiry      time.Duration
 	Definitions bool // functions and classes are carried
+
+	// Evictable, if set, lets a user who has Count notebooks make another. It says which may be deleted to make way.
+	Evictable func(name string) bool
 }
 
 // The kinds of variable.
