@@ -87,7 +87,7 @@ func TestAClientThatKeepsToItsRateIsNeverRefused(t *testing.T) {
 				if !letsIn(servers[i%3], mayfly.Key{ID: "key", Rate: rate}) {
 					t.Fatalf("at %g a second, request %d was refused", rate, i)
 				}
-				time.Sleep(time.Second / time.Duration(rate))
+				time.Sleep(time.Second/time.Duration(rate) + time.Microsecond) // the extra is for rounding
 			}
 		})
 	}

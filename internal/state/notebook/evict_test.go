@@ -76,10 +76,10 @@ func (e evicting) expect(want string) {
 func TestTheLeastRecentlyUsedNotebookMakesWay(t *testing.T) {
 	for kind, s := range map[string]store.Store{"embedded": teststore.Open(t), "NATS": openNATS(t)} {
 		for name, check := range map[string]func(*testing.T, store.Store){
-			"in order of use":       checkOrderOfEviction,
-			"never a running one":   checkRunningStepsAreSpared,
+			"in order of use":     checkOrderOfEviction,
+			"never a running one": checkRunningStepsAreSpared,
 			"nor one that begins": checkAStepThatBeginsLateIsSpared,
-			"one for each":          checkEvictionsAtOnce,
+			"one for each":        checkEvictionsAtOnce,
 		} {
 			t.Run(kind+"/"+name, func(t *testing.T) { check(t, s) })
 		}
