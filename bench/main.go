@@ -24,6 +24,8 @@ var (
 	releasedBinary = flag.String("released", "", "the released command, for the section release")
 	releasedImage  = flag.String("released-image", defaultImage, "the image that the released command runs")
 	releaseTime    = flag.Duration("release-time", 210*time.Second, "how long the section release measures for")
+	isolationTime  = flag.Duration("isolation-time", 65*time.Second, "how long the section isolation measures for")
+	onlyWorkloads  = flag.String("workloads", "", "in those two sections, measure the rows that match this pattern")
 )
 
 // currentBinary is the command that "make build" made from this tree.
@@ -59,6 +61,8 @@ var sections = []struct {
 	{name: "serve", run: benchServe},
 	{name: "kernels", run: benchKernels},
 	{name: "tools", run: benchTools},
+	{name: "isolation", run: benchIsolation},
+	{name: "isolation-keys", run: benchIsolationKeys},
 	{name: "cluster", run: benchCluster},
 	{name: "release", run: benchRelease},
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
@@ -35,27 +36,80 @@ func processorModel() string {
 	return procField("/proc/cpuinfo", "model name")
 }
 
-// privateMiB is the resident memory of a process that no file backs.
-func privateMiB(pid int) float64 {
-	return must(procMiB(fmt.Sprintf("/proc/%d/status", pid), "RssAnon"))
+// withWasmChildren returns a process, and then the children in which it runs wasm.
+func withWasmChildren(pid int) []string {
+	processes := []string{fmt.Sprint("/proc/", pid)}
+	for _, child := range testenv.Children(pid) {
+		if child.Runtime != "" {
+			processes = append(processes, fmt.Sprint("/proc/", child.Pid))
+		}
+	}
+	return processes
 }
 
-// processorTime is what the processes have used so far.
+// privateMiB is the resident memory that no file backs, of a process and the children in which it runs wasm.
+func privateMiB(pid int) float64 {
+	processes := withWasmChildren(pid)
+	sum := must(procMiB(processes[0]+"/status", "RssAnon"))
+	for _, child := range processes[1:] {
+		held, _ := procMiB(child+"/status", "RssAnon") // A child that has ended holds nothing.
+		sum += held
+	}
+	return sum
+}
+
+// processorTime is what the processes and their children have used so far.
 func processorTime(processes ...*testenv.Process) time.Duration {
-	const (
-		tick = 10 * time.Millisecond
-		// These count the fields that follow the program's name.
-		userField   = 11
-		systemField = 12
-	)
 	var used time.Duration
 	for _, process := range processes {
-		_, afterName, _ := strings.Cut(readFile(fmt.Sprintf("/proc/%d/stat", process.Pid())), ") ")
-		fields := strings.Fields(afterName)
-		ticks := must(strconv.Atoi(fields[userField])) + must(strconv.Atoi(fields[systemField]))
-		used += time.Duration(ticks) * tick
+		used += testenv.ProcessorTime(process.Pid())
 	}
 	return used
+}
+
+// memoryFilePrefix starts the path of a file that memfd_create made.
+const memoryFilePrefix = "/memfd:"
+
+// memoryFiles returns the size in MiB of each such file that the processes have open, by its inode.
+func memoryFiles(processes []string) map[string]float64 {
+	const blocksPerMiB = 2048
+	files := map[string]float64{}
+	for _, process := range processes {
+		for _, descriptor := range must(filepath.Glob(process + "/fd/*")) {
+			target, _ := os.Readlink(descriptor) // It may have been closed since.
+			var stat syscall.Stat_t
+			if strings.HasPrefix(target, memoryFilePrefix) && syscall.Stat(descriptor, &stat) == nil {
+				files[fmt.Sprint(stat.Ino)] = float64(stat.Blocks) / blocksPerMiB
+			}
+		}
+	}
+	return files
+}
+
+// A mapping is one range of a process's addresses.
+type mapping struct {
+	inode           string
+	inMemoryFile    bool
+	proportionalMiB float64
+	anonymousMiB    float64
+}
+
+func readMappings(process string) []mapping {
+	const inodeField = 4
+	var mappings []mapping
+	for line := range strings.Lines(readFile(process + "/smaps")) {
+		fields := strings.Fields(line)
+		switch {
+		case !strings.HasSuffix(fields[0], ":"):
+			inMemoryFile := strings.Contains(line, memoryFilePrefix)
+			mappings = append(mappings, mapping{inode: fields[inodeField], inMemoryFile: inMemoryFile})
+		case fields[0] == "Pss:":
+			mappings[len(mappings)-1].proportionalMiB = must(strconv.ParseFloat(fields[1], 64)) / 1024
+		case fields[0] == "Anonymous:":
+			mappings[len(mappings)-1].anonymousMiB = must(strconv.ParseFloat(fields[1], 64)) / 1024
+		}
+	}
+	return mappings
 }
 
 func allProcesses() []string {

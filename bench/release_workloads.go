@@ -106,7 +106,7 @@ func (b batchWork) startProcess(v version) *lineProcess {
 
 	if b.firstStep != "" {
 		first := mayfly.Request{Code: b.firstStep, Notebook: b.request.Notebook}
-		contains(process.ask(string(must(json.Marshal(first)))), successAnswer)
+		contains(process.ask(encode(first)), successAnswer)
 	}
 	return process
 }
@@ -116,7 +116,7 @@ func (b batchWork) nextLine() string {
 	if b.uncached {
 		request.User = newUser()
 	}
-	return string(must(json.Marshal(request)))
+	return encode(request)
 }
 
 // answers sends one turn's requests.

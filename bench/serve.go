@@ -42,7 +42,8 @@ func reportServeRate(s *server) {
 	row(perSecond(overHTTP/requests), perSecond(inBatch/requests), ratio(inBatch, overHTTP))
 
 	const runs = rounds * requests
-	header("Processor time a run: the server", "Its clients", "`batch`", "`batch` against the server alone")
+	header("Processor time a run: the server with its children", "Its clients", "`batch`",
+		"`batch` against the server alone")
 	row(micros(serverTime/runs), micros(clientTime/runs), micros(batchTime/runs), ratio(batchTime, serverTime))
 }
 
@@ -92,7 +93,7 @@ func reportMemoryGrowth(s *server) {
 	report := func(requests int) {
 		row(strconv.Itoa(requests), fmt.Sprintf("%.0f MiB", privateMiB(s.process.Pid())))
 	}
-	header("Requests more", "Private memory of the server")
+	header("Requests more", "Private memory of the server and its children")
 	report(0)
 	for requests := step; requests <= total; requests += step {
 		s.flood(step)

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
@@ -31,26 +32,29 @@ type server struct {
 // Docker.
 func startServer(binary, subcommand string, env ...string) *server {
 	env = append([]string{"DOCKER_HOST=" + testenv.NoDocker, "MAYFLY_GVISOR_POOL=1"}, env...)
-	create := newCommand(env, binary, "keys", "create", "bench", "--metrics", "--end-users")
-	create.Stderr = nil // It has advice for people.
-	key := strings.TrimSpace(string(must(create.Output())))
-
 	address := testenv.Address()
 	process := &testenv.Process{
 		Command: []string{binary, subcommand, "--listen", address},
 		Env:     env,
 		Log:     filepath.Join(scratch, address),
 	}
-	check(process.Start())
-
 	s := &server{
 		process: process,
 		url:     "http://" + address,
-		key:     key,
 		client:  &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: httpClients}},
 	}
+	s.key = s.newKey()
+	check(process.Start())
 	s.await(func() bool { return testenv.Answers(s.url + "/readyz") })
 	return s
+}
+
+// newKey makes one for a user of its own, and returns its secret.
+func (s *server) newKey() string {
+	binary := s.process.Command[0]
+	create := newCommand(s.process.Env, binary, "keys", "create", newUser(), "--metrics", "--end-users")
+	create.Stderr = nil // It has advice for people.
+	return strings.TrimSpace(string(must(create.Output())))
 }
 
 func (s *server) stop() {
@@ -63,6 +67,14 @@ func (s *server) await(holds func() bool) {
 	if !testenv.Eventually(holds) {
 		panic(s.process.Said())
 	}
+}
+
+// awaitRest waits until the server and its children use no processor time, as when a spare child has started.
+func (s *server) awaitRest() {
+	s.await(func() bool {
+		pause := func() { time.Sleep(40 * time.Millisecond) }
+		return processorTimeDuring([]*testenv.Process{s.process}, pause) == 0
+	})
 }
 
 var poolHasOne = regexp.MustCompile(`(?m)^mayfly_pool_ready\S* 1$`)

@@ -115,9 +115,7 @@ func reportWaitingRuns() {
 
 	ids := make([]string, count)
 	concurrently(4, count, func(_, i int) {
-		var run struct{ ID string }
-		check(json.Unmarshal(s.exchange("POST /v1/run", `{"code": "get() + 1", "tools": [{"name": "get"}]}`), &run))
-		ids[i] = run.ID
+		ids[i] = idIn(s.exchange("POST /v1/run", `{"code": "get() + 1", "tools": [{"name": "get"}]}`))
 	})
 	after := privateMiB(s.process.Pid())
 	contains(string(s.exchange("GET /metrics", "")), `mayfly_workers_busy{mayfly_engine="wasm"} 0`)
