@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -18,27 +17,11 @@ import (
 
 func inChildren(c *mayfly.Config) { c.Wasm.Isolation = "process" }
 
-// children returns the IDs of this process's jailed children.
-func children() []int {
-	var ids []int
-	statuses, _ := filepath.Glob("/proc/[0-9]*/status")
-	for _, path := range statuses {
-		status, _ := os.ReadFile(path)
-		text := string(status)
-		isOurs := strings.Contains(text, fmt.Sprintf("\nPPid:\t%d\n", os.Getpid()))
-		if isOurs && strings.HasPrefix(text, "Name:\tmayfly-wasm\n") {
-			id, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
-			ids = append(ids, id)
-		}
-	}
-	return ids
-}
-
 // startKillable returns a sandbox with children, and a function that kills them and no others.
 func startKillable(t *testing.T) (sandbox *mayfly.Sandbox, kill func()) {
-	others := children()
+	others := testenv.Children()
 	return start(t, inChildren), func() {
-		for _, id := range children() {
+		for _, id := range testenv.Children() {
 			if !slices.Contains(others, id) {
 				_ = syscall.Kill(id, syscall.SIGKILL)
 			}
@@ -58,13 +41,13 @@ func TestOnlyAServerHasChildrenUnasked(t *testing.T) {
 	} {
 		config := testConfig()
 		config.Wasm.Isolation = c.setting
-		before := len(children())
+		before := len(testenv.Children())
 		sandbox := startWith(t, config, mayfly.Options{Serving: c.serving})
-		if has := len(children()) > before; has != c.want || sandbox.Isolation().Children != c.want {
+		if has := len(testenv.Children()) > before; has != c.want || sandbox.Isolation().Children != c.want {
 			t.Errorf("%+v: it has children: %v, and says %+v", c, has, sandbox.Isolation())
 		}
-		if err := sandbox.Close(); err != nil || len(children()) > before {
-			t.Errorf("%+v: closing it left %v: %v", c, children(), err)
+		if err := sandbox.Close(); err != nil || len(testenv.Children()) > before {
+			t.Errorf("%+v: closing it left %v: %v", c, testenv.Children(), err)
 		}
 	}
 }

@@ -25,6 +25,7 @@ import (
 
 func init() {
 	if len(os.Args) > 0 && os.Args[0] == link.ChildName {
+		dieWithParent()
 		// Initialization is tied to the first thread, which would make each hand-over to it slow.
 		go func() { exitFor(run()) }()
 		select {}
