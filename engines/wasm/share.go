@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -92,10 +93,14 @@ func (t *Template) Shared() Shared {
 // dropCode frees the engine's own copy of the machine code, which only a new snapshot needs.
 func (t *Template) dropCode() {
 	e := t.engine
+	if e.runtime == nil {
+		return
+	}
 	e.background.Wait()
 	e.snapshot.spares.discard()
 	_ = e.closeRuntime() // It fails only to close files, and wazero has none.
 	e.module = nil
+	runtime.GC() // wazero unmaps code only in a finalizer.
 }
 
 // Recompile puts the machine code in the cache again, or else in a temporary folder.

@@ -107,8 +107,8 @@ func (c *child) live() {
 
 	err = command.Wait()
 	c.kill(crashed, fmt.Errorf("it ended with %w", cmp.Or(err, errors.New("exit status 0"))))
+	<-c.ready // It may have sent its reason just before it exited.
 	c.channels.close()
-	<-c.ready
 }
 
 func (c *child) spawn() (*exec.Cmd, *link.Conn, error) {

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/mayfly-sandbox/mayfly/internal/query"
 	"github.com/mayfly-sandbox/mayfly/internal/table"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/countdown"
 )
 
 // That the answers are SQLite's is tested in the sandbox, by testdata/tables/generated_queries.py at the root.
@@ -120,19 +120,6 @@ func manyAggregates(count int) string {
 	return list.String()
 }
 
-// A countdown is a context that is done once it has been consulted so many times.
-type countdown struct {
-	context.Context
-	left atomic.Int64
-}
-
-func (c *countdown) Err() error {
-	if c.left.Add(-1) < 0 {
-		return context.Canceled
-	}
-	return nil
-}
-
 // Each query is nearly all one loop. It would end with an answer, were that loop not to consult the context.
 func TestAQueryStopsWithItsContext(t *testing.T) {
 	const consultations = 1000
@@ -146,8 +133,7 @@ func TestAQueryStopsWithItsContext(t *testing.T) {
 		"select n from t where word like '%aab'":    oneLongText,
 		"select n from t order by word":             manyTies,
 	} {
-		ctx := &countdown{Context: t.Context()}
-		ctx.left.Store(consultations)
+		ctx := countdown.New(t.Context(), consultations)
 		if _, err := run(ctx, sql, tables, plenty); !errors.Is(err, context.Canceled) {
 			t.Errorf("%s: got %v", sql, err)
 		}

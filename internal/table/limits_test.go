@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"sync/atomic"
 	"testing"
+
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/countdown"
 )
 
 func TestAbuseIsRefused(t *testing.T) {
@@ -26,19 +27,6 @@ func TestAbuseIsRefused(t *testing.T) {
 	}
 }
 
-// A countdown is a context that is done once it has been asked a number of times.
-type countdown struct {
-	context.Context
-	left atomic.Int64
-}
-
-func (c *countdown) Err() error {
-	if c.left.Add(-1) < 0 {
-		return context.Canceled
-	}
-	return nil
-}
-
 // In these files each row costs a search through all the rows after it, so the reader must ask its context at each.
 func TestItStopsInTheMidstOfSlowRows(t *testing.T) {
 	const rows = 2000
@@ -49,8 +37,7 @@ func TestItStopsInTheMidstOfSlowRows(t *testing.T) {
 		"in the sample": {Delimiter: ",", Escape: &escape, SkipRows: &manyRows},
 		"in the body":   {Delimiter: ",", Escape: &escape},
 	} {
-		ctx := &countdown{Context: t.Context()}
-		ctx.left.Store(rows / 2)
+		ctx := countdown.New(t.Context(), rows/2)
 		_, err := Read(ctx, strings.NewReader(slow), int64(len(slow)), options, &Budget{Limit: 1 << 30})
 		if !errors.Is(err, context.Canceled) {
 			t.Errorf("%s: the error is %v", name, err)

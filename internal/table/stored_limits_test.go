@@ -15,6 +15,7 @@ import (
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/zstd"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/countdown"
 	"github.com/parquet-go/parquet-go/format"
 )
 
@@ -202,10 +203,9 @@ func TestEachFormatStopsInTheMidstOfAFile(t *testing.T) {
 		"Parquet":               texts.file(),
 	} {
 		read := func(checks int64) (used int64, err error) {
-			ctx := &countdown{Context: t.Context()}
-			ctx.left.Store(checks)
+			ctx := countdown.New(t.Context(), checks)
 			_, err = Read(ctx, strings.NewReader(file), int64(len(file)), Options{}, &Budget{Limit: 1 << 30})
-			return checks - ctx.left.Load(), err
+			return checks - ctx.Left(), err
 		}
 		all, err := read(math.MaxInt32)
 		if err != nil || all < 40 {

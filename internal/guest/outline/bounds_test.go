@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/countdown"
 	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
 
@@ -81,20 +82,6 @@ func TestTheStackIsBounded(t *testing.T) {
 	}
 }
 
-// A countdown is a context that is cancelled once it has been asked so many times.
-type countdown struct {
-	context.Context
-	left int
-}
-
-func (c *countdown) Err() error {
-	c.left--
-	if c.left < 0 {
-		return context.Canceled
-	}
-	return nil
-}
-
 // One instruction can have millions of operands, so the deadline must be able to end it halfway.
 func TestTheContextIsCheckedAtEachOperand(t *testing.T) {
 	const operands = 1000
@@ -102,7 +89,7 @@ func TestTheContextIsCheckedAtEachOperand(t *testing.T) {
 		pushes := bytes.Repeat(assemble(instruction{op: opString, text: "a"}), operands)
 		program := slices.Concat(pushes, assemble(instruction{op: op, number: operands}))
 
-		ctx := &countdown{Context: t.Context(), left: operands + operands/2}
+		ctx := countdown.New(t.Context(), operands+operands/2)
 		if _, err := Read(ctx, []Source{{Program: program}}); !errors.Is(err, context.Canceled) {
 			t.Errorf("instruction %d: the error is %v", op, err)
 		}
