@@ -19,9 +19,9 @@ func inChildren(c *mayfly.Config) { c.Wasm.Isolation = "process" }
 
 // startKillable returns a sandbox with children, and a function that kills them and no others.
 func startKillable(t *testing.T) (sandbox *mayfly.Sandbox, kill func()) {
-	others := testenv.Children()
+	others := testenv.OwnJailed()
 	return start(t, inChildren), func() {
-		for _, id := range testenv.Children() {
+		for _, id := range testenv.OwnJailed() {
 			if !slices.Contains(others, id) {
 				_ = syscall.Kill(id, syscall.SIGKILL)
 			}
@@ -41,13 +41,13 @@ func TestOnlyAServerHasChildrenUnasked(t *testing.T) {
 	} {
 		config := testConfig()
 		config.Wasm.Isolation = c.setting
-		before := len(testenv.Children())
+		before := len(testenv.OwnJailed())
 		sandbox := startWith(t, config, mayfly.Options{Serving: c.serving})
-		if has := len(testenv.Children()) > before; has != c.want || sandbox.Isolation().Children != c.want {
+		if has := len(testenv.OwnJailed()) > before; has != c.want || sandbox.Isolation().Children != c.want {
 			t.Errorf("%+v: it has children: %v, and says %+v", c, has, sandbox.Isolation())
 		}
-		if err := sandbox.Close(); err != nil || len(testenv.Children()) > before {
-			t.Errorf("%+v: closing it left %v: %v", c, testenv.Children(), err)
+		if err := sandbox.Close(); err != nil || len(testenv.OwnJailed()) > before {
+			t.Errorf("%+v: closing it left %v: %v", c, testenv.OwnJailed(), err)
 		}
 	}
 }

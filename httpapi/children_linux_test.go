@@ -34,8 +34,8 @@ func TestEachKeyHasItsOwnChildren(t *testing.T) {
 			s.expect(200, c.reply, withID.Replace(c.line), withID.Replace(c.body), append(mcpHeaders, key)...)
 		}
 		want++
-		if !testenv.Eventually(func() bool { return len(testenv.Children()) == want }) {
-			t.Fatalf("after %s %s there are %d children, want %d", c.line, c.body, len(testenv.Children()), want)
+		if !testenv.Eventually(func() bool { return len(testenv.OwnJailed()) == want }) {
+			t.Fatalf("after %s %s there are %d children, want %d", c.line, c.body, len(testenv.OwnJailed()), want)
 		}
 	}
 }

@@ -101,3 +101,14 @@ func ProcessorTime(pid int) time.Duration {
 	}
 	return used
 }
+
+// OwnJailed returns the IDs of this process's children that run wasm.
+func OwnJailed() []int {
+	var ids []int
+	for _, child := range Children(os.Getpid()) {
+		if child.Runtime != "" {
+			ids = append(ids, child.Pid)
+		}
+	}
+	return ids
+}
