@@ -126,6 +126,25 @@ func TestAWaiterThatLeavesFreesItsPlace(t *testing.T) {
 	}
 }
 
+func TestAWaitThatTheRunGivesUpIsNoRefusal(t *testing.T) {
+	lanes := New(oneWorker(1, time.Minute))
+	lost, cancel := context.WithCancel(t.Context())
+	cancel()
+	result, err := Do(t.Context(), lanes, Claim{}, func(slot pipeline.Slot) (int, error) {
+		slot.Release()
+		// Another run has the worker when this one wants it back.
+		return Do(t.Context(), lanes, Claim{}, func(pipeline.Slot) (int, error) {
+			if err := slot.Acquire(lost, wasmEngine); !errors.Is(err, context.Canceled) {
+				t.Errorf("the wait ended with %v", err)
+			}
+			return 7, nil
+		})
+	})
+	if result != 7 || err != nil {
+		t.Error(result, err)
+	}
+}
+
 func TestASlotHoldsAtMostOneWorker(t *testing.T) {
 	lanes := New(oneWorker(0, time.Minute))
 	expect := func(when string, inWasm, inContainers int) {

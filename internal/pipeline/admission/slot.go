@@ -35,7 +35,9 @@ func Do[T any](ctx context.Context, lanes *Lanes, claim Claim, work func(pipelin
 	defer s.Release()
 
 	result, err := work(s)
-	if s.refusal != nil && !errors.Is(err, s.refusal) {
+	// A run stops waiting when its sandbox is lost, and still has a result for its caller.
+	gaveUp := errors.Is(s.refusal, context.Canceled) && ctx.Err() == nil
+	if s.refusal != nil && !gaveUp && !errors.Is(err, s.refusal) {
 		return none, s.refusal
 	}
 	return result, err
