@@ -82,7 +82,7 @@ test-jupyterlab: build $(PYTHON_DIR)/command ## Drive JupyterLab in Chromium, wi
 	@scripts/need.sh chromium chromium
 	scripts/jupyter.sh $(PYTHON_DIR) lab
 
-test-data: data gvisor-if-possible $(PYTHON_DIR)/command ## Run the tests that need the data runtime
+test-data: data gvisor-if-possible $(PYTHON_DIR)/docs/done ## Run the tests that need the data runtime
 	go test $(SHARE_CODE) -tags data -count=1 -timeout 30m -run '^TestData' . ./docs/doctest ./engines/wasm ./internal/wasm/meter
 	TESTED_DATA=1 scripts/clients.sh $(PYTHON_DIR) -k with_the_data_runtime
 	@$(MAKE) --no-print-directory compat-tests COMPAT_TAGS=compat,data COMPAT_FLAGS='-run ^TestData'
@@ -123,7 +123,8 @@ lint: $(GOLANGCI) $(PYTHON_DIR)/command ## Run golangci-lint, ruff, mypy, ESLint
 	$(PYTHON_DIR)/bin/ruff format --check
 	$(PYTHON_DIR)/bin/mypy
 	scripts/typescript.sh $(NODE_DIR) lint
-	$(PYTHON_DIR)/bin/shellcheck --external-sources .ci/run scripts/*.sh compat/record.sh deploy/runsc-watched
+	$(PYTHON_DIR)/bin/shellcheck --external-sources .ci/run scripts/*.sh scripts/packing/tests/*.sh \
+		compat/record.sh deploy/runsc-watched
 	$(PYTHON_DIR)/bin/shellcheck --external-sources --check-sourced \
 		assets/recipes/*/build.sh assets/recipes/packages/*/build.sh assets/recipes/porting/cc.sh
 	scripts/monitoring.sh
@@ -183,8 +184,13 @@ released: gvisor-if-possible $(RELEASED)
 
 ARCHIVE_OF = "$$(bin/mayfly doctor | sed -n 's/^ok  *$(1)  *//p')"
 
-dist: science ## Make the release archives in dist/; PLATFORMS=linux/amd64 picks some
-	scripts/dist.sh $(VERSION) $(foreach name,runtime data science,$(call ARCHIVE_OF,$(name))) $(PLATFORMS)
+dist: science $(PYTHON_DIR)/packing/done ## Make archives, wheels and images in dist/; PLATFORMS=linux/amd64 picks some
+	scripts/dist.sh $(PYTHON_DIR) $(VERSION) $(foreach name,runtime data science,$(call ARCHIVE_OF,$(name))) $(PLATFORMS)
+
+.PHONY: test-dist
+test-dist: dist gvisor-if-possible ## Install and run what "make dist" made, as a new user would; ONLY=PATTERN picks tests
+	PYTHONPATH=$(PYTHON_DIR)/packing $(PYTHON_DIR)/bin/python3.13 -B -m pytest -q -rPs -p no:cacheprovider \
+		scripts/packing/tests -k '$(ONLY)'
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 18
@@ -229,6 +235,11 @@ $(PYTHON_DIR)/compat/done: clients/python/tests/requirements.txt | $(PYTHON_DIR)
 $(PYTHON_DIR)/docs/done: clients/python/tests/requirements.txt | $(PYTHON_DIR)/command
 	rm -rf $(@D)
 	$(PYTHON_DIR)/bin/pip install --quiet --target $(@D) --constraint $< anthropic e2b-code-interpreter httpx
+	touch $@
+
+$(PYTHON_DIR)/packing/done: clients/python/tests/requirements.txt | $(PYTHON_DIR)/command
+	rm -rf $(@D)
+	$(PYTHON_DIR)/bin/pip install --quiet --target $(@D) --constraint $< certifi hatchling pytest
 	touch $@
 
 $(PYTHON_DIR)/peers/done: bench/requirements.txt | $(PYTHON_DIR)/command

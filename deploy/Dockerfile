@@ -1,4 +1,5 @@
-# The image of "mayfly serve", from a release archive, which has the runtime inside:
+# "make dist" makes an image that has nothing but mayfly. This builds one on Debian instead,
+# with the base and data runtimes already compiled for the processor that builds it:
 #
 #   make dist PLATFORMS=linux/amd64    # or linux/arm64, or both
 #   docker build --file deploy/Dockerfile --tag mayfly dist
@@ -23,7 +24,6 @@ ENV MAYFLY_STORE_DIR=/var/lib/mayfly \
     MAYFLY_SERVE_LISTEN=:8080
 RUN mkdir -p -m 0700 /var/lib/mayfly /var/cache/mayfly && chown 65532:65532 /var/lib/mayfly /var/cache/mayfly
 USER 65532:65532
-# This compiles both runtimes now, so that no request waits for it.
 RUN ["/usr/local/bin/mayfly", "setup", "--data"]
 VOLUME /var/lib/mayfly
 EXPOSE 8080

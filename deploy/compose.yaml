@@ -23,10 +23,13 @@ x-nats: &nats
 
 x-mayfly: &mayfly
   image: mayfly
-  pull_policy: never # it is built, not published
+  pull_policy: never # it is loaded from dist/, and not published
   restart: unless-stopped
   networks: [cluster]
-  depends_on: [nats-1, nats-2, nats-3]
+  depends_on: &nats-started
+    nats-1: {condition: service_started}
+    nats-2: {condition: service_started}
+    nats-3: {condition: service_started}
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   stop_grace_period: 75s # longer than serve.drain_timeout
@@ -36,16 +39,29 @@ services:
   nats-2: {<<: *nats, hostname: nats-2, volumes: ["nats-2:/data"]}
   nats-3: {<<: *nats, hostname: nats-3, volumes: ["nats-3:/data"]}
 
+  # This compiles the runtimes for this processor, once, so that no request waits for it.
+  # With --science in place of --data, the same holds for code that uses scipy.
+  compile:
+    <<: *mayfly
+    command: [setup, --data]
+    restart: "no"
+    depends_on: {}
+    volumes: ["cache:/var/cache/mayfly"]
+
   server:
     <<: *mayfly
     deploy: {replicas: 2}
+    depends_on:
+      <<: *nats-started
+      compile: {condition: service_completed_successfully}
+    volumes: ["cache:/var/cache/mayfly"]
     environment:
       MAYFLY_CLUSTER_NATS_URL: &nats-url nats://nats-1:4222,nats://nats-2:4222,nats://nats-3:4222
       MAYFLY_CLUSTER_USER: server
       MAYFLY_CLUSTER_PASSWORD: ${NATS_SERVER_PASSWORD}
 
   # Its Docker needs runsc, runsc-watched and the image: see docs/containers.md.
-  # It keeps its checkpoints, of about 250 MB each, in /var/cache/mayfly-worker.
+  # WATCH_DIR is runsc-watched's folder. WORKER_DIR gets checkpoints, of about 250 MB each.
   worker:
     <<: *mayfly
     command: [worker]
@@ -54,11 +70,11 @@ services:
       MAYFLY_CLUSTER_NATS_URL: *nats-url
       MAYFLY_CLUSTER_USER: worker
       MAYFLY_CLUSTER_PASSWORD: ${NATS_WORKER_PASSWORD}
-      MAYFLY_RUNTIME_DIR: /var/cache/mayfly-worker
+      MAYFLY_RUNTIME_DIR: ${WORKER_DIR:-/var/cache/mayfly-worker}
     volumes: # Docker must see the folders under the same names
-      - /var/run/docker.sock:/var/run/docker.sock
-      - /run/mayfly-watch:/run/mayfly-watch
-      - /var/cache/mayfly-worker:/var/cache/mayfly-worker
+      - ${DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
+      - ${WATCH_DIR:-/run/mayfly-watch}:${WATCH_DIR:-/run/mayfly-watch}
+      - ${WORKER_DIR:-/var/cache/mayfly-worker}:${WORKER_DIR:-/var/cache/mayfly-worker}
 
   proxy:
     image: caddy:2-alpine
@@ -85,4 +101,4 @@ configs:
 networks:
   cluster: {internal: true}
 
-volumes: {nats-1: {}, nats-2: {}, nats-3: {}}
+volumes: {cache: {}, nats-1: {}, nats-2: {}, nats-3: {}}

@@ -18,7 +18,7 @@ jobs:
         with:
           go-version: stable
           cache: false
-      - name: Build the runtime and the archives
+      - name: Build the runtimes, the archives, the wheels and the images
         run: make dist VERSION="$GITHUB_REF_NAME"
       - name: Try an archive, with no runtime in the cache
         run: |
