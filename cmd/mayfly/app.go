@@ -167,7 +167,7 @@ func (a *app) openSandbox(
 	if err != nil {
 		return nil, err
 	}
-	options.Progress = progressLogger()
+	options.Progress = a.progressLogger()
 	options.Serving = a.serves || a.private
 	sandbox, err := mayfly.NewWithOptions(ctx, config, options)
 	// A program that starts a private server is better told what to do than kept waiting for a build.

@@ -60,7 +60,7 @@ func (d *doctor) examine(ctx context.Context) {
 		d.fail("nats", err)
 		return
 	}
-	options.Progress = progressLogger()
+	options.Progress = d.app.progressLogger()
 	hasDocker := false
 	if !inCluster(d.config) {
 		hasDocker = d.checkDocker(ctx)

@@ -3,9 +3,11 @@ package main
 import (
 	"context"
 	"fmt"
+	"log"
 	"log/slog"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -46,4 +48,14 @@ func (a *app) announce(format string, args ...any) {
 	}
 	record := slog.NewRecord(time.Now(), slog.LevelInfo, fmt.Sprintf(format, args...), 0)
 	_ = a.logger.Handler().Handle(context.Background(), record) // there is nowhere else to tell of a failure
+}
+
+// progressLogger is for the library to tell of a long wait. It announces each line.
+func (a *app) progressLogger() *log.Logger { return log.New(announcer{a}, "", 0) }
+
+type announcer struct{ app *app }
+
+func (w announcer) Write(line []byte) (int, error) {
+	w.app.announce("%s", strings.TrimSuffix(string(line), "\n"))
+	return len(line), nil
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"log"
 	"os"
 	"strings"
 	"unicode"
@@ -16,9 +15,6 @@ import (
 func say(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, "mayfly: "+harmless(fmt.Sprintf(format, args...)))
 }
-
-// progressLogger writes as say does, for the library to tell of a long wait.
-func progressLogger() *log.Logger { return log.New(os.Stderr, "mayfly: ", 0) }
 
 // harmless spells out each character that a terminal would take as a command.
 func harmless(text string) string {

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import gc
+import json
 import os
 import shutil
 import signal
@@ -19,14 +20,17 @@ from pathlib import Path
 import pytest
 from conftest import MAYFLY
 
-from mayfly_client import AsyncClient, Client, MayflyError, ServerError
+from mayfly_client import AsyncClient, Client, MayflyError, ServerError, TransportError
 
 NOBODY = 65534
 
 
 @pytest.fixture(autouse=True)
-def temporary(monkeypatch: pytest.MonkeyPatch) -> Iterator[Path]:
+def temporary(
+    monkeypatch: pytest.MonkeyPatch, tmp_path_factory: pytest.TempPathFactory
+) -> Iterator[Path]:
     """Put mayfly on the PATH, and its servers' folders in one that all users may enter."""
+    tmp_path_factory.getbasetemp()  # or pytest would make its own folder in this one
     for name in list(os.environ):
         if name.startswith("MAYFLY"):
             monkeypatch.delenv(name)
@@ -44,13 +48,29 @@ def server_id(client: Client | AsyncClient) -> int:
     return client._server._process.pid
 
 
+def status_of(process_id: int) -> list[str]:
+    """Return the process's state and its parent's id, or nothing if there is no such process."""
+    try:
+        return Path(f"/proc/{process_id}/stat").read_text().rpartition(")")[2].split()[:2]
+    except (FileNotFoundError, ProcessLookupError):
+        return []
+
+
 def is_running(process_id: int) -> bool:
     """An orphan that has ended stays a zombie where nothing reaps it, as in some containers."""
-    try:
-        state = Path(f"/proc/{process_id}/stat").read_text().rpartition(")")[2].split()[0]
-    except (FileNotFoundError, ProcessLookupError):
-        return False
-    return state != "Z"
+    return status_of(process_id)[:1] not in ([], ["Z"])
+
+
+def children_of(parent: int) -> list[int]:
+    everyone = [int(name) for name in os.listdir("/proc") if name.isdecimal()]
+    return [child for child in everyone if status_of(child)[1:] == [str(parent)]]
+
+
+def link_base_runtime(folder: Path) -> None:
+    """Make the folder one that has the base runtime, and has never compiled it."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "mayfly")
+    for archive in cache.glob("runtime-*.zip"):
+        (folder / archive.name).symlink_to(archive)
 
 
 def wait_until(condition: Callable[[], object]) -> None:
@@ -182,10 +202,11 @@ def test_no_other_user_can_connect(temporary: Path) -> None:
 
 
 # This prints its server's id, and then keeps it busy. Its fork lasts until standard input closes.
+# The server logs the end of the run, when there is nobody left to read that.
 OWNER = """
 import os, sys
 from mayfly_client import Client
-sandbox = Client.private(settings={"limits.timeout": "1h"})
+sandbox = Client.private(settings={"limits.timeout": "1h", "log.runs": "always"})
 if sys.argv[1] == "forks" and os.fork() == 0:
     sys.stdin.read()
     os._exit(0)
@@ -200,10 +221,27 @@ def test_it_ends_with_a_process_that_is_killed(habit: str, temporary: Path) -> N
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as owner:
         assert owner.stdout
         process_id = int(owner.stdout.readline())
+        processes = [process_id, *children_of(process_id)]
         assert is_running(process_id)
         owner.kill()
-        wait_until(lambda: not is_running(process_id))
+        wait_until(lambda: not any(map(is_running, processes)))
     assert list(temporary.iterdir()) == []
+
+
+def test_it_ends_with_a_process_that_is_killed_while_it_compiles(
+    temporary: Path, tmp_path: Path
+) -> None:
+    link_base_runtime(tmp_path)
+    code = "from mayfly_client import Client; Client.private()"
+    environment = os.environ | {"MAYFLY_RUNTIME_DIR": str(tmp_path)}
+    command = [sys.executable, "-c", code]
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE) as owner:
+        assert owner.stderr
+        assert b"mayfly: [0:00] Compiling the runtime" in owner.stderr.readline()
+        (process_id,) = children_of(owner.pid)
+        owner.kill()
+    wait_until(lambda: not is_running(process_id))
+    assert list(temporary.glob("*/socket")) == []
 
 
 SURVIVOR = """
@@ -237,9 +275,13 @@ def test_it_outlasts_a_thread_a_fork_and_an_interrupt(temporary: Path) -> None:
 def test_a_server_that_was_killed_is_named_as_the_cause(temporary: Path) -> None:
     with Client.private() as sandbox:
         os.kill(server_id(sandbox), signal.SIGKILL)
+
+        def try_a_run() -> None:
+            with contextlib.suppress(TransportError):  # the server may still be dying
+                sandbox.run("1")
+
         with pytest.raises(ServerError, match=r"has ended \(signal 9\)"):
-            wait_until(lambda: not is_running(server_id(sandbox)))
-            sandbox.run("1")
+            wait_until(try_a_run)
     assert list(temporary.iterdir()) == []
 
 
@@ -258,14 +300,12 @@ def test_what_is_missing_is_named(
     assert list(temporary.iterdir()) == []
 
 
-def test_the_first_start_tells_of_its_progress(
-    tmp_path: Path, capsys: pytest.CaptureFixture[str]
-) -> None:
-    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "mayfly")
-    for archive in cache.glob("runtime-*.zip"):
-        (tmp_path / archive.name).symlink_to(archive)
-    with Client.private(settings={"runtime.dir": tmp_path}) as sandbox:
-        assert "Compiling the runtime for this processor" in capsys.readouterr().err
+def test_the_first_start_tells_of_its_progress(tmp_path: Path) -> None:
+    link_base_runtime(tmp_path)
+    said: list[str] = []
+    settings = {"runtime.dir": tmp_path, "log.format": "json"}
+    with Client.private(settings=settings, log=said.append) as sandbox:
+        assert "Compiling the runtime for this processor" in json.loads(said[0])["msg"]
         assert "mayfly setup --data" in sandbox.run("import pandas").for_model()
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -85,6 +86,7 @@ def test_the_image_serves(confined: list[str]) -> None:
     doctor = docker("exec", "--env=MAYFLY_POLICY_DENY=scipy", PROJECT, "mayfly", "doctor").stdout
     print(doctor)
     assert "/usr/local/share/mayfly/science-" in doctor
+    assert re.search(r"^ok +jail ", doctor, re.MULTILINE)
 
     docker("stop", PROJECT)
     assert docker("wait", PROJECT).stdout == "0\n"
