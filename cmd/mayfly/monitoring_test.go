@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -36,6 +37,9 @@ func series(metrics, name string) []string {
 }
 
 func TestTheDashboardAndAlertsUseOnlyWhatIsExported(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("SKIPPED: only Linux has jailed children, and so their metrics")
+	}
 	f := newFleet(t, 1)
 	created := f.expect(0, "", "keys", "create", "watcher", "--metrics", "--json")
 	f.key = parse[struct{ Key string }](created).Key

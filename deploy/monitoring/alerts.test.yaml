@@ -118,3 +118,25 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: a, outside: "true"}
             exp_annotations: {summary: Code on a tried to reach the network}
+
+  - name: children that are lost, and children that are replaced as a routine
+    interval: 1m
+    input_series:
+      - {series: 'mayfly_wasm_children_ended_total{instance="a", reason="crashed"}', values: 0x4 1x10}
+      - {series: 'mayfly_wasm_children_ended_total{instance="a", reason="hung"}', values: 0x4 1x10}
+      - {series: 'mayfly_wasm_children_ended_total{instance="a", reason="misbehaved"}', values: 0x4 1x10}
+      - {series: 'mayfly_wasm_children_ended_total{instance="b", reason="retired"}', values: 0+5x15}
+      - {series: 'mayfly_wasm_children_ended_total{instance="b", reason="idle"}', values: 0+5x15}
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: MayflyWasmChildLost
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, reason: crashed}
+            exp_annotations: {summary: A jailed process for wasm has crashed on a}
+          - exp_labels: {severity: warning, instance: a, reason: hung}
+            exp_annotations: {summary: A jailed process for wasm has hung on a}
+      - eval_time: 6m
+        alertname: MayflyWasmChildMisbehaved
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, reason: misbehaved}
+            exp_annotations: {summary: A jailed process for wasm on a did what no sound one does}

@@ -67,3 +67,15 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Code on {{ $labels.instance }} tried to reach the network
+
+      - alert: MayflyWasmChildLost
+        expr: increase(mayfly_wasm_children_ended_total{reason=~"crashed|hung"}[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A jailed process for wasm has {{ $labels.reason }} on {{ $labels.instance }}
+
+      - alert: MayflyWasmChildMisbehaved
+        expr: increase(mayfly_wasm_children_ended_total{reason="misbehaved"}[10m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: A jailed process for wasm on {{ $labels.instance }} did what no sound one does
