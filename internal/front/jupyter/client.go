@@ -192,6 +192,7 @@ func (c *client) checkKey() {
 		return
 	}
 	if problem := revocation(c.exchange.CheckKey()); problem != nil {
+		c.exchange.Log.Refuse(c.exchange.Context(), problem)
 		c.socket.Close(websocket.StatusPolicyViolation, problem.Message)
 	}
 }

@@ -94,7 +94,7 @@ func (x *Exchange) Upgrade(subprotocols ...string) (*Socket, error) {
 	s := &Socket{exchange: x, connection: connection, raw: writer.raw}
 	s.reading = pace{timeout: x.Site.Config.Serve.ClientTimeout, setDeadline: s.raw.SetReadDeadline}
 	s.writing = pace{timeout: x.Site.Config.Serve.ClientTimeout}
-	stopExpiry := x.atExpiry(func() { s.Close(websocket.StatusPolicyViolation, errExpiredKey.Message) })
+	stopExpiry := x.atExpiry(func() { _ = s.refuse(websocket.StatusPolicyViolation, errExpiredKey) })
 	x.closeSocket = func() {
 		stopWatching()
 		stopExpiry()
