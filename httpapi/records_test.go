@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/cluster"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 	"github.com/mayfly-sandbox/mayfly/store"
 )
 
@@ -37,8 +39,17 @@ func (s *server) listRuns(query string, headers ...string) [][]string {
 type forwardOnly struct{ store.Store }
 
 func TestAKeySeesOnlyItsOwnUsersRecords(t *testing.T) {
-	config := testConfig(t)
-	s := start(t, config)
+	t.Run("embedded", func(t *testing.T) { testRecordsOfKeys(t, start(t, testConfig(t))) })
+	t.Run("in a cluster", func(t *testing.T) {
+		config := testConfig(t)
+		config.Cluster.NATSURL = testenv.StartNATS(t, 1).URL()
+		joined := must(cluster.Join(config, cluster.Options{}))
+		t.Cleanup(func() { check(joined.Close()) })
+		testRecordsOfKeys(t, startOn(t, config, must(joined.Store())))
+	})
+}
+
+func testRecordsOfKeys(t *testing.T, s *server) {
 	owners := []string{"app", "app/ana", "app/ana/x", "app/anna", "apple", "other", "other/app", `app/a&b="é"`}
 	for _, user := range owners {
 		check(s.store.Append(t.Context(), store.Record{ID: "of " + user, User: user, Time: time.Now()}))
@@ -61,7 +72,7 @@ func TestAKeySeesOnlyItsOwnUsersRecords(t *testing.T) {
 		{key: alone, sees: []string{"app"}},
 		{key: s.newKey(mayfly.Key{User: "other", EndUsers: true}), sees: []string{"other", "other/app"}},
 	}
-	plain := &server{config: config, sandbox: s.sandbox, store: forwardOnly{s.store}}
+	plain := &server{config: s.config, sandbox: s.sandbox, store: forwardOnly{s.store}}
 	for _, s := range []*server{s, plain.another(t)} {
 		for _, c := range cases {
 			checkRecordsArePrivate(s, c.key, "user="+url.QueryEscape(c.user), owners, c.sees)
