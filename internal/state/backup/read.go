@@ -6,6 +6,7 @@ package backup
 import (
 	"archive/tar"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -20,6 +21,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/klauspost/compress/gzip"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"github.com/mayfly-sandbox/mayfly/internal/state/sqlite"
@@ -32,6 +34,9 @@ const (
 
 	// fileBytes is about what a file takes on a disk besides its content.
 	fileBytes = 4096
+
+	// maxSyncs is how many files may wait for the disk at once. Those that wait together share its commits.
+	maxSyncs = 64
 
 	// No manifest may claim more than these, so that no sum overflows.
 	maxBytes = 1 << 60
@@ -51,6 +56,7 @@ type reader struct {
 	unpacked *io.LimitedReader // lets through only as much as is expected next
 	archive  *tar.Reader
 	buffer   []byte
+	syncs    errgroup.Group
 
 	bytesLeft int64 // of what the manifest gave
 
@@ -62,7 +68,9 @@ type reader struct {
 // unpack checks all of an archive. After an error, the folder may hold part of it.
 func unpack(ctx context.Context, archive io.Reader, dir string, skipBlobs bool) (Info, error) {
 	r := &reader{dir: dir, skipBlobs: skipBlobs, buffer: make([]byte, bufferBytes), checksums: sha256.New()}
+	r.syncs.SetLimit(maxSyncs)
 	info, err := r.readAll(cancellable{ctx: ctx, reader: archive})
+	err = cmp.Or(err, r.syncs.Wait())
 	if ctx.Err() != nil {
 		return Info{}, ctx.Err()
 	}
@@ -241,7 +249,7 @@ func (r *reader) readBlobs(count int64) error {
 	return nil
 }
 
-// extract reads one of the store's files. If it is to be kept, it is written as far as the disk.
+// extract reads one of the store's files. If it is to be kept, it is on the disk once r.syncs has ended.
 func (r *reader) extract(header *tar.Header, keep bool) error {
 	if header.Size > r.bytesLeft {
 		return badArchivef("with %s it unpacks to more than its manifest says", header.Name)
@@ -255,11 +263,12 @@ func (r *reader) extract(header *tar.Header, keep bool) error {
 	if err != nil {
 		return err
 	}
-	defer file.Close()
 	if err := r.copyContent(file, header); err != nil {
+		_ = file.Close() // the first error says more
 		return err
 	}
-	return errors.Join(file.Chmod(modeOf(header.Name)), file.Sync(), file.Close())
+	r.syncs.Go(func() error { return errors.Join(file.Chmod(modeOf(header.Name)), file.Sync(), file.Close()) })
+	return nil
 }
 
 // copyContent copies the current file, and notes its checksum.

@@ -6,6 +6,7 @@ package sqlite
 // other processes, so it works beside a server of any version.
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -49,7 +50,7 @@ func TakeSnapshot(ctx context.Context, folders SnapshotFolders) (*Snapshot, erro
 		return nil, err
 	}
 	if err := compact(ctx, pages, s.Database); err != nil {
-		return nil, err
+		return nil, s.explainFull(err)
 	}
 	if err := os.Remove(pages); err != nil {
 		return nil, err
@@ -80,7 +81,16 @@ func (s *Snapshot) capture(ctx context.Context, pages string) error {
 	if err := s.fixMoment(ctx, live, reader); err != nil {
 		return err
 	}
-	return reader.Raw(func(conn any) error { return copyDatabase(ctx, conn, pages) })
+	err = reader.Raw(func(conn any) error { return copyDatabase(ctx, conn, pages) })
+	return s.explainFull(err)
+}
+
+// explainFull says which disk is full, after an error in writing a copy of the database.
+func (s *Snapshot) explainFull(err error) error {
+	if !meansFull(err) {
+		return err
+	}
+	return fmt.Errorf("%s has no room for two copies of its database", filepath.Dir(s.folders.Work))
 }
 
 func connectInTurn(ctx context.Context, db *sql.DB, dir string) (*sql.Conn, error) {
@@ -171,9 +181,9 @@ func copyDatabase(ctx context.Context, conn any, path string) error {
 	}
 	for more := true; more && err == nil; {
 		more, err = backup.Step(copyPages)
-		err = errors.Join(err, ctx.Err())
+		err = cmp.Or(err, ctx.Err())
 	}
-	return errors.Join(err, backup.Finish())
+	return cmp.Or(err, backup.Finish())
 }
 
 // compact writes a database's rows to a new one. The free pages stay behind, and with them what users have deleted.
