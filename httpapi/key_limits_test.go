@@ -54,38 +54,59 @@ func scopeFor(line string) string {
 	return mayfly.ScopeRun
 }
 
+// holdings are all that a key can keep open.
+type holdings struct {
+	socket *kernelSocket
+	e2b    e2bSandbox
+	resume string // of a run that waits
+	stream *bufio.Reader
+	mcp    []string // the headers of a session
+}
+
+func (s *server) openAll(kernel, key string) holdings {
+	h := holdings{
+		socket: s.connect(kernel, key),
+		e2b:    s.newE2B("{}", key),
+		stream: bufio.NewReader(s.hold(withTools("get(1)"), key)),
+		mcp:    slices.Concat(mcpHeaders, []string{key, "Mcp-Session-Id: claude-code.session"}),
+	}
+	untilWaiting(h.stream)
+	h.resume, _ = s.wait("get(1)", key)
+	s.expect(200, "42", "POST /mcp", toolCall(small), h.mcp...)
+	return h
+}
+
 func TestWhatAKeyHoldsOpenEndsWhenItExpires(t *testing.T) {
-	s := start(t, testConfig(t))
+	config := testConfig(t)
+	config.Serve.DrainTimeout = 0 // the lasting key leaves runs waiting
+	s := start(t, config)
 	lasting := s.newKey(mayfly.Key{User: "app"})
-	s.expect(200, "success", "POST /v1/run", small, lasting) // the first run is the slowest
-	path := s.newKernel(lasting)
+	kernel := s.newKernel(lasting)
 
-	key := s.newKey(mayfly.Key{User: "app", Expires: time.Now().Add(4 * time.Second)})
-	mcp := slices.Concat(mcpHeaders, []string{key, "Mcp-Session-Id: claude-code.session"})
-	socket := s.connect(path, key)
-	other := s.connect(path, lasting)
-	e2b := s.newE2B("{}", key)
-	resume, _ := s.wait("get(1)", key)
-	stream := bufio.NewReader(s.hold(withTools("get(1)"), key))
-	untilWaiting(stream)
-	s.expect(200, "42", "POST /mcp", toolCall(small), mcp...)
+	// The other key must last for as long as this machine takes to open everything.
+	began := time.Now()
+	kept := s.openAll(kernel, lasting)
+	key := s.newKey(mayfly.Key{User: "app", Expires: time.Now().Add(2*time.Second + 3*time.Since(began))})
+	h := s.openAll(kernel, key)
 
-	if closed := socket.next(); !strings.HasPrefix(closed, "closed 1008") || !strings.Contains(closed, "expired") {
+	if closed := h.socket.next(); !strings.HasPrefix(closed, "closed 1008") || !strings.Contains(closed, "expired") {
 		t.Errorf("the websocket got %s", closed)
 	}
-	if name, data := nextEvent(stream); name != "error" || !strings.Contains(data, "the key has expired") {
-		t.Errorf("the stream got %s %s", name, data)
-	}
-	waiting := strings.Split(resume, "/")[3]
+	waiting := strings.Split(h.resume, "/")[3]
 	s.until("the run that waits is ended", func() bool {
 		return s.recorded(store.Filter{ID: waiting, Status: "cancelled"})
 	})
-	s.expect(401, "expired", resume, result(1, "1"), key)
+	if name, data := nextEvent(h.stream); name != "error" || !strings.Contains(data, "the key has expired") {
+		t.Errorf("the stream got %s %s", name, data)
+	}
+	s.expect(401, "expired", h.resume, result(1, "1"), key)
 	s.expect(401, "expired", "POST /v1/run", small, key)
-	s.expect(401, "expired", "POST /mcp", toolCall(small), mcp...)
-	s.expect(401, "expired", "POST /execute", small, e2b.headers()...)
-	s.expect(401, "expired", "GET "+path, "", key)
-	other.value("6 * 7", "42")
+	s.expect(401, "expired", "POST /mcp", toolCall(small), h.mcp...)
+	s.expect(401, "expired", "POST /execute", small, h.e2b.headers()...)
+	s.expect(401, "expired", "GET "+kernel, "", key)
+
+	kept.socket.value("6 * 7", "42")
+	s.expect(200, `"text":"5"`, kept.resume, result(1, "5"), lasting)
 }
 
 // frontEnds returns, for each way in, a function that runs code with the key and returns all that came back.

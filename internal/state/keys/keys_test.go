@@ -83,6 +83,28 @@ func TestBadKeysAreRefused(t *testing.T) {
 	}
 }
 
+func TestAKeyIsNotFoundOnceItHasExpired(t *testing.T) {
+	ctx := t.Context()
+	s := teststore.Open(t)
+	secret := NewSecret()
+	key := must(Add(ctx, s, secret, Key{User: "app", Expires: time.Now().Add(time.Hour)}))
+	var index Index
+	must(index.Find(ctx, s, key.ID))
+
+	key.Expires = time.Now()
+	must(0, documents.Put(ctx, s, store.Keys, digest.Text(secret), &key))
+	_, bySecret := Find(ctx, s, secret)
+	_, byID := index.Find(ctx, s, key.ID)
+	for _, err := range []error{bySecret, byID} {
+		if !errors.Is(err, ErrExpired) || !errors.Is(err, ErrNotFound) {
+			t.Error(err)
+		}
+	}
+	if all := must(List(ctx, s)); len(all) != 1 {
+		t.Errorf("the list has %+v", all)
+	}
+}
+
 // A firstKey is read as the first release reads a key: it ignores fields that it does not know.
 type firstKey struct {
 	User string `json:"user"`
