@@ -48,6 +48,10 @@ type Options struct {
 	// Serving says that the program stays up to run others' code, as "mayfly serve" does. The setting wasm.isolation
 	// then takes "auto" to ask for jailed child processes.
 	Serving bool
+
+	// FirstRequest, if set, is what the program will run first, as "mayfly run" knows. If it can run only in a
+	// container, one is started while wasm loads. That is sent nothing of the request until it is run and screened.
+	FirstRequest *Request
 }
 
 func (o Options) validate(config Config) error {

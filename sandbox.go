@@ -52,9 +52,10 @@ func NewWithOptions(ctx context.Context, config Config, options Options) (*Sandb
 		return nil, err
 	}
 
+	docker := newDockerSource(config, options, args.Wheels)
 	runtimes, err := startWasm(ctx, config, options)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, docker.Close())
 	}
 	s := &Sandbox{
 		config: config,
@@ -67,13 +68,13 @@ func NewWithOptions(ctx context.Context, config Config, options Options) (*Sandb
 		s.ownStore, err = OpenStore(ctx, config)
 		if err != nil {
 			defer runtimes.close()
-			return nil, errors.Join(err, runtimes.base.Close())
+			return nil, errors.Join(err, runtimes.base.Close(), docker.Close())
 		}
 		args.Store = s.ownStore
 	}
 
 	args.RunLogger = runLogger
-	args.Targets = listTargets(config, options, runtimes, args.Wheels)
+	args.Targets = listTargets(config, options, runtimes, docker, args.Wheels)
 	args.JailedTables = runtimes.tables
 	args.Notebooks = notebook.NewStore(args.Store, config.notebookLimits())
 	s.kernels = kernels.NewStore(args.Store, args.Notebooks, config.Notebooks.Count)

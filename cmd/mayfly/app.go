@@ -29,6 +29,8 @@ type app struct {
 	private      bool // the command is a server for its parent alone
 	defaultStore bool // no setting gave store.dir
 
+	onlyRequest *mayfly.Request // of "mayfly run"
+
 	// These are nil until they are needed.
 	cluster       *cluster.Cluster
 	stopTelemetry func()
@@ -169,6 +171,7 @@ func (a *app) openSandbox(
 	}
 	options.Progress = a.progressLogger()
 	options.Serving = a.serves || a.private
+	options.FirstRequest = a.onlyRequest
 	sandbox, err := mayfly.NewWithOptions(ctx, config, options)
 	// A program that starts a private server is better told what to do than kept waiting for a build.
 	if !errors.Is(err, mayfly.ErrNotSetUp) || a.private {

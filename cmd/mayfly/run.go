@@ -49,6 +49,7 @@ the whole result is one line, and its stdout is exact.`,
 			defer saver.out.Close()
 		}
 
+		a.onlyRequest = &request
 		sandbox, err := a.openSandbox(ctx, config)
 		if err != nil {
 			return err

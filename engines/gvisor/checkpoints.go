@@ -26,11 +26,12 @@ const (
 	checkpointFormat = "1"
 	manifestName     = "manifest"
 
-	// keptCheckpoints is how many stay on disk. Those that were used longest ago are removed.
+	// keptCheckpoints is how many of each kind stay on disk. Those that were used longest ago are removed.
 	keptCheckpoints = 4
 )
 
-// A checkpoint is a saved warm container, which has had no job.
+// A checkpoint is a saved container, which has had no job. A warm one has the libraries imported, and a plain one
+// only the runner.
 type checkpoint struct {
 	folder    string
 	Footprint footprint
@@ -38,6 +39,11 @@ type checkpoint struct {
 }
 
 func (e *Engine) checkpointsDir() string { return filepath.Join(e.options.Dir, "checkpoints") }
+
+// plainCheckpointsDir is apart, so that these small ones never take the place of a warm one.
+func (e *Engine) plainCheckpointsDir() string {
+	return filepath.Join(e.options.Dir, "plain-checkpoints")
+}
 
 // checkpointFolder returns where the checkpoint for such a container is, if there is one. Its name changes with
 // everything that a restored container would take from the saved one. The limit on memory is not among that.
@@ -51,8 +57,12 @@ func (e *Engine) checkpointFolder(o order) string {
 	machine := []any{about.ID, about.ServerVersion, about.KernelVersion, about.Runtimes[docker.Runtime].Args}
 
 	// These are plain values, so encoding them cannot fail.
-	text, _ := json.Marshal([]any{runner.Hash(), machine, model.config(warmOrder(o)), model.hostConfig()})
-	return filepath.Join(e.checkpointsDir(), fmt.Sprintf("%s-%.12x", checkpointFormat, sha256.Sum256(text)))
+	text, _ := json.Marshal([]any{runner.Hash(), machine, model.config(o), model.hostConfig()})
+	name := fmt.Sprintf("%s-%.12x", checkpointFormat, sha256.Sum256(text))
+	if o.preload == preloadRunner {
+		return filepath.Join(e.plainCheckpointsDir(), name)
+	}
+	return filepath.Join(e.checkpointsDir(), name)
 }
 
 // readCheckpoint returns nil if there is none in the folder. It removes one that is damaged.
@@ -92,6 +102,9 @@ func (c *checkpoint) publish(folder string) (err error) {
 		return err
 	}
 
+	if err := os.MkdirAll(filepath.Dir(folder), 0o700); err != nil {
+		return err
+	}
 	err = os.Rename(c.folder, folder)
 	if err != nil && !errors.Is(err, fs.ErrExist) { // If it exists, another process has just made the same.
 		return err

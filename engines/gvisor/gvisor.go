@@ -42,10 +42,13 @@ type Options struct {
 	Pool       int
 	PoolLimits engines.Limits
 
-	// Restore starts containers from a checkpoint in which the libraries are imported, if Docker
-	// allows it, for jobs with PoolLimits' processes and written bytes. See [Engine.Checkpoint].
-	// Such containers share Python's hash secret.
+	// Restore starts containers from a checkpoint, if Docker allows it, for jobs with PoolLimits'
+	// processes and written bytes. See [Engine.Checkpoint]. Such containers share Python's hash secret.
 	Restore bool
+
+	// FirstJob, if set, is what the first job is expected to be. New starts a container that suits its limits, code
+	// and options, and sends it none of them. If the first job turns out to need another, it gets another.
+	FirstJob *engines.Job
 
 	Logger *slog.Logger // nil discards
 }
@@ -71,6 +74,7 @@ type Engine struct {
 	pool     *pool         // may be nil
 	unreaped chan struct{} // a container could not be removed
 
+	headStart atomic.Pointer[headStart] // nil once the first job has come
 	restoring restoring
 
 	// Only tests change these.
@@ -96,6 +100,7 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 		options:   options,
 		daemon:    daemon,
 		unreaped:  make(chan struct{}, 1),
+		restoring: restoring{checked: map[string]*checkpoint{}},
 		runtime:   docker.Runtime,
 		killDelay: killDelay,
 		life:      lifetime.New(),
@@ -104,6 +109,7 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 	if err := e.prepare(ctx); err != nil {
 		return nil, errors.Join(unavailable(err), e.Close())
 	}
+	e.beginHeadStart()
 	e.background.Go(e.keepReaping)
 	e.pool = e.startPool()
 	return e, nil
@@ -198,7 +204,10 @@ func (e *Engine) claim(ctx context.Context, job engines.Job) (*sandbox, error) {
 }
 
 func (e *Engine) sandboxWithInputs(ctx context.Context, job engines.Job) (s *sandbox, err error) {
-	s = e.pool.take(ctx, job)
+	s = e.takeHeadStart(ctx, job)
+	if s == nil {
+		s = e.pool.take(ctx, job)
+	}
 	if s == nil {
 		s, err = e.startFor(ctx, job)
 		if err != nil {
@@ -217,11 +226,7 @@ func (e *Engine) sandboxWithInputs(ctx context.Context, job engines.Job) (s *san
 func (e *Engine) startFor(ctx context.Context, job engines.Job) (*sandbox, error) {
 	wait := e.options.StartTimeout + time.Second // The host gives up first.
 	o := order{limits: job.Limits, streamedBytes: streamedSize(job.Inputs), wait: wait}
-	if !e.options.Restore || !gainsFromWarmth(job) || needsOwnImports(job) {
-		return e.start(ctx, o)
-	}
-	o.streamedBytes = max(o.streamedBytes, pooledStreamedBytes) // The checkpoint's /inputs has that size.
-	return e.startRestored(ctx, o)
+	return e.startRestored(ctx, o, preloadFor(job))
 }
 
 // Close implements [engines.Engine]. It returns once its containers are gone.

@@ -81,7 +81,7 @@ func (p *pool) startOne() (*sandbox, error) {
 	e := p.engine
 	ctx, cancel := context.WithTimeout(e.life.Open, e.options.StartTimeout)
 	defer cancel()
-	return e.startRestored(ctx, e.poolOrder())
+	return e.startRestored(ctx, e.poolOrder(), preloadAll)
 }
 
 func (e *Engine) poolOrder() order {
@@ -151,21 +151,24 @@ func (p *pool) turnJobsAway(pause time.Duration) {
 
 // take returns nil unless the job fits the pool's containers and can have one. A nil pool has none.
 func (p *pool) take(ctx context.Context, job engines.Job) *sandbox {
-	if p == nil || needsOwnImports(job) {
+	if p == nil || needsOwnImports(job) || !p.engine.fits(job, p.engine.options.PoolLimits) {
 		return nil
 	}
-	e := p.engine
-	streamedBytes := streamedSize(job.Inputs)
-	needed := e.resourcesFor(job.Limits, max(streamedBytes, pooledStreamedBytes))
-	pooled := e.resourcesFor(e.options.PoolLimits, pooledStreamedBytes)
-	if needed != pooled || longestLife(job.Limits) > longestLife(e.options.PoolLimits) {
-		return nil
-	}
+	return p.next(ctx).ifInputsFit(job)
+}
 
-	s := p.next(ctx)
-	// The engine may have turned to streaming while the job waited.
-	if s != nil && s.staging == "" && streamedBytes > s.streamedBytes {
-		e.background.Go(s.destroy)
+// fits reports whether a job can have a container that was started ahead with these limits.
+func (e *Engine) fits(job engines.Job, limits engines.Limits) bool {
+	needed := e.resourcesFor(job.Limits, max(streamedSize(job.Inputs), pooledStreamedBytes))
+	started := e.resourcesFor(limits, pooledStreamedBytes)
+	return needed == started && longestLife(job.Limits) <= longestLife(limits)
+}
+
+// ifInputsFit returns the container, or destroys it and returns nil. The engine may have turned to streaming while the
+// job waited for it. The container may be nil.
+func (s *sandbox) ifInputsFit(job engines.Job) *sandbox {
+	if s != nil && s.staging == "" && streamedSize(job.Inputs) > s.streamedBytes {
+		s.engine.background.Go(s.destroy)
 		return nil
 	}
 	return s

@@ -61,6 +61,20 @@ func TestTheHostKillsAtTheDeadline(t *testing.T) {
 	eventually(t, "the container went", func() bool { return len(own(t, e)) == 0 })
 }
 
+// A supervisor that the code had taken over could send its ending and stay.
+func TestAContainerThatDoesNotExitIsKilled(t *testing.T) {
+	e := start(t, Options{Dir: t.TempDir()})
+	s, err := e.start(t.Context(), order{limits: enginetest.Limits(), wait: time.Hour})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.exiting = true
+	s.destroy()
+	if slices.Contains(own(t, e), s.id) {
+		t.Error("it is still there")
+	}
+}
+
 func TestNothingOutlivesAKilledProcess(t *testing.T) {
 	if dir := os.Getenv("VICTIM_DIR"); dir != "" {
 		e := start(t, Options{Dir: dir, Pool: 1, PoolLimits: enginetest.Limits()})

@@ -47,8 +47,24 @@ func (e *Engine) remove(ctx context.Context, nameOrID string) error {
 	return e.daemon.ContainerRemove(ctx, nameOrID, container.RemoveOptions{Force: true})
 }
 
+// awaitExit gives the container as long to go by itself as it would have at its deadline. A kill starts another
+// runsc process, and Docker waits for that before it attends to the exit.
+func (s *sandbox) awaitExit() {
+	ctx, cancel := context.WithTimeout(context.Background(), killDelay)
+	defer cancel()
+	removed, failed := s.engine.daemon.ContainerWait(ctx, s.id, container.WaitConditionRemoved)
+	select {
+	case <-removed:
+	case err := <-failed:
+		s.engine.options.Logger.Debug("a container was not seen to go by itself", "name", s.name, "cause", err)
+	}
+}
+
 // destroy returns once nothing of the container is left. If Docker cannot be reached, the reaper will try again.
 func (s *sandbox) destroy() {
+	if s.exiting {
+		s.awaitExit()
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), dockerTimeout)
 	defer cancel()
 	err := s.engine.remove(ctx, s.name)

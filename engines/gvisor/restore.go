@@ -15,13 +15,13 @@ import (
 // ErrNoCheckpoint means that containers could be restored, but their checkpoint has yet to be made.
 var ErrNoCheckpoint = errors.New("there is no checkpoint yet for this mayfly, image and limits")
 
-// restoring is what an engine knows of its checkpoint.
+// restoring is what an engine knows of its checkpoints.
 type restoring struct {
 	making sync.Mutex // held while a checkpoint is made
 
 	mutex      sync.Mutex
-	impossible error       // why nothing can be restored, or nil
-	checked    *checkpoint // the last one that was read from disk and found whole
+	impossible error                  // why nothing can be restored, or nil
+	checked    map[string]*checkpoint // by folder, those that were read from disk and found whole
 }
 
 // whyNotRestore returns nil if the options and Docker allow containers to be restored.
@@ -38,10 +38,10 @@ func (e *Engine) whyNotRestore() error {
 	}
 }
 
-// CheckRestore returns nil if containers start from a checkpoint. Otherwise it says why they do not, which is
+// CheckRestore returns nil if warm containers start from a checkpoint. Otherwise it says why they do not, which is
 // [ErrNoCheckpoint] if only a call of [Engine.Checkpoint] is missing.
 func (e *Engine) CheckRestore() error {
-	_, err := e.findCheckpoint(e.poolOrder())
+	_, err := e.findCheckpoint(e.poolOrder().preloading(preloadAll))
 	return err
 }
 
@@ -55,25 +55,33 @@ func (e *Engine) findCheckpoint(o order) (*checkpoint, error) {
 	}
 
 	folder := e.checkpointFolder(o)
-	if r.checked != nil && r.checked.folder == folder && r.checked.markUsed() {
-		return r.checked, nil
+	c := r.checked[folder]
+	if c != nil && c.markUsed() {
+		return c, nil
 	}
-	c := readCheckpoint(folder)
+	delete(r.checked, folder)
+	c = readCheckpoint(folder)
 	if c == nil {
 		return nil, ErrNoCheckpoint
 	}
 	c.markUsed()
-	r.checked = c
+	r.checked[folder] = c
 	return c, nil
 }
 
-// startRestored starts a container from the checkpoint if there is one that works, and otherwise as ordered.
-func (e *Engine) startRestored(ctx context.Context, o order) (*sandbox, error) {
-	c, err := e.findCheckpoint(o)
-	if err != nil || o.limits.Memory < leastWarmMemory {
+// startRestored starts a container from the checkpoint with that preload if there is one that works, and otherwise
+// as ordered.
+func (e *Engine) startRestored(ctx context.Context, o order, preload string) (*sandbox, error) {
+	if o.limits.Memory < leastWarmMemory {
 		return e.start(ctx, o)
 	}
-	s, restoreErr := e.startOnce(ctx, restoredOrder(o, c))
+	wanted := o.preloading(preload)
+	wanted.streamedBytes = max(o.streamedBytes, pooledStreamedBytes) // The checkpoint's /inputs has that size.
+	c, err := e.findCheckpoint(wanted)
+	if err != nil {
+		return e.start(ctx, o)
+	}
+	s, restoreErr := e.startOnce(ctx, restoredOrder(wanted, c))
 	if restoreErr == nil || ctx.Err() != nil {
 		return s, restoreErr
 	}
@@ -89,52 +97,66 @@ func (e *Engine) startRestored(ctx context.Context, o order) (*sandbox, error) {
 }
 
 func restoredOrder(o order, c *checkpoint) order {
-	o = warmOrder(o)
 	o.footprint = c.Footprint
 	o.checkpoint = c.folder
 	return o
 }
 
-// Checkpoint warms up a container and saves it in Dir, unless that has been done. It takes seconds. Containers
-// are then restored from it, by this engine and by any other with the same options. An engine that has a pool
-// calls this by itself.
+// Checkpoint saves two containers in Dir, unless that has been done: a warm one, and a plain one for code that uses
+// none of the libraries. It takes seconds. Containers are then restored from them, by this engine and by any other
+// with the same options. An engine that has a pool calls this by itself.
 func (e *Engine) Checkpoint(ctx context.Context) error {
 	// This counts as a run, so that Close ends it and waits for it.
 	_, err := e.life.Run(ctx, engines.Job{}, func(ctx context.Context, _ engines.Job) (engines.Outcome, error) {
-		return engines.Outcome{}, e.ensureCheckpoint(ctx)
+		return engines.Outcome{}, e.ensureCheckpoints(ctx)
 	})
 	return err
 }
 
-func (e *Engine) ensureCheckpoint(ctx context.Context) error {
+// ensureCheckpoints makes the warm one last, since that is the one which CheckRestore looks for.
+func (e *Engine) ensureCheckpoints(ctx context.Context) error {
 	e.restoring.making.Lock()
 	defer e.restoring.making.Unlock()
-	if err := e.CheckRestore(); !errors.Is(err, ErrNoCheckpoint) {
+	if err := e.ensureCheckpoint(ctx, e.poolOrder().preloading(preloadRunner)); err != nil {
+		return err
+	}
+	return e.ensureCheckpoint(ctx, e.poolOrder().preloading(preloadAll))
+}
+
+func (e *Engine) ensureCheckpoint(ctx context.Context, o order) error {
+	if _, err := e.findCheckpoint(o); !errors.Is(err, ErrNoCheckpoint) {
 		return err
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, e.options.StartTimeout+warmUpTimeout)
 	defer cancel()
-	s, err := e.startMeasured(ctx)
+	s, err := e.startToSave(ctx, o)
 	if err != nil {
 		return err
 	}
 	defer s.destroy()
 
-	err = s.saveCheckpoint(ctx)
+	err = s.saveCheckpoint(ctx, o)
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
 
-	// The warm-up works and the checkpoint does not, so another try would only fail again.
+	// The container works and the checkpoint does not, so another try would only fail again.
 	e.restoring.mutex.Lock()
 	defer e.restoring.mutex.Unlock()
 	e.restoring.impossible = fmt.Errorf("making a checkpoint: %w", err)
 	return e.restoring.impossible
 }
 
-// saveCheckpoint saves a container from startMeasured, and keeps the checkpoint if a trial shows that it restores.
-func (s *sandbox) saveCheckpoint(ctx context.Context) error {
+func (e *Engine) startToSave(ctx context.Context, o order) (*sandbox, error) {
+	if o.preload == preloadAll {
+		return e.startMeasured(ctx)
+	}
+	return e.start(ctx, o)
+}
+
+// saveCheckpoint saves a container from startToSave, and keeps the checkpoint if a trial shows that it restores.
+func (s *sandbox) saveCheckpoint(ctx context.Context, o order) error {
 	e := s.engine
 	c := &checkpoint{folder: filepath.Join(e.checkpointsDir(), s.name), Footprint: s.footprint}
 	if err := os.MkdirAll(c.folder, 0o700); err != nil {
@@ -154,10 +176,10 @@ func (s *sandbox) saveCheckpoint(ctx context.Context) error {
 		return err
 	}
 
-	trial, err := e.startOnce(ctx, restoredOrder(e.poolOrder(), c))
+	trial, err := e.startOnce(ctx, restoredOrder(o, c))
 	if err != nil {
 		return err
 	}
 	trial.destroy()
-	return c.publish(e.checkpointFolder(e.poolOrder()))
+	return c.publish(e.checkpointFolder(o))
 }

@@ -52,6 +52,7 @@ type sandbox struct {
 	messages *bufio.Reader   // reads output
 	ended    chan struct{}   // closed when the output has ended
 	stderr   *capture.Output // the supervisor's; it may be read once ended is closed
+	exiting  bool            // the supervisor has sent its ending in time, after which it exits
 }
 
 // An order says what container to start.
@@ -64,10 +65,13 @@ type order struct {
 	checkpoint    string        // the folder to restore it from, if any
 }
 
+// suitsCheckpoint reports whether the container is of a kind that is saved and restored.
+func (o order) suitsCheckpoint() bool { return o.preload == preloadAll || o.preload == preloadRunner }
+
 // firstWait is how long the container lives unless the host speaks to it. It is part of the container's command,
 // which must be the same for all that come from one checkpoint.
 func (o order) firstWait() time.Duration {
-	if o.preload == preloadAll {
+	if o.suitsCheckpoint() {
 		return warmUpTimeout
 	}
 	return o.wait
@@ -75,7 +79,7 @@ func (o order) firstWait() time.Duration {
 
 // longestWait is how long the container can live without being given a job.
 func (o order) longestWait() time.Duration {
-	if o.preload == preloadAll && o.checkpoint == "" {
+	if o.suitsCheckpoint() && o.checkpoint == "" {
 		return warmUpTimeout + o.wait
 	}
 	return o.wait

@@ -76,6 +76,7 @@ func (s *session) run(ctx context.Context) (engines.Outcome, error) {
 	disarm()
 	timeIsUp := inTime.Err() != nil
 	stopClock()
+	s.exiting = cutOff == nil && !timeIsUp
 
 	files := s.received(end, cutOff)
 	outcome, err := s.verdict(ctx, end, cutOff, timeIsUp)

@@ -77,7 +77,7 @@ func (p *pool) pause(length time.Duration) {
 func (p *pool) startWarm() (*sandbox, error) {
 	e := p.engine
 	if errors.Is(e.CheckRestore(), ErrNoCheckpoint) {
-		if err := e.ensureCheckpoint(e.life.Open); err != nil {
+		if err := e.ensureCheckpoints(e.life.Open); err != nil {
 			return nil, err
 		}
 	}
@@ -95,7 +95,7 @@ func (p *pool) startWarm() (*sandbox, error) {
 		measured.destroy()
 		p.footprint = measured.footprint
 	}
-	o := warmOrder(e.poolOrder())
+	o := e.poolOrder().preloading(preloadAll)
 	o.footprint = p.footprint
 	return e.start(ctx, o)
 }

@@ -15,6 +15,7 @@ import (
 
 // These say what a container imports ahead. Without one it imports nothing.
 const (
+	preloadRunner = "runner" // no library, for the plain checkpoint
 	preloadPandas = "pandas"
 	preloadAll    = "all"
 )
@@ -34,14 +35,14 @@ const (
 // warm-up, so they are added to its container's limit.
 type footprint int64
 
-func warmOrder(o order) order {
-	o.preload = preloadAll
+func (o order) preloading(preload string) order {
+	o.preload = preload
 	return o
 }
 
 // startMeasured starts a warm container to learn its footprint. Its limit is no job's, so it must be given none.
 func (e *Engine) startMeasured(ctx context.Context) (*sandbox, error) {
-	o := warmOrder(e.poolOrder())
+	o := e.poolOrder().preloading(preloadAll)
 	o.limits.Memory = measuringMemory
 	s, err := e.start(ctx, o)
 	if err != nil {
@@ -60,6 +61,14 @@ var (
 	importSetting = regexp.MustCompile(`\b(MPLBACKEND|MATPLOTLIBRC|matplotlibrc|PYTHONTZPATH|LOKY_PICKLER|` +
 		`(JOBLIB|NPY|NUMPY|OPENPYXL|PANDAS|PATSY|PILLOW|PLOTLY|SCIPY|SKLEARN)_[A-Z]\w*)\b`)
 )
+
+// preloadFor says which checkpoint suits a job. The warm one takes longer to restore than the plain one.
+func preloadFor(job engines.Job) string {
+	if gainsFromWarmth(job) && !needsOwnImports(job) {
+		return preloadAll
+	}
+	return preloadRunner
+}
 
 // gainsFromWarmth guesses whether a job uses the warm libraries. A wrong guess costs only time.
 func gainsFromWarmth(job engines.Job) bool {

@@ -79,6 +79,7 @@ func TestRestoredContainers(t *testing.T) {
 		job.Limits.Time = 2 * time.Second
 		runWarm(t, e, job, engines.Timeout)
 	})
+	t.Run("plain code is restored without the libraries", func(t *testing.T) { checkPlainCheckpoint(t, e) })
 	t.Run("other limits start anew", func(t *testing.T) { checkOtherLimits(t, e) })
 	t.Run("a bad checkpoint is removed", func(t *testing.T) { checkBadCheckpoints(t, e) })
 }
@@ -130,17 +131,42 @@ func checkRandomness(t *testing.T, e *Engine) {
 
 // The threat model says both that restored containers share the secret, and that others do not.
 func checkHashSecret(t *testing.T, e *Engine) {
-	hashes := func(code string) (first, second string) {
+	hashes := func(e *Engine, code string) (first, second string) {
 		_, first = run(t, e, engines.Job{Code: code}, engines.Success)
 		_, second = run(t, e, engines.Job{Code: code}, engines.Success)
 		return first, second
 	}
-	if first, second := hashes("print(hash('numpy'))"); first != second {
+	if first, second := hashes(e, "print(hash('numpy'))"); first != second {
 		t.Errorf("restored containers have the hashes %s and %s", first, second)
 	}
-	if first, second := hashes("print(hash('plain'))"); first == second {
+	options := e.options
+	options.Restore = false
+	if first, second := hashes(start(t, options), "print(hash('plain'))"); first == second {
 		t.Errorf("two new containers have the hash %s", first)
 	}
+}
+
+// The shared hash secret shows that the containers were restored.
+func checkPlainCheckpoint(t *testing.T, e *Engine) {
+	const code = `import os, random, sys
+print(hash("plain"), "num" "py" in sys.modules, os.listdir("/tmp"))
+open("/tmp/x", "w").close()
+held = b"x" * (100 << 20)
+random.random()`
+	first, firstOut := run(t, e, engines.Job{Code: code}, engines.Success)
+	second, secondOut := run(t, e, engines.Job{Code: code}, engines.Success)
+	if firstOut != secondOut || !strings.HasSuffix(secondOut, " False []\n") {
+		t.Errorf("they printed %q and %q", firstOut, secondOut)
+	}
+	if first.Value.Text == second.Value.Text {
+		t.Errorf("both drew %s", first.Value.Text)
+	}
+	if first.PeakMemory < 100<<20 || first.PeakMemory > 150<<20 {
+		t.Errorf("the peak is %d MiB", first.PeakMemory>>20)
+	}
+	run(t, e, engines.Job{Code: "held = b'x' * (270 << 20)"}, engines.OutOfMemory)
+	run(t, e, engines.Job{Code: script(t, "inside.py"), Inputs: text("in.txt", "x")}, engines.Success)
+	checkAttemptsAreSeen(t, e, "", "")
 }
 
 func checkSameResults(t *testing.T, e *Engine) {
@@ -189,7 +215,7 @@ func checkOtherLimits(t *testing.T, e *Engine) {
 }
 
 func checkBadCheckpoints(t *testing.T, e *Engine) {
-	folder := e.checkpointFolder(e.poolOrder())
+	folder := e.checkpointFolder(e.poolOrder().preloading(preloadAll))
 	spare := filepath.Join(t.TempDir(), "spare")
 	if err := os.CopyFS(spare, os.DirFS(folder)); err != nil {
 		t.Fatal(err)

@@ -44,6 +44,9 @@ func NewClusterConnector(workers engines.Remote, engine engines.Engine) *Connect
 	return connector
 }
 
+// Begin starts to connect before there is a need, and does not wait.
+func (c *Connector) Begin() { c.connection() }
+
 // Check connects, since only the other side knows what it offers.
 func (c *Connector) Check(ctx context.Context, beforeWaiting func()) (engines.Info, error) {
 	connection := c.connection()

@@ -84,5 +84,7 @@ def renew() -> None:
     # scipy, scikit-learn and pandas draw from numpy's global state, which may hold a spare number.
     if numpy_generators:
         sys.modules["numpy.random"].seed()
-    sys.modules["multiprocessing"].current_process().authkey = os.urandom(32)
-    vars(sys.modules["logging"])["_startTime"] = time.time_ns()
+    if multiprocessing := sys.modules.get("multiprocessing"):
+        multiprocessing.current_process().authkey = os.urandom(32)
+    if logging := sys.modules.get("logging"):
+        vars(logging)["_startTime"] = time.time_ns()

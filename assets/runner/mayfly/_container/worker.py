@@ -117,6 +117,8 @@ def import_ahead(preload: str) -> None:
         warming.warm_up()
     elif preload == "pandas":
         warming.import_if_present("pandas")
+    elif preload == "runner":
+        warming.find_generators()  # An operator's own image may make some as Python starts.
 
 
 def begin_job() -> None:
@@ -144,7 +146,7 @@ def main(ends: list[int], cpus: int, preload: str) -> NoReturn:
         gc.freeze()
         _host.transport = Transport()
         source, limit = job.receive()
-        if preload == "all":
+        if preload in ("all", "runner"):  # These may have been restored from a checkpoint.
             warming.renew()
         begin_job()
         job.run(source, limit, compile_cell)
