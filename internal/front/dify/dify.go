@@ -15,7 +15,13 @@ import (
 func Routes() []web.Route {
 	return []web.Route{
 		{Method: "POST", Path: "/v1/sandbox/run", Scope: mayfly.ScopeRun, Handle: run, Refuse: refuse},
-		{Method: "GET", Path: "/v1/sandbox/dependencies", Scope: mayfly.ScopeRun, Handle: listDependencies, Refuse: refuse},
+		{
+			Method: "GET",
+			Path:   "/v1/sandbox/dependencies",
+			Scope:  mayfly.ScopeRun,
+			Handle: listDependencies,
+			Refuse: refuse,
+		},
 		{Method: "GET", Path: "/health", Handle: web.Says("ok"), Open: true},
 	}
 }

@@ -25,12 +25,13 @@ func newMeters(queue *mayfly.Queue) *meters {
 	refusals, _ := meter.Int64Counter("mayfly.refusals",
 		metric.WithDescription("Requests and cells that got an error in place of a result, by its type"))
 	busy, _ := meter.Int64ObservableGauge("mayfly.workers.busy", metric.WithDescription("Runs in progress"))
-	waiting, _ := meter.Int64ObservableGauge("mayfly.queue.length", metric.WithDescription("Runs that wait for a worker"))
+	queued, _ := meter.Int64ObservableGauge("mayfly.queue.length",
+		metric.WithDescription("Runs that wait for a worker"))
 
 	observeLane := func(observer metric.Observer, engine string, load mayfly.Load) {
 		attributes := metric.WithAttributes(attribute.String("mayfly.engine", engine))
 		observer.ObserveInt64(busy, int64(load.Running), attributes)
-		observer.ObserveInt64(waiting, int64(load.Waiting), attributes)
+		observer.ObserveInt64(queued, int64(load.Waiting), attributes)
 	}
 	observe := func(_ context.Context, observer metric.Observer) error {
 		wasm, container := queue.Load()
@@ -38,7 +39,7 @@ func newMeters(queue *mayfly.Queue) *meters {
 		observeLane(observer, mayfly.EngineGVisor, container)
 		return nil
 	}
-	gauges, err := meter.RegisterCallback(observe, busy, waiting)
+	gauges, err := meter.RegisterCallback(observe, busy, queued)
 	if err != nil {
 		otel.Handle(err)
 	}
