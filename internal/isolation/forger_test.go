@@ -36,7 +36,7 @@ type forger struct {
 }
 
 func forge() {
-	control, _ := link.Adopt(link.ControlDescriptor)
+	control, _ := link.Adopt(link.ControlDescriptor, true)
 	for {
 		kind, _, err := control.Receive(anySize)
 		switch {
@@ -49,7 +49,7 @@ func forge() {
 			_ = control.Send(link.KindReady, []byte("{}"))
 		case kind == link.KindChannel:
 			fd, _ := control.TakeDescriptor()
-			conn, _ := link.Adopt(fd)
+			conn, _ := link.Adopt(fd, true)
 			go forger{Conn: conn, fd: fd}.serve()
 		}
 	}

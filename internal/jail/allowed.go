@@ -10,7 +10,7 @@ import (
 // allowed lists the system calls that a jailed process may make with any arguments.
 var allowed = []string{
 	// These use descriptors that it holds or is sent.
-	"read", "write", "writev", "pread64", "pwrite64", "recvmsg", "fstat", "close",
+	"read", "write", "writev", "pread64", "pwrite64", "recvmsg", "ppoll", "fstat", "close",
 	// Go's runtime waits with these. It may make its poller only when it first needs one.
 	"epoll_pwait", "epoll_ctl", "epoll_create1", "eventfd2", "nanosleep", "sched_yield", "restart_syscall",
 	// It preempts goroutines and catches faults with signals.

@@ -51,8 +51,8 @@ func newJudge(t *testing.T) (ask judge, native uint32) {
 // The list is written out again so that nothing is allowed without a change to a test.
 func TestTheFilterAllowsOnlyTheseCalls(t *testing.T) {
 	want := strings.Fields(`brk clock_gettime clock_nanosleep clone close epoll_create1 epoll_ctl epoll_pwait eventfd2
-		exit exit_group fcntl fstat futex getpid getrandom gettid madvise mmap mprotect munmap nanosleep pread64
-		pwrite64 read recvmsg restart_syscall rseq rt_sigaction rt_sigprocmask rt_sigreturn sched_getaffinity
+		exit exit_group fcntl fstat futex getpid getrandom gettid madvise mmap mprotect munmap nanosleep ppoll
+		pread64 pwrite64 read recvmsg restart_syscall rseq rt_sigaction rt_sigprocmask rt_sigreturn sched_getaffinity
 		sched_yield set_robust_list sigaltstack tgkill write writev`)
 	ask, native := newJudge(t)
 	table, err := arch.GetInfo("")

@@ -2,6 +2,7 @@ package child
 
 import (
 	"context"
+	"runtime"
 	"sync"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
@@ -27,6 +28,7 @@ type channel struct {
 	server   *server
 	conn     *link.Conn
 	preloads map[string]engines.Engine
+	mappings mappings
 
 	mutex   sync.Mutex
 	current int    // the number of the latest job
@@ -53,7 +55,7 @@ func (c *channel) serve() {
 
 		c.server.collector.jobStarts()
 		ctx, end := c.beginJob()
-		j := newJob(c.conn, order, end)
+		j := newJob(c.conn, &c.mappings, order, end)
 		if order.TablesOnly {
 			j.serveTables(ctx)
 		} else {
@@ -61,6 +63,8 @@ func (c *channel) serve() {
 		}
 		j.close()
 		c.server.collector.jobEnds()
+		// The engine now wipes the used memory, which must not have to wait until this goroutine has its next job.
+		runtime.Gosched()
 	}
 }
 

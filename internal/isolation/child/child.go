@@ -15,8 +15,6 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/engines/wasm"
 	"github.com/mayfly-sandbox/mayfly/internal/isolation/link"
@@ -48,7 +46,7 @@ func run() error {
 	_ = os.WriteFile("/proc/self/comm", []byte(link.ChildName), 0) // It is only for those who look at top.
 
 	// This socket blocks, so that a stop is read at once even while guests keep every processor busy.
-	control, err := link.Adopt(link.ControlDescriptor)
+	control, err := link.Adopt(link.ControlDescriptor, true)
 	if err != nil {
 		return err
 	}
@@ -163,10 +161,7 @@ func (s *server) open(control *link.Conn, payload []byte) error {
 	if err != nil {
 		return err
 	}
-	if err := unix.SetNonblock(fd, true); err != nil {
-		return err
-	}
-	conn, err := link.Adopt(fd)
+	conn, err := link.Adopt(fd, false)
 	if err != nil {
 		return err
 	}

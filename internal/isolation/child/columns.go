@@ -6,20 +6,17 @@ import (
 	"os"
 	"sync"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/mayfly-sandbox/mayfly/internal/isolation/link"
 	"github.com/mayfly-sandbox/mayfly/internal/table"
 	"github.com/mayfly-sandbox/mayfly/internal/tablehost"
-	"github.com/mayfly-sandbox/mayfly/internal/wasm/memfile"
 )
 
 // A columnCache is one job's view of the columns that the parent keeps. They are in sealed files, which the job maps,
 // so they outlast this process and are shared with the tenant's other children.
 type columnCache struct {
-	parent  *parent
-	mapped  [][]byte
-	writing sync.WaitGroup
+	parent   *parent
+	mappings *mappings
+	writing  sync.WaitGroup
 }
 
 // get is a [tablehost.Cache].
@@ -50,12 +47,7 @@ func (c *columnCache) find(columns link.Columns) (*table.Table, error) {
 		return nil, err
 	}
 	defer file.Close()
-	flat, err := memfile.Map(file, unix.PROT_READ)
-	if err != nil {
-		return nil, err
-	}
-	c.mapped = append(c.mapped, flat)
-	return table.Unflatten(flat)
+	return c.mappings.open(file)
 }
 
 // keep copies a table to the parent's cache while the job goes on. A failure costs only a later job's time.
@@ -86,10 +78,3 @@ func (c *columnCache) keep(columns link.Columns, whole *table.Table) {
 }
 
 func (c *columnCache) awaitWriting() { c.writing.Wait() }
-
-// unmap must come after the last use of any table from get.
-func (c *columnCache) unmap() {
-	for _, flat := range c.mapped {
-		_ = unix.Munmap(flat) // It fails only for what was never mapped.
-	}
-}

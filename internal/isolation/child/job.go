@@ -27,12 +27,12 @@ type job struct {
 	fault error // of this process, which has ended the job
 }
 
-func newJob(conn *link.Conn, order link.Order, end func()) *job {
+func newJob(conn *link.Conn, mapped *mappings, order link.Order, end func()) *job {
 	j := &job{parent: &parent{conn: conn, endJob: end}, order: order}
 	for _, input := range order.Inputs {
 		j.inputs = append(j.inputs, engines.Input{Name: input.Name, Size: input.Size, Content: j.parent.input(input.Name)})
 	}
-	j.cache = &columnCache{parent: j.parent}
+	j.cache = &columnCache{parent: j.parent, mappings: mapped}
 	j.tables = tablehost.NewSession(tablehost.Args{
 		Inputs:      j.inputs,
 		Cache:       j.cache.get,
@@ -47,7 +47,7 @@ func newJob(conn *link.Conn, order link.Order, end func()) *job {
 func (j *job) close() {
 	j.parent.endJob()
 	j.parent.closeInputs()
-	j.cache.unmap()
+	j.cache.mappings.endJob()
 }
 
 // parentsClock leaves the time limit to the parent, which stops the job.
@@ -142,7 +142,7 @@ func (j *job) finish(outcome engines.Outcome, fault error) {
 	_ = sendJSON(conn, link.KindEnding, ending)
 }
 
-// An output is stdout or stderr. It holds nothing back, so what the code wrote outlasts a crash.
+// An output is stdout or stderr.
 type output struct {
 	conn *link.Conn
 	kind link.Kind
@@ -150,9 +150,7 @@ type output struct {
 
 func (o output) Write(p []byte) (int, error) {
 	for piece := range slices.Chunk(p, link.Piece) {
-		if err := o.conn.Send(o.kind, piece); err != nil {
-			return 0, err
-		}
+		o.conn.SendSoon(o.kind, piece)
 	}
 	return len(p), nil
 }

@@ -14,6 +14,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"time"
 )
 
 const headerSize = 5
@@ -23,12 +24,12 @@ var ErrMalformed = errors.New("it sent what no child may")
 
 // A Conn is one end of a socket. Any goroutine may send on it, and one at a time may receive.
 type Conn struct {
-	socket *os.File
+	socket *socket
 	reader *bufio.Reader
-	files  *fileReader // nil at the parent's end
 
 	sending sync.Mutex
 	writer  *bufio.Writer
+	flusher *time.Timer // nil unless messages are waiting for it
 
 	// Values go only from the parent to the child, since gob is not made for hostile input.
 	encoder *gob.Encoder
@@ -36,15 +37,15 @@ type Conn struct {
 	value   bytes.Buffer
 }
 
-func newConn(socket *os.File, source io.Reader) *Conn {
-	c := &Conn{socket: socket, reader: bufio.NewReader(source), writer: bufio.NewWriter(socket)}
+func newConn(s *socket) *Conn {
+	c := &Conn{socket: s, reader: bufio.NewReader(s), writer: bufio.NewWriter(s)}
 	c.encoder = gob.NewEncoder(&c.value)
 	c.decoder = gob.NewDecoder(&c.value)
 	return c
 }
 
 // Close may be called at any time, and ends a send or a receive in progress at the parent's end.
-func (c *Conn) Close() error { return c.socket.Close() }
+func (c *Conn) Close() error { return c.socket.close() }
 
 // Queue adds a message to those that the next Send sends. An error is left for that to return.
 func (c *Conn) Queue(kind Kind, payload ...[]byte) {
@@ -53,12 +54,36 @@ func (c *Conn) Queue(kind Kind, payload ...[]byte) {
 	c.queue(kind, payload)
 }
 
+// SendSoon is Queue for a message that goes within a millisecond or so, even if no Send follows. That spares a small
+// run's output a trip of its own.
+func (c *Conn) SendSoon(kind Kind, payload []byte) {
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	c.queue(kind, [][]byte{payload})
+	if c.flusher == nil {
+		c.flusher = time.AfterFunc(briefly, func() {
+			c.sending.Lock()
+			defer c.sending.Unlock()
+			_ = c.flush() // The writer remembers an error.
+		})
+	}
+}
+
+// flush needs the mutex.
+func (c *Conn) flush() error {
+	if c.flusher != nil {
+		c.flusher.Stop()
+		c.flusher = nil
+	}
+	return c.writer.Flush()
+}
+
 // Send sends a message, whose payload may be in several parts.
 func (c *Conn) Send(kind Kind, payload ...[]byte) error {
 	c.sending.Lock()
 	defer c.sending.Unlock()
 	c.queue(kind, payload)
-	return c.writer.Flush()
+	return c.flush()
 }
 
 func (c *Conn) queue(kind Kind, payload [][]byte) {
@@ -86,10 +111,11 @@ func (c *Conn) SendValue(kind Kind, value any, files ...*os.File) error {
 	}
 	if len(files) == 0 {
 		c.queue(kind, [][]byte{c.value.Bytes()})
-		return c.writer.Flush()
+		return c.flush()
 	}
 	message := append(header(kind, c.value.Len()), c.value.Bytes()...)
-	return sendWithFiles(c.socket, message, files)
+	_, err := c.socket.writeWithFiles(message, files)
+	return err
 }
 
 // releaseValue keeps the buffer for the next value, unless it is big.

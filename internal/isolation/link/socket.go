@@ -20,12 +20,12 @@ func Pair() (*Conn, *os.File, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	parent, child := fds[0], fds[1]
-	if err := unix.SetNonblock(parent, true); err != nil {
-		return nil, nil, errors.Join(err, unix.Close(parent), unix.Close(child))
+	theirs := os.NewFile(uintptr(fds[1]), "a child's socket")
+	ours, err := newSocket(fds[0], false)
+	if err != nil {
+		return nil, nil, errors.Join(err, theirs.Close())
 	}
-	socket := os.NewFile(uintptr(parent), "the socket to a child")
-	return newConn(socket, socket), os.NewFile(uintptr(child), "a child's socket"), nil
+	return newConn(ours), theirs, nil
 }
 
 // socketPair keeps the ends from any process that another goroutine starts meanwhile.
@@ -41,71 +41,82 @@ func socketPair() ([2]int, error) {
 	return fds, nil
 }
 
-// Adopt returns the child's end. If the descriptor blocks, a receive holds a thread while it waits.
-func Adopt(fd int) (*Conn, error) {
-	socket := os.NewFile(uintptr(fd), "the socket to the parent")
-	raw, err := socket.SyscallConn()
+// Adopt returns the child's end. If it blocks, a receive has a thread of its own for as long as it waits.
+func Adopt(fd int, blocks bool) (*Conn, error) {
+	s, err := newSocket(fd, blocks)
 	if err != nil {
 		return nil, err
 	}
-	files := &fileReader{socket: raw, space: make([]byte, unix.CmsgSpace(4*mostFiles))}
-	c := newConn(socket, files)
-	c.files = files
-	return c, nil
+	s.control = make([]byte, unix.CmsgSpace(4*mostFiles))
+	return newConn(s), nil
 }
 
-// sendWithFiles needs the socket to have nothing queued.
-func sendWithFiles(socket *os.File, message []byte, files []*os.File) error {
-	raw, err := socket.SyscallConn()
-	if err != nil {
-		return err
-	}
-	var fds []int
-	for _, file := range files {
-		fds = append(fds, int(file.Fd()))
-	}
-	var sent int
-	var sendErr error
-	err = raw.Write(func(fd uintptr) (done bool) {
-		sent, sendErr = unix.SendmsgN(int(fd), message, unix.UnixRights(fds...), nil, 0)
-		return !errors.Is(sendErr, unix.EAGAIN)
-	})
-	runtime.KeepAlive(files)
-	if err != nil || sendErr != nil || sent == len(message) {
-		return errors.Join(err, sendErr)
-	}
-	_, err = socket.Write(message[sent:])
-	return err
-}
+// A socket is one that Go's poller does not watch, unless a wait is long. wait.go has the reason.
+type socket struct {
+	file   *os.File
+	raw    syscall.RawConn // keeps the descriptor from being closed while it is in use
+	blocks bool
 
-// A fileReader reads a socket's bytes, and sets aside the descriptors that come with them.
-type fileReader struct {
-	socket   syscall.RawConn
-	space    []byte
+	control  []byte // room for the descriptors that come with bytes; nil at the parent's end
 	received []int
 }
 
-func (r *fileReader) Read(p []byte) (int, error) {
-	var n, controlSize int
-	var readErr error
-	err := r.socket.Read(func(fd uintptr) (done bool) {
-		for {
-			n, controlSize, _, _, readErr = unix.Recvmsg(int(fd), p, r.space, 0)
-			if !errors.Is(readErr, unix.EINTR) {
-				return !errors.Is(readErr, unix.EAGAIN)
+// newSocket takes over a descriptor that blocks. Go's poller would take on one that did not.
+func newSocket(fd int, blocks bool) (*socket, error) {
+	file := os.NewFile(uintptr(fd), "socket")
+	raw, err := file.SyscallConn()
+	if err == nil && !blocks {
+		err = unix.SetNonblock(fd, true)
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &socket{file: file, raw: raw, blocks: blocks}, nil
+}
+
+// whenReady makes a system call, and again whenever it would have blocked.
+func (s *socket) whenReady(event int16, call func(fd int) error) (err error) {
+	closed := s.raw.Control(func(descriptor uintptr) {
+		fd := int(descriptor)
+		// What is to be read has seldom come yet.
+		if event == unix.POLLIN && !s.blocks {
+			err = wait(fd, event)
+		}
+		for err == nil {
+			err = call(fd)
+			switch {
+			case errors.Is(err, unix.EAGAIN):
+				err = wait(fd, event)
+			case errors.Is(err, unix.EINTR):
+				err = nil
+			default:
+				return
 			}
 		}
 	})
+	return errors.Join(closed, err)
+}
+
+func (s *socket) Read(p []byte) (n int, err error) {
+	var controlSize int
+	err = s.whenReady(unix.POLLIN, func(fd int) (err error) {
+		if s.control == nil {
+			n, err = unix.Read(fd, p)
+		} else {
+			n, controlSize, _, _, err = unix.Recvmsg(fd, p, s.control, 0)
+		}
+		return err
+	})
 	switch {
-	case err != nil || readErr != nil:
-		return 0, errors.Join(err, readErr)
+	case err != nil:
+		return 0, err
 	case n == 0:
 		return 0, io.EOF
 	}
-	return n, r.setAside(r.space[:controlSize])
+	return n, s.setAside(s.control[:controlSize])
 }
 
-func (r *fileReader) setAside(control []byte) error {
+func (s *socket) setAside(control []byte) error {
 	messages, err := unix.ParseSocketControlMessage(control)
 	if err != nil {
 		return err
@@ -115,20 +126,54 @@ func (r *fileReader) setAside(control []byte) error {
 		if err != nil {
 			return err
 		}
-		r.received = append(r.received, fds...)
+		s.received = append(s.received, fds...)
 	}
 	return nil
+}
+
+func (s *socket) Write(p []byte) (int, error) { return s.writeWithFiles(p, nil) }
+
+// writeWithFiles sends the files along with the first bytes.
+func (s *socket) writeWithFiles(p []byte, files []*os.File) (written int, err error) {
+	var fds []int
+	for _, file := range files {
+		fds = append(fds, int(file.Fd()))
+	}
+	defer runtime.KeepAlive(files)
+
+	for written < len(p) && err == nil {
+		err = s.whenReady(unix.POLLOUT, func(fd int) (err error) {
+			var n int
+			if written == 0 && len(fds) > 0 {
+				n, err = unix.SendmsgN(fd, p, unix.UnixRights(fds...), nil, 0)
+			} else {
+				n, err = unix.Write(fd, p[written:])
+			}
+			written += max(n, 0)
+			return err
+		})
+	}
+	return written, err
+}
+
+// close also ends any wait. A jailed child cannot do that, and has no need to.
+func (s *socket) close() error {
+	if s.control == nil {
+		_ = s.raw.Control(func(fd uintptr) { _ = unix.Shutdown(int(fd), unix.SHUT_RDWR) }) // It may be closed already.
+	}
+	return s.file.Close()
 }
 
 var errNoFile = errors.New("a file did not arrive: the process may have too many open")
 
 // TakeDescriptor returns the next file that has come, as a descriptor for the caller to close.
 func (c *Conn) TakeDescriptor() (int, error) {
-	if len(c.files.received) == 0 {
+	s := c.socket
+	if len(s.received) == 0 {
 		return 0, errNoFile
 	}
-	fd := c.files.received[0]
-	c.files.received = c.files.received[1:]
+	fd := s.received[0]
+	s.received = s.received[1:]
 	return fd, nil
 }
 
