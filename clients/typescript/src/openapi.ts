@@ -1096,7 +1096,7 @@ export interface operations {
                 engine?: string;
                 /** @description With true, only runs that reached for the network */
                 egress?: boolean;
-                /** @description Only since a duration such as 24h, a date in UTC, or an RFC 3339 time */
+                /** @description Only since a duration such as 24h, a UTC date or an RFC 3339 time */
                 since?: string;
                 /** @description The most runs in the reply, from 1 to 1000. The default is 100 */
                 limit?: number;

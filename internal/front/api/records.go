@@ -52,7 +52,7 @@ var filterParameters = []parameter{
 	{name: "status", kind: "string", description: "Only runs that ended with this status", example: "timeout"},
 	{name: "engine", kind: "string", description: "Only runs on this engine"},
 	{name: "egress", kind: "boolean", description: "With true, only runs that reached for the network"},
-	{name: "since", kind: "string", description: "Only since a duration such as 24h, a date in UTC, or an RFC 3339 time"},
+	{name: "since", kind: "string", description: "Only since a duration such as 24h, a UTC date or an RFC 3339 time"},
 	{name: "limit", kind: "integer", description: "The most runs in the reply, from 1 to 1000. The default is 100"},
 	{name: "before", kind: "string", description: "Only runs that ended before the one with this ID"},
 }
