@@ -28,7 +28,7 @@ var bootLimits = engines.Limits{
 
 // prepare gives the engine its files, its compiled module, its snapshot and its info. It makes only
 // what the cache does not have.
-func (e *Engine) prepare(ctx context.Context, cache cacheDir, report *firstStart) error {
+func (e *Engine) prepare(ctx context.Context, cache cacheDir, report *cpython.FirstStart) error {
 	// The snapshot and the files are loaded while the code is.
 	mounted := make(chan error)
 	go func() {
@@ -47,7 +47,7 @@ func (e *Engine) prepare(ctx context.Context, cache cacheDir, report *firstStart
 		return err
 	}
 	if !hasCode {
-		report.compiling()
+		report.Compiling()
 	}
 
 	module, data, err := e.meteredModule()
@@ -62,7 +62,7 @@ func (e *Engine) prepare(ctx context.Context, cache cacheDir, report *firstStart
 	if hasSnapshot {
 		return nil
 	}
-	report.booting()
+	report.Booting()
 	return e.makeSnapshot(ctx, cache, data)
 }
 

@@ -106,8 +106,8 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 	e := &Engine{archive: archive, life: lifetime.New(), preloads: map[string]*snapshot{}}
 	e.cacheDir = cacheIn(dir, kind, archive)
 	e.cacheDir.plainCode = options.PlainCode
-	report := &firstStart{logger: options.Progress, kind: kind}
-	defer report.end()
+	report := &cpython.FirstStart{Kind: kind, Logger: options.Progress}
+	defer report.End()
 	if err := e.prepare(ctx, e.cacheDir, report); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the wasm engine: %w", err), e.Close())
 	}

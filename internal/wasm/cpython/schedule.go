@@ -74,9 +74,6 @@ func onThisMachine(onTwoCores time.Duration) time.Duration {
 	return onTwoCores/4 + onTwoCores*3/4*2/time.Duration(runtime.NumCPU())
 }
 
-// LoadTime estimates how long the runtime's first start takes here.
-func (k *Kind) LoadTime() time.Duration { return onThisMachine(k.loadTime) }
-
 // Report tells of the step that has the name. Any other line is passed on as it is.
 func (s *Schedule) Report(line string) {
 	skipped := slices.IndexFunc(s.steps[s.next:], func(later step) bool { return later.name == line })
