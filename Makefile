@@ -159,8 +159,8 @@ conformance-science: science gvisor-if-possible $(PYTHON_DIR)/suites/done ## Run
 	go test -tags conformance,data,science -count=1 -timeout 6h -v -run '$(or $(ONLY),^TestScience)' ./conformance \
 		-python $(PYTHON_DIR) -corpora '$(abspath $(CORPORA))'
 
-soak: gvisor-if-possible ## Abuse a server: 200,000 mixed runs, and faults under load; ONLY=PATTERN picks tests
-	go test -tags soak -count=1 -timeout 90m -v -run '$(ONLY)' ./soak
+soak: gvisor-if-possible ## Abuse a server: 1,000,000 mixed runs, or RUNS=N, and faults under load; ONLY=PATTERN picks tests
+	go test -tags soak -count=1 -timeout 3h -v -run '$(ONLY)' ./soak -runs $(or $(RUNS),0)
 
 soak-short: gvisor-if-possible ## The same checks and faults, briefly
 	go test -tags soak -count=1 -timeout 15m -v -run '$(ONLY)' -short ./soak

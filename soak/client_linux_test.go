@@ -25,8 +25,8 @@ const (
 // errNoReply is the cause of an error when the server was not there, or went away.
 var errNoReply = errors.New("there was no reply")
 
-// send makes a request to a route such as "GET /metrics", and returns the body of a success.
-func (d *deployment) send(ctx context.Context, route string, body []byte, accept string) ([]byte, error) {
+// send makes a request with an end user's key, to a route such as "GET /metrics". It returns the body of a success.
+func (d *deployment) send(ctx context.Context, user, route string, body []byte, accept string) ([]byte, error) {
 	url := d.url.Load()
 	if url == nil {
 		return nil, errNoReply
@@ -37,6 +37,7 @@ func (d *deployment) send(ctx context.Context, route string, body []byte, accept
 		return nil, err
 	}
 	request.Header.Set("Accept", accept)
+	request.Header.Set("Authorization", d.authorization(user))
 
 	response, err := d.client.Do(request)
 	if err != nil {
@@ -48,14 +49,15 @@ func (d *deployment) send(ctx context.Context, route string, body []byte, accept
 		return nil, transportError(ctx, err)
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
-		return nil, fmt.Errorf("%s: %s", response.Status, bytes.TrimSpace(reply))
+		return nil, fmt.Errorf("%s: %s: %s", route, response.Status, bytes.TrimSpace(reply))
 	}
 	return reply, nil
 }
 
 // transportError tells a server that hangs, which no fault excuses, from one that is gone or was hung up on.
 func transportError(ctx context.Context, err error) error {
-	if os.IsTimeout(err) && ctx.Err() == nil {
+	timedOut := os.IsTimeout(err) || errors.Is(err, context.DeadlineExceeded)
+	if timedOut && ctx.Err() == nil {
 		return fmt.Errorf("the server hangs: %w", err)
 	}
 	return fmt.Errorf("%w: %w", errNoReply, err)
@@ -70,7 +72,7 @@ func (d *deployment) postRun(
 	if err != nil {
 		return result, nil, err
 	}
-	reply, err := d.send(ctx, "POST /v1/run", body, accept)
+	reply, err := d.send(ctx, request.User, "POST /v1/run", body, accept)
 	if err != nil {
 		return result, nil, err
 	}

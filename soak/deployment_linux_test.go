@@ -4,7 +4,6 @@ package soak
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -42,9 +41,13 @@ var settings = []string{
 	fmt.Sprint("MAYFLY_LIMITS_VALUE=", outputLimit),
 	// This cache has to be full before memory is first measured.
 	"MAYFLY_TABLES_CACHE=64KiB",
-	// There are fewer workers than clients, so some clients wait on any machine.
+	"MAYFLY_UPLOADS_QUOTA_FILES=1000000",
+	"MAYFLY_WASM_ISOLATION=process",
+	// Children are replaced often, so that every fault meets some that are on their way in or out.
+	"MAYFLY_WASM_CHILD_RUNS=200",
 	// A run whose client hung up before it had the ID lasts this long, and is then kept for as long again.
 	"MAYFLY_TOOLS_WAITING=10s",
+	// There are fewer workers than clients, so some clients wait on any machine.
 	"MAYFLY_SERVE_WORKERS=4",
 	"MAYFLY_SERVE_LISTEN=127.0.0.1:0",
 	fmt.Sprint("MAYFLY_GVISOR_POOL=", poolSize),
@@ -57,6 +60,8 @@ type deployment struct {
 	storeDir   string
 	dockerHost string   // It is testenv.NoDocker if there is none.
 	env        []string // These override the settings.
+	runtimes   []string
+	secrets    []string // These are the keys', once a server has been started.
 	client     *http.Client
 
 	server *exec.Cmd
@@ -75,6 +80,7 @@ func newDeployment(t *testing.T, dockerHost string) *deployment {
 		runtimeDir: t.TempDir(),
 		storeDir:   t.TempDir(),
 		dockerHost: dockerHost,
+		runtimes:   []string{baseRuntime},
 		client:     &http.Client{Timeout: waitLimit, Transport: &http.Transport{MaxIdleConnsPerHost: 64}},
 	}
 	d.must(os.CopyFS(d.runtimeDir, os.DirFS(runtimeTemplate)))
@@ -173,6 +179,9 @@ func (d *deployment) followLog(stderr io.Reader, listening chan<- string) string
 	lines := bufio.NewScanner(stderr)
 	for lines.Scan() {
 		line = lines.Text()
+		if isRoutine(line) {
+			continue
+		}
 		d.logMutex.Lock()
 		d.log.WriteString(line + "\n")
 		d.logMutex.Unlock()
@@ -181,6 +190,11 @@ func (d *deployment) followLog(stderr io.Reader, listening chan<- string) string
 		}
 	}
 	return line
+}
+
+// isRoutine is true of a request's own line, unless it is about a fault of the host. There are too many to keep.
+func isRoutine(line string) bool {
+	return strings.Contains(line, " route=") && !strings.Contains(line, " cause=")
 }
 
 // logged returns what all of the deployment's servers have logged.
@@ -192,11 +206,15 @@ func (d *deployment) logged() string {
 
 func (d *deployment) start() {
 	d.t.Helper()
+	for key := len(d.secrets); key < keyCount; key++ {
+		d.secrets = append(d.secrets, d.createKey(keyUser(key)))
+	}
 	d.must(d.tryStart())
 }
 
-// signal sends one to the server, and returns how the server then ended.
+// signal sends one to the server, and returns how the server then ended. Its children must end with it.
 func (d *deployment) signal(signal syscall.Signal) *os.ProcessState {
+	children := d.holdChildren()
 	server := d.server
 	d.server = nil
 	d.url.Store(nil) // Its port may soon be someone else's.
@@ -204,6 +222,7 @@ func (d *deployment) signal(signal syscall.Signal) *os.ProcessState {
 	_ = server.Process.Signal(signal) // It may have ended by itself.
 	killer := time.AfterFunc(waitLimit, func() { _ = server.Process.Kill() })
 	defer killer.Stop()
+	d.awaitEnd(children)
 	<-d.exited
 	return server.ProcessState
 }
@@ -221,20 +240,22 @@ type auditRecord struct {
 	Status string
 }
 
-// auditTrail returns what "mayfly audit" lists with the flags.
-func (d *deployment) auditTrail(flags ...string) []auditRecord {
+// readAuditTrail visits what "mayfly audit" lists with the flags. A long trail is too much text to hold.
+func (d *deployment) readAuditTrail(visit func(auditRecord), flags ...string) {
 	d.t.Helper()
-	output, err := d.command(append([]string{"audit", "--json"}, flags...)...).Output()
-	if err != nil {
-		d.t.Fatalf("mayfly audit %s: %v", flags, err)
-	}
+	command := d.command(append([]string{"audit", "--json"}, flags...)...)
+	output, err := command.StdoutPipe()
+	d.must(err)
+	d.must(command.Start())
+	defer output.Close()
 
-	var records []auditRecord
-	decoder := json.NewDecoder(bytes.NewReader(output))
+	decoder := json.NewDecoder(output)
 	for decoder.More() {
 		var record auditRecord
 		d.must(decoder.Decode(&record))
-		records = append(records, record)
+		visit(record)
 	}
-	return records
+	if err := command.Wait(); err != nil {
+		d.t.Fatalf("mayfly audit %s: %v", flags, err)
+	}
 }

@@ -10,7 +10,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,10 +17,11 @@ import (
 
 	"github.com/docker/docker/api/types/container"
 
+	"github.com/mayfly-sandbox/mayfly"
 	"github.com/mayfly-sandbox/mayfly/internal/container/docker"
 )
 
-// A footprint is how much a server holds of each resource.
+// A footprint is how much a server and its children hold of each resource.
 type footprint map[string]int
 
 const (
@@ -29,46 +29,71 @@ const (
 	otherMemory    = "other memory, KiB"
 	mappingCount   = "mappings"
 	descriptors    = "descriptors"
+	localSockets   = "local sockets"
+	memoryFiles    = "files in memory"
 	goroutines     = "goroutines"
 	containerCount = "containers"
 	stagingFiles   = "staging files"
 )
 
-// allowedGrowth is for what comes and goes at rest: memories that are kept for the next run, and up to six idle
-// connections to Docker, each with two goroutines.
+// allowedGrowth is for what comes and goes at rest, such as the buffers of idle sockets, and idle connections to
+// Docker, each with two goroutines.
 var allowedGrowth = footprint{
-	liveHeap:       1024,
+	liveHeap:       4 << 10,
 	otherMemory:    16 << 10,
 	mappingCount:   24,
 	descriptors:    6,
+	localSockets:   6,
+	memoryFiles:    16,
 	goroutines:     12,
 	containerCount: 0,
 	stagingFiles:   0,
 }
 
-var resources = slices.Sorted(maps.Keys(allowedGrowth))
+var serverResources = slices.Sorted(maps.Keys(allowedGrowth))
 
-// leaksSince names each resource that has grown by more than is allowed.
-func (f footprint) leaksSince(before footprint) error {
+// resources returns the names of all that is measured.
+func (d *deployment) resources() []string {
+	return slices.Concat(serverResources, d.childResources())
+}
+
+// allowance is how much a resource may grow.
+func (d *deployment) allowance(name string) int {
+	if _, resource, isChilds := strings.Cut(name, childSeparator); isChilds {
+		return allowedChildGrowth[resource]
+	}
+	if name == localSockets {
+		return allowedGrowth[name] + (idleSockets-1)*keyCount*len(d.runtimes)
+	}
+	return allowedGrowth[name]
+}
+
+// compare names each of the resources that has grown by more than is allowed.
+func (d *deployment) compare(before, after footprint, resources []string) error {
 	var errs []error
 	for _, name := range resources {
-		if f[name] > before[name]+allowedGrowth[name] {
-			errs = append(errs, fmt.Errorf("%s went from %d to %d", name, before[name], f[name]))
+		if after[name] > before[name]+d.allowance(name) {
+			errs = append(errs, fmt.Errorf("[%s] went from %d to %d", name, before[name], after[name]))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-// procPath is that of one of the server's files in /proc.
-func (d *deployment) procPath(name string) string {
-	return fmt.Sprintf("/proc/%d/%s", d.server.Process.Pid, name)
+func (f footprint) allDescriptors() int {
+	return f[descriptors] + f[localSockets] + f[memoryFiles]
 }
 
-func (d *deployment) readProc(name string) string {
-	d.t.Helper()
-	text, err := os.ReadFile(d.procPath(name))
-	d.must(err)
-	return string(text)
+// summary has the main figures on one line.
+func (f footprint) summary() string {
+	text := fmt.Sprintf("heap %.1f MiB, other %.1f MiB, %d mappings, %d descriptors, %d goroutines, %d children",
+		float64(f[liveHeap])/1024, float64(f[otherMemory])/1024, f[mappingCount],
+		f.allDescriptors(), f[goroutines], f[childCount])
+	for _, runtime := range []string{baseRuntime, dataRuntime, scienceRuntime} {
+		if kibibytes := f[ofChild(runtime, privateMemory)]; kibibytes > 0 {
+			text += fmt.Sprintf("; %s %d MiB", runtime, kibibytes>>10)
+		}
+	}
+	return text
 }
 
 // sumByName reads lines that have a name and then a number, and adds up the numbers of each name.
@@ -85,7 +110,7 @@ func sumByName(text string) map[string]float64 {
 
 func (d *deployment) metric(name string) float64 {
 	d.t.Helper()
-	text, err := d.send(d.t.Context(), "GET /metrics", nil, anyReply)
+	text, err := d.send(d.t.Context(), operator, "GET /metrics", nil, anyReply)
 	d.must(err)
 	return sumByName(string(text))[name]
 }
@@ -113,40 +138,18 @@ func (d *deployment) idleContainers() int {
 	return 0
 }
 
-// mappings counts them, and the memory in those that are neither a file's nor the Go heap's. The heap is left out
-// because its free pages go back to the kernel only in Go's own time.
-func (d *deployment) mappings() (count, kibibytes int) {
-	// Go puts its heap below this address, and the kernel puts what it maps above.
-	heapEnd := uint64(1 << 47)
-	if runtime.GOARCH == "amd64" {
-		heapEnd /= 2
-	}
-
-	var mappingStart uint64
-	for line := range strings.Lines(d.readProc("smaps")) {
-		firstWord, _, _ := strings.Cut(line, " ")
-		from, _, startsMapping := strings.Cut(firstWord, "-")
-		switch {
-		case startsMapping:
-			mappingStart, _ = strconv.ParseUint(from, 16, 64)
-			count++
-		case firstWord == "Anonymous:" && mappingStart > heapEnd:
-			kibibytes += int(sumByName(line)[firstWord])
-		}
-	}
-	return count, kibibytes
-}
-
-// liveHeapKiB cannot ask the server to collect its garbage, so it sends small runs until there have been three
-// collections. That also empties each sync.Pool.
+// liveHeapKiB cannot ask the server to collect its garbage, so it sends runs that make some until there have been
+// three collections. That also empties each sync.Pool.
 func (l *load) liveHeapKiB() int {
 	const collections = "go_gc_duration_seconds_count"
+	wasteful := mayfly.Request{Code: "pass", Stdin: strings.Repeat("x", 64<<10), User: operator}
 	least := math.MaxInt
 	for range 3 {
 		before := l.metric(collections)
 		for l.metric(collections) == before {
 			for range 10 {
-				l.must(l.do("good/a print"))
+				_, err := l.run(l.t.Context(), wasteful, "")
+				l.must(err)
 			}
 		}
 		// The collector's next goal is twice what was live.
@@ -160,6 +163,7 @@ func (l *load) liveHeapKiB() int {
 func (l *load) measure() footprint {
 	l.t.Helper()
 	heap := l.liveHeapKiB()
+	l.fillChildren()
 	l.client.CloseIdleConnections()
 	l.until(func() error {
 		if ready := l.metric("mayfly_pool_ready"); l.hasDocker() && ready != poolSize {
@@ -169,16 +173,21 @@ func (l *load) measure() footprint {
 	})
 
 	f := footprint{liveHeap: heap, goroutines: int(l.metric("go_goroutines")), containerCount: len(l.containers())}
-	open, err := os.ReadDir(l.procPath("fd"))
-	l.must(err)
-	f[descriptors] = len(open)
 	staged, _ := os.ReadDir(filepath.Join(l.runtimeDir, "staging")) // It is not there without Docker.
 	f[stagingFiles] = len(staged)
-	f[mappingCount], f[otherMemory] = l.mappings()
+
+	server := procOf(l.server.Process.Pid)
+	var err error
+	f[mappingCount], f[otherMemory], err = server.mappings()
+	l.must(err)
+	open, err := server.descriptors()
+	l.must(err)
+	maps.Copy(f, open)
+	maps.Copy(f, l.measureChildren())
 	return f
 }
 
-// measureAtRest waits until no container is on its way out.
+// measureAtRest waits until no container or child is on its way out.
 func (l *load) measureAtRest() footprint {
 	l.t.Helper()
 	var f footprint
@@ -187,18 +196,21 @@ func (l *load) measureAtRest() footprint {
 		if f[containerCount] != l.idleContainers() {
 			return fmt.Errorf("there are %d containers", f[containerCount])
 		}
+		if f[childCount] != l.childrenAtRest() || f[zombieCount] > 0 {
+			return fmt.Errorf("there are %d children and %d zombies", f[childCount], f[zombieCount])
+		}
 		return nil
 	})
 	return f
 }
 
 // findLeaks gives the server some time to hold no more than it did before. It also returns the last footprint.
-func (l *load) findLeaks(before footprint, within time.Duration) (footprint, error) {
+func (l *load) findLeaks(before footprint, resources []string, within time.Duration) (footprint, error) {
 	l.t.Helper()
 	var after footprint
 	err := retry(within, func() error {
 		after = l.measure()
-		return after.leaksSince(before)
+		return l.compare(before, after, resources)
 	})
 	return after, err
 }

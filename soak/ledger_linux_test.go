@@ -14,15 +14,26 @@ import (
 type ledger struct {
 	mutex     sync.Mutex
 	runs      map[string]auditRecord // The key is the run's ID.
-	uploads   map[string]string      // This has the hash for the path of each upload's content.
-	bans      map[string]string      // This says for each user how the ban came about.
+	uploads   []upload
+	bans      map[string]string // This says for each user how the ban came about.
 	notebooks []*notebook
-	// idle has the notebooks that may take another step, and that no client is using.
-	idle []*notebook
+	// idle has the notebooks of each kind that may take another step, and that no client is using.
+	idle map[kind][]*notebook
+}
+
+type upload struct {
+	user string
+	id   string
+	hash string
+}
+
+// route is that of something about the file, such as its "content".
+func (u upload) route(what string) string {
+	return "GET /v1/files/" + u.id + "/" + what + "?user=" + u.user
 }
 
 func newLedger() *ledger {
-	return &ledger{runs: map[string]auditRecord{}, uploads: map[string]string{}, bans: map[string]string{}}
+	return &ledger{runs: map[string]auditRecord{}, bans: map[string]string{}, idle: map[kind][]*notebook{}}
 }
 
 func hash(content []byte) string {
@@ -35,10 +46,10 @@ func (g *ledger) addRun(record auditRecord) {
 	g.runs[record.ID] = record
 }
 
-func (g *ledger) addUpload(path string, content []byte) {
+func (g *ledger) addUpload(u upload) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	g.uploads[path] = hash(content)
+	g.uploads = append(g.uploads, u)
 }
 
 func (g *ledger) addBan(user, how string) {
@@ -48,23 +59,23 @@ func (g *ledger) addBan(user, how string) {
 }
 
 // takeNotebook returns an idle notebook, or a new one.
-func (g *ledger) takeNotebook() *notebook {
+func (g *ledger) takeNotebook(k kind) *notebook {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	if len(g.idle) == 0 {
-		n := &notebook{user: newToken()}
+	if len(g.idle[k]) == 0 {
+		n := &notebook{kind: k, user: newToken()}
 		g.notebooks = append(g.notebooks, n)
 		return n
 	}
-	n := g.idle[0]
-	g.idle = g.idle[1:]
+	n := g.idle[k][0]
+	g.idle[k] = g.idle[k][1:]
 	return n
 }
 
 func (g *ledger) returnNotebook(n *notebook) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	g.idle = append(g.idle, n)
+	g.idle[n.kind] = append(g.idle[n.kind], n)
 }
 
 // findLosses asks the server, as its users would, for everything in the ledger. It gives one example of each kind of
@@ -74,13 +85,13 @@ func (l *load) findLosses() error {
 	examples := map[string]error{}
 	for _, n := range l.ledger.notebooks {
 		if err := n.step(ctx, l); err != nil {
-			examples["a notebook's step"] = err
+			examples["one of the "+string(n.kind)] = err
 		}
 	}
-	for path, want := range l.ledger.uploads {
-		content, err := l.send(ctx, "GET "+path, nil, anyReply)
-		if err != nil || hash(content) != want {
-			examples["an upload"] = errors.Join(errors.New(path), err)
+	for _, u := range l.ledger.uploads {
+		content, err := l.send(ctx, u.user, u.route("content"), nil, anyReply)
+		if err != nil || hash(content) != u.hash {
+			examples["an upload"] = errors.Join(errors.New(u.id), err)
 		}
 	}
 	for user, how := range l.ledger.bans {
@@ -102,9 +113,7 @@ func (l *load) findLosses() error {
 // checkAuditTrail wants exactly one record of each run that was answered.
 func (l *load) checkAuditTrail() error {
 	trail := map[string][]auditRecord{}
-	for _, record := range l.auditTrail() {
-		trail[record.ID] = append(trail[record.ID], record)
-	}
+	l.readAuditTrail(func(record auditRecord) { trail[record.ID] = append(trail[record.ID], record) })
 	for id, want := range l.ledger.runs {
 		if got := trail[id]; len(got) != 1 || got[0] != want {
 			return fmt.Errorf("that of %s is %q, not %q", id, got, want)
@@ -118,14 +127,14 @@ func (l *load) finalCheck() {
 	l.t.Helper()
 	l.must(errors.Join(l.err(), l.findLosses()))
 
-	var steps, excused int
+	steps := map[kind]int{}
 	for _, n := range l.ledger.notebooks {
-		steps += len(n.kept)
+		steps[n.kind] += len(n.kept)
 	}
+	excused := 0
 	for _, f := range l.faults {
 		excused += f.excused
 	}
-	l.t.Logf("all kept: %d audit records, %d bans, %d uploads and %d notebook steps; "+
-		"%d requests failed as the faults allow",
-		len(l.ledger.runs), len(l.ledger.bans), len(l.ledger.uploads), steps, excused)
+	l.t.Logf("all kept: %d audit records, %d bans, %d uploads, %s; %d requests failed as the faults allow",
+		len(l.ledger.runs), len(l.ledger.bans), len(l.ledger.uploads), listCounts(steps), excused)
 }

@@ -21,7 +21,7 @@ import (
 type task struct {
 	name    string
 	kind    kind
-	weight  int // It is how many runs in 10,000 are of this task.
+	weight  int // It is how many runs in 100,000 are of this task.
 	hostile bool
 	do      func(context.Context, *load) error
 }
@@ -29,13 +29,23 @@ type task struct {
 type kind string
 
 const (
-	wasmRuns      kind = "wasm runs"
-	containerRuns kind = "container runs"
-	notebookSteps kind = "notebook steps"
-	toolRuns      kind = "runs with tools"
-	uploads       kind = "uploads"
-	bans          kind = "bans"
+	wasmRuns       kind = "plain wasm runs"
+	pandasRuns     kind = "pandas runs"
+	charts         kind = "charts"
+	statisticsRuns kind = "statistics runs"
+	containerRuns  kind = "container runs"
+	notebookSteps  kind = "notebook steps"
+	kernelCells    kind = "kernel cells"
+	toolRuns       kind = "runs with tools"
+	uploads        kind = "uploads"
+	bans           kind = "bans"
 )
+
+// runtimeFor has the kinds that need more than the base runtime.
+var runtimeFor = map[kind]string{pandasRuns: dataRuntime, charts: dataRuntime, statisticsRuns: scienceRuntime}
+
+// clientCount is how many clients share a mix.
+const clientCount = 8
 
 func onlyKind(tasks []task, k kind) []task {
 	return slices.DeleteFunc(slices.Clone(tasks), func(t task) bool { return t.kind != k })
@@ -45,18 +55,25 @@ func withoutKind(tasks []task, k kind) []task {
 	return slices.DeleteFunc(slices.Clone(tasks), func(t task) bool { return t.kind == k })
 }
 
-// weightedMix has each task as often as its weight says, shuffled.
-func weightedMix(tasks []task) []task {
-	var mix []task
+// weightedMix returns so many tasks, shuffled. Each comes as often as its weight says, to the nearest one by chance.
+func weightedMix(tasks []task, count int) []task {
+	total := 0
 	for _, t := range tasks {
-		mix = append(mix, slices.Repeat([]task{t}, t.weight)...)
+		total += t.weight
+	}
+
+	// The tasks' shares lie end to end, and are picked from at even steps.
+	var mix []task
+	offset := rand.Float64()
+	end := 0
+	for _, t := range tasks {
+		end += t.weight
+		for (float64(len(mix))+offset)*float64(total) < float64(end)*float64(count) {
+			mix = append(mix, t)
+		}
 	}
 	rand.Shuffle(len(mix), func(i, j int) { mix[i], mix[j] = mix[j], mix[i] })
 	return mix
-}
-
-func someUser() string {
-	return fmt.Sprint("user-", rand.IntN(64))
 }
 
 // A load is the clients of a deployment. It collects their failures, so that a test can expect some.
@@ -69,6 +86,8 @@ type load struct {
 	counts   counts
 	faults   []*fault
 	failures []error
+	// underWay waits for the tasks that have begun since it was last replaced.
+	underWay *sync.WaitGroup
 }
 
 // counts are of the tasks that went as they should.
@@ -82,7 +101,13 @@ type counts struct {
 func startLoad(d *deployment) *load {
 	d.t.Helper()
 	d.start()
-	l := &load{deployment: d, ledger: newLedger(), tasks: slices.Concat(programTasks(d.t), storingTasks(d), toolTasks)}
+	l := &load{deployment: d, ledger: newLedger(), underWay: new(sync.WaitGroup)}
+	l.tasks = slices.Concat(programTasks(d.t), storingTasks(d), toolTasks)
+	for k, runtime := range runtimeFor {
+		if !slices.Contains(d.runtimes, runtime) {
+			l.tasks = withoutKind(l.tasks, k)
+		}
+	}
 	if !d.hasDocker() {
 		l.tasks = withoutKind(l.tasks, containerRuns)
 	}
@@ -124,17 +149,29 @@ func (l *load) run(ctx context.Context, request mayfly.Request, token string) (m
 	if err != nil {
 		return result, err
 	}
-	l.ledger.addRun(auditRecord{ID: result.ID, User: request.User, Status: string(result.Status)})
-
+	cutShort := l.acknowledge(request, result)
 	if token != "" {
 		if err := checkTokens(token, result, reply); err != nil {
 			return result, err
 		}
 	}
-	if result.Status == mayfly.StatusUnavailable {
-		return result, fmt.Errorf("unavailable: %s", result.Error.Message)
+	return result, cutShort
+}
+
+// acknowledge puts a result in the ledger. It returns an error if the run ended for a reason other than its own code.
+// Code that is meant to run out of time has a limit of its own.
+func (l *load) acknowledge(request mayfly.Request, result mayfly.Result) error {
+	l.ledger.addRun(auditRecord{ID: result.ID, User: fullName(request.User), Status: string(result.Status)})
+	lost := result.Error != nil && result.Error.Type == sandboxLost
+	switch {
+	case result.Status == mayfly.StatusUnavailable:
+		return fmt.Errorf("unavailable: %s", result.Error.Message)
+	case lost && result.Status != mayfly.StatusFailed:
+		return wrong("a run that was lost has the status %s", result.Status)
+	case lost, result.Status == mayfly.StatusTimeout && request.Timeout == 0:
+		return newLoss(request.User, result)
 	}
-	return result, nil
+	return nil
 }
 
 // endlessRun holds a worker for its whole time limit, unless hanging up ends it.
@@ -148,6 +185,8 @@ var endlessRun = task{
 
 // perform does a task, and counts it or its failure.
 func (l *load) perform(t task) {
+	end := l.beginTask()
+	defer end()
 	l.sometimesHangUp(t)
 	began := time.Now()
 	if err := t.do(context.Background(), l); err != nil {
@@ -163,6 +202,22 @@ func (l *load) perform(t task) {
 	}
 }
 
+func (l *load) beginTask() (end func()) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.underWay.Add(1)
+	return l.underWay.Done
+}
+
+// awaitTasksUnderWay waits for those that have begun. Others may begin meanwhile.
+func (l *load) awaitTasksUnderWay() {
+	l.mutex.Lock()
+	begun := l.underWay
+	l.underWay = new(sync.WaitGroup)
+	l.mutex.Unlock()
+	begun.Wait()
+}
+
 // sometimesHangUp starts a task and abandons it. The rarer kinds are abandoned more often, so that each is tried.
 func (l *load) sometimesHangUp(t task) {
 	const shortWait = 30 * time.Millisecond
@@ -170,6 +225,8 @@ func (l *load) sometimesHangUp(t task) {
 	switch {
 	case t.kind == containerRuns && perMille < 200:
 		l.hangUp(t, 2*time.Second)
+	case t.kind == charts && perMille < 100:
+		l.hangUp(t, 500*time.Millisecond)
 	case t.kind != wasmRuns && perMille < 100:
 		l.hangUp(t, shortWait)
 	case perMille < 30:
@@ -197,18 +254,18 @@ func (l *load) hangUp(t task, longest time.Duration) {
 	}
 }
 
-// performMany has eight clients go round the tasks, until so many are done or one has failed.
-func (l *load) performMany(tasks []task, count int) {
+// performMany has the clients share the tasks, until all are done or one has failed.
+func (l *load) performMany(tasks []task) {
 	var started atomic.Int64
 	var clients sync.WaitGroup
-	for range 8 {
+	for range clientCount {
 		clients.Go(func() {
 			for l.err() == nil {
 				n := int(started.Add(1))
-				if n > count {
+				if n > len(tasks) {
 					return
 				}
-				l.perform(tasks[n%len(tasks)])
+				l.perform(tasks[n-1])
 			}
 		})
 	}
@@ -224,6 +281,7 @@ var steadyClients = []struct {
 	{kind: wasmRuns, pause: time.Millisecond},
 	{kind: containerRuns},
 	{kind: notebookSteps, pause: 5 * time.Millisecond},
+	{kind: kernelCells, pause: 20 * time.Millisecond},
 	{kind: toolRuns, pause: 5 * time.Millisecond},
 	{kind: uploads, pause: 20 * time.Millisecond},
 	{kind: bans, pause: 250 * time.Millisecond},
@@ -234,7 +292,7 @@ func (l *load) startClients() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var clients sync.WaitGroup
 	for _, client := range steadyClients {
-		mix := weightedMix(onlyKind(l.tasks, client.kind))
+		mix := weightedMix(onlyKind(l.tasks, client.kind), 10_000)
 		if len(mix) == 0 {
 			continue
 		}

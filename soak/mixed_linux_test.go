@@ -6,39 +6,60 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"syscall"
 	"testing"
 	"time"
+
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
 
-var runs = flag.Int("runs", 0, "how many mixed runs (default 200,000, or 5,000 with -short)")
+var (
+	runs      = flag.Int("runs", 0, "how many mixed runs (default 1,000,000, or 5,000 with -short)")
+	legLength = flag.Int("leg", 50_000, "how many mixed runs there are from one line of figures to the next")
+)
 
-// After a long mix of good and hostile runs, the server has lost nothing and holds no more than it did.
+// After a long mix of good and hostile runs, during which its children are killed and stopped, the server has lost
+// nothing and holds no more than it did.
 func TestMixedRuns(t *testing.T) {
-	count := cmp.Or(*runs, size(5000, 200_000))
-	l := startLoad(newDeployment(t, optionalDocker(t)))
+	count := cmp.Or(*runs, size(5000, 1_000_000))
+	d := newDeployment(t, optionalDocker(t))
+	d.env = []string{fmt.Sprint("MAYFLY_WASM_CHILD_RUNS=", size(1000, 10_000))}
+	d.addBuiltRuntimes()
+	l := startLoad(d)
 	l.warmUp()
 	before := l.measureAtRest()
 	l.resetCounts()
 
 	began := time.Now()
-	l.performMany(weightedMix(l.tasks), count)
-	l.must(l.err())
-	done := l.currentCounts()
-	took := time.Since(began).Round(time.Second)
-	t.Logf("%d runs in %v, %d of them hostile: %v", count, took, done.hostile, done.byKind)
+	s := newSaboteur(l)
+	t.Logf("at the start: %s", before.summary())
+	for done := 0; done < count; {
+		leg := min(*legLength, count-done)
+		pace := l.timeRuns(leg, func() {
+			s.during(func() { l.performMany(weightedMix(l.tasks, leg)) })
+		})
+		l.must(l.err())
+		done += leg
 
-	cancelled := l.auditTrail("--status", "cancelled", "--since", began.Format(time.RFC3339))
-	t.Logf("%d more were hung up on, %d of them after they had been admitted", done.hungUp, len(cancelled))
-	if len(cancelled) == 0 {
-		t.Error("no run was cancelled")
+		// The server's own figures take seconds to settle, so they are judged only at the end.
+		now, err := l.findLeaks(before, l.childResources(), waitLimit)
+		t.Logf("%d runs in %v (%s): %s", done, time.Since(began).Round(time.Second), pace, now.summary())
+		l.must(err)
 	}
+	l.reportRuns(count, began)
+	s.insist()
+	t.Log(s)
 
-	after, err := l.findLeaks(before, waitLimit)
-	t.Log(footprintTable(before, after))
-	l.must(err)
-	peakMiB := sumByName(l.readProc("status"))["VmHWM:"] / 1024
-	t.Logf("the server took %.0f s of processor time, and %.0f MiB at its peak",
-		l.metric("process_cpu_seconds_total"), peakMiB)
+	after, err := l.findLeaks(before, l.resources(), waitLimit)
+	t.Log(l.footprintTable(before, after))
+	if err != nil {
+		t.Error(err)
+	}
+	l.checkChildrensEnds(s)
+	t.Logf("the server had %d MiB at its peak", procOf(l.server.Process.Pid).status("VmHWM")>>10)
 
 	l.finalCheck()
 	l.stop()
@@ -50,15 +71,55 @@ func TestMixedRuns(t *testing.T) {
 // warmUp does every task, so that what the server makes on first use is not taken for a leak.
 func (l *load) warmUp() {
 	l.t.Helper()
-	l.performMany(l.tasks, len(l.tasks))
-	l.performMany(weightedMix(withoutKind(l.tasks, containerRuns)), 1000)
+	l.performMany(l.tasks)
+	l.performMany(weightedMix(withoutKind(l.tasks, containerRuns), 1000))
 	l.must(l.err())
 }
 
-func footprintTable(before, after footprint) string {
-	table := "before and after:"
-	for _, name := range resources {
-		table += fmt.Sprintf("\n%-20s %8d %8d", name, before[name], after[name])
+// timeRuns does the work, and says how fast its runs went and whose processor time they took.
+func (d *deployment) timeRuns(count int, work func()) string {
+	used := func() (server, clients time.Duration) {
+		var own syscall.Rusage
+		d.must(syscall.Getrusage(syscall.RUSAGE_SELF, &own))
+		return testenv.ProcessorTime(d.server.Process.Pid), time.Duration(own.Utime.Nano() + own.Stime.Nano())
+	}
+	each := func(total time.Duration) float64 { return 1000 * total.Seconds() / float64(count) }
+
+	serverBefore, clientsBefore := used()
+	began := time.Now()
+	work()
+	rate := float64(count) / time.Since(began).Seconds()
+	server, clients := used()
+	return fmt.Sprintf("%.0f a second; each took %.2f ms of the server and its children, and %.2f ms of the clients",
+		rate, each(server-serverBefore), each(clients-clientsBefore))
+}
+
+func (l *load) reportRuns(count int, began time.Time) {
+	l.t.Helper()
+	done := l.currentCounts()
+	l.t.Logf("of %d runs, these were right, %d of them hostile: %s", count, done.hostile, listCounts(done.byKind))
+
+	cancelled := 0
+	l.readAuditTrail(func(auditRecord) { cancelled++ },
+		"--status", "cancelled", "--since", began.Format(time.RFC3339))
+	l.t.Logf("%d more were hung up on; %d runs were cancelled after they had been admitted", done.hungUp, cancelled)
+	if cancelled == 0 {
+		l.t.Error("no run was cancelled")
+	}
+}
+
+func listCounts(counts map[kind]int) string {
+	var parts []string
+	for _, k := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf("%d %s", counts[k], k))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (d *deployment) footprintTable(before, after footprint) string {
+	table := "before and after, and the growth that is allowed:"
+	for _, name := range d.resources() {
+		table += fmt.Sprintf("\n%-34s %8d %8d %8d", name, before[name], after[name], d.allowance(name))
 	}
 	return table
 }

@@ -4,6 +4,7 @@ package soak
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -17,23 +18,37 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
+	"time"
 
 	_ "modernc.org/sqlite" // This registers the driver.
 
 	"github.com/mayfly-sandbox/mayfly"
+	"github.com/mayfly-sandbox/mayfly/internal/testkit/testenv"
 )
 
 // The soak's own checks are tested here: each must notice a fault that was planted for it.
 func TestWhatIsPlantedIsCaught(t *testing.T) {
 	d := newDeployment(t, optionalDocker(t))
-	d.env = []string{"MAYFLY_SERVE_WORKERS=32", "MAYFLY_SERVE_MEMORY=64GiB", "MAYFLY_LIMITS_TIMEOUT=10m"}
+	d.env = []string{
+		"MAYFLY_SERVE_WORKERS=64",
+		"MAYFLY_SERVE_MEMORY=64GiB",
+		"MAYFLY_LIMITS_TIMEOUT=10m",
+		"MAYFLY_TABLES_CACHE=64MiB",
+		"MAYFLY_WASM_CHILD_RUNS=1000000",
+	}
 	l := startLoad(d)
 
 	t.Log("wrong results")
 	l.plantWrongResults()
-	t.Log("leaks: runs that are never ended")
-	l.plantLeaks()
+	t.Log("runs that are lost, with no strike to explain it")
+	l.plantLostRuns()
+	t.Log("leaks: runs that are never ended, a cache that grows, and children that are not waited for")
+	before := l.measureAtRest()
+	l.plantLeaks(before)
+	l.plantCachedTables(before)
+	l.plantChildren(before)
 	t.Log("losses")
 	l.plantLosses()
 }
@@ -66,9 +81,15 @@ func (t tamperingTransport) RoundTrip(request *http.Request) (*http.Response, er
 	return response, err
 }
 
+func (l *load) tamper(pattern, replacement string) (restore func()) {
+	honest := l.client.Transport
+	compiled := regexp.MustCompile(pattern)
+	l.client.Transport = tamperingTransport{honest: honest, pattern: compiled, replacement: replacement}
+	return func() { l.client.Transport = honest }
+}
+
 func (l *load) plantWrongResults() {
 	const foreignToken = "tok_0123456789abcdef"
-	honest := l.client.Transport
 	for _, plant := range []struct{ task, pattern, replacement, want string }{
 		{task: "good/a computation", pattern: "76127", replacement: "76128", want: "its value is"},
 		{task: "good/a print", pattern: `tok_\w+`, replacement: foreignToken, want: "another run's data"},
@@ -80,27 +101,54 @@ func (l *load) plantWrongResults() {
 		},
 		{task: "hostile/a forged success", pattern: `"timeout"`, replacement: `"success"`, want: "it ended as success"},
 	} {
-		l.client.Transport = tamperingTransport{
-			honest:      honest,
-			pattern:     regexp.MustCompile(plant.pattern),
-			replacement: plant.replacement,
-		}
+		restore := l.tamper(plant.pattern, plant.replacement)
 		// A wrong result must count even during a fault that excuses everything.
 		anything := l.beginFault(func(kind, error) bool { return true })
 		l.perform(l.task(plant.task))
 		l.endFault(anything)
+		restore()
 		expectAll(l.t, l.err(), plant.want)
 		l.failures = nil
 	}
-	l.client.Transport = honest
 	clear(l.ledger.runs) // It has the statuses that were tampered with.
 }
 
-// plantLeaks holds runs open, which looks like a leak of every resource.
-func (l *load) plantLeaks() {
-	before := l.measureAtRest()
-	engines := slices.Repeat([]string{mayfly.EngineWasm}, 16)
+// plantLostRuns makes runs look lost. A kill may excuse only those of one key, and only as many as there are clients.
+func (l *load) plantLostRuns() {
+	restore := l.tamper(`"type":"KeyError"`, `"type":"`+sandboxLost+`"`)
+	defer restore()
+	lose := func(key int) {
+		_, err := l.run(l.t.Context(), mayfly.Request{Code: "{}[1]", User: userOf(key)}, "")
+		l.noteFailure(task{name: "a lost run"}, time.Now(), err)
+	}
+	expectComplaint := func(key int) {
+		l.must(l.err())
+		lose(key)
+		expectAll(l.t, l.err(), "a run of "+keyUser(key)+" was cut short")
+		l.failures = nil
+	}
+
+	expectComplaint(0)
+	kill := l.beginFault((&strike{signal: syscall.SIGKILL}).excuses)
+	defer l.endFault(kill)
+	lose(0)
+	expectComplaint(1)
+	for range clientCount {
+		lose(0)
+	}
+	expectComplaint(0)
+}
+
+// plantLeaks holds runs open, which looks like a leak of nearly every resource.
+func (l *load) plantLeaks(before footprint) {
+	engines := slices.Repeat([]string{mayfly.EngineWasm}, 48)
+	// Sleeping runs take no threads, and none of the server's own mappings. Those are read as a child's memory is.
+	leaking := []string{liveHeap, descriptors, localSockets, goroutines}
+	for _, resource := range []string{privateMemory, mappingCount, descriptors} {
+		leaking = append(leaking, ofChild(baseRuntime, resource))
+	}
 	if l.hasDocker() {
+		leaking = append(leaking, containerCount, stagingFiles)
 		engines = append(engines, mayfly.EngineGVisor)
 	}
 
@@ -119,36 +167,80 @@ func (l *load) plantLeaks() {
 	}
 
 	l.until(func() error {
-		_, err := l.findLeaks(before, 0)
-		for _, name := range resources {
-			needsDocker := name == containerCount || name == stagingFiles
-			if needsDocker && !l.hasDocker() {
-				continue
-			}
-			if !says(err, name) {
+		_, err := l.findLeaks(before, l.resources(), 0)
+		for _, name := range leaking {
+			if !says(err, "["+name+"]") {
 				return errors.Join(errors.New("no complaint of "+name), err)
 			}
 		}
 		return nil
 	})
 	release()
-	_, err := l.findLeaks(before, waitLimit)
+	// A child gives back its threads and its heap only in Go's own time.
+	_, err := l.findLeaks(before, append(serverResources, ofChild(baseRuntime, descriptors)), waitLimit)
 	l.must(err)
+}
+
+// plantCachedTables fills a cache that is far bigger than the soak's.
+func (l *load) plantCachedTables(before footprint) {
+	for range l.allowance(memoryFiles) + 1 {
+		l.must(l.do("good/a table under a name that everyone uses"))
+	}
+	_, err := l.findLeaks(before, l.resources(), 0)
+	expectAll(l.t, err, "["+memoryFiles+"]")
+}
+
+// plantChildren adds a child for a key that the soak does not know. It then kills one while the server is stopped, and
+// so cannot wait for it.
+func (l *load) plantChildren(before footprint) {
+	known := l.secrets[0]
+	l.secrets[0] = l.createKey("a stranger")
+	_, _, err := l.postRun(l.t.Context(), mayfly.Request{Code: "1", User: userOf(0)}, anyReply)
+	l.secrets[0] = known
+	l.must(err)
+	l.awaitComplaint(before, childCount)
+
+	server, _ := testenv.ReadStat(l.server.Process.Pid)
+	l.must(child{Child: testenv.Child{Stat: server}, process: l.server.Process}.suspend())
+	defer l.server.Process.Signal(syscall.SIGCONT) //nolint:errcheck // The rest of the test would fail.
+	spare := slices.MaxFunc(l.children(), func(a, b testenv.Child) int { return cmp.Compare(a.Started, b.Started) })
+	victim, found := hold(spare)
+	if !found {
+		l.t.Fatal("a child has gone")
+	}
+	defer victim.release()
+	victim.signal(syscall.SIGKILL)
+	l.awaitComplaint(before, zombieCount)
+}
+
+func (l *load) awaitComplaint(before footprint, resource string) {
+	l.t.Helper()
+	l.until(func() error {
+		if l.compare(before, l.measureChildren(), []string{resource}) == nil {
+			return errors.New("no complaint of " + resource)
+		}
+		return nil
+	})
 }
 
 // plantLosses stores one of each thing, and then takes it away behind the ledger's back.
 func (l *load) plantLosses() {
-	for _, name := range []string{"a notebook's step", "a notebook's step", "an upload", "an operator's ban"} {
+	for _, name := range []string{
+		"a notebook's step", "a notebook's step", "a kernel's cell", "an upload", "an operator's ban",
+	} {
 		l.must(l.do(name))
 	}
 	l.must(l.findLosses())
 
 	bannedUser := slices.Collect(maps.Keys(l.ledger.bans))[0]
-	l.must(l.command("bans", "lift", bannedUser).Run())
+	l.must(l.command("bans", "lift", fullName(bannedUser)).Run())
 
 	// findLosses added the third step.
 	rollBack := "POST /v1/notebooks/" + url.PathEscape(notebookName) + "/rollback?before=3"
-	_, err := l.send(l.t.Context(), rollBack+"&user="+l.ledger.notebooks[0].user, nil, anyReply)
+	notebook, kernel := l.ledger.notebooks[0], l.ledger.notebooks[1]
+	_, err := l.send(l.t.Context(), notebook.user, rollBack+"&user="+notebook.user, nil, anyReply)
+	l.must(err)
+	_, err = l.send(l.t.Context(), kernel.user, "POST /api/kernels/"+kernel.kernelID+"/restart", nil, anyReply)
 	l.must(err)
 
 	blobs, _ := filepath.Glob(filepath.Join(l.storeDir, "blobs", "file-*"))
@@ -160,6 +252,6 @@ func (l *load) plantLosses() {
 	_, err = db.ExecContext(l.t.Context(), "DELETE FROM audit WHERE position = (SELECT max(position) FROM audit)")
 	l.must(errors.Join(err, db.Close()))
 
-	expectAll(l.t, l.findLosses(),
-		"a ban was lost", "a notebook's step was lost", "an upload was lost", "an audit record was lost")
+	expectAll(l.t, l.findLosses(), "a ban was lost", "an upload was lost", "an audit record was lost",
+		"one of the notebook steps was lost", "one of the kernel cells was lost")
 }

@@ -3,10 +3,12 @@
 package soak
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"image/png"
 	"os"
 	"slices"
 	"strconv"
@@ -19,7 +21,7 @@ import (
 )
 
 // caseKeys are what the comments of a case in testdata may say.
-var caseKeys = strings.Fields("weight engine memory time stdin input status stdout stderr value error file")
+var caseKeys = strings.Fields("weight kind engine memory time stdin input status stdout stderr value error file")
 
 // programTasks returns a task for each case in testdata.
 func programTasks(t *testing.T) []task {
@@ -30,11 +32,7 @@ func programTasks(t *testing.T) []task {
 		if err != nil {
 			t.Fatalf("%s: %v", c.Name, err)
 		}
-		kind := wasmRuns
-		if p.note("engine") != "" {
-			kind = containerRuns
-		}
-		tasks = append(tasks, task{name: c.Name, kind: kind, weight: weight, hostile: p.hostile, do: p.run})
+		tasks = append(tasks, task{name: c.Name, kind: p.kind(), weight: weight, hostile: p.hostile, do: p.run})
 	}
 	return tasks
 }
@@ -44,6 +42,13 @@ type program struct {
 	cases.Case
 	hostile bool
 	token   string
+}
+
+func (p program) kind() kind {
+	if p.note("engine") != "" {
+		return containerRuns
+	}
+	return cmp.Or(kind(p.note("kind")), wasmRuns)
 }
 
 func (p program) withToken(text string) string {
@@ -60,6 +65,9 @@ func (p program) note(key string) string {
 func (p program) run(ctx context.Context, l *load) error {
 	p.token = newToken()
 	result, err := l.run(ctx, p.request(), p.token)
+	if isLoss(err) && !p.hostile && !strings.HasPrefix(p.note("stdout"), result.Stdout) {
+		return wrong("before it was cut short it printed %.200q", result.Stdout)
+	}
 	if err != nil {
 		return err
 	}
@@ -69,7 +77,30 @@ func (p program) run(ctx context.Context, l *load) error {
 	if p.hostile {
 		return checkOutputLimit(result)
 	}
+	if p.kind() != containerRuns && result.Engine != mayfly.EngineWasm {
+		return wrong("it ran on %s: %s", result.Engine, result.Route.Reason)
+	}
+	if p.kind() == charts {
+		return errors.Join(p.checkOutput(result), checkChart(result, p.token))
+	}
 	return p.checkOutput(result)
+}
+
+// checkChart wants one picture, in the middle of which is the colour that the token begins with.
+func checkChart(result mayfly.Result, token string) error {
+	if len(result.Displays) != 1 {
+		return wrong("it has %d displays", len(result.Displays))
+	}
+	picture, err := png.Decode(bytes.NewReader(result.Displays[0].Data))
+	if err != nil {
+		return wrong("its chart is no picture: %v", err)
+	}
+	middle := picture.Bounds().Size().Div(2)
+	r, g, b, _ := picture.At(middle.X, middle.Y).RGBA()
+	if colour := fmt.Sprintf("%02x%02x%02x", r>>8, g>>8, b>>8); !strings.HasPrefix(token, "tok_"+colour) {
+		return wrong("the chart of %s has the colour %s", token, colour)
+	}
+	return nil
 }
 
 func (p program) request() mayfly.Request {

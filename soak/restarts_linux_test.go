@@ -25,6 +25,9 @@ func TestKill9(t *testing.T) {
 		time.Sleep(rand.N(time.Second))
 
 		killed := l.beginFault(noReply)
+		if round%2 == 0 {
+			l.suspendChildren()
+		}
 		l.signal(syscall.SIGKILL)
 		l.awaitEffect(killed, 1)
 		l.start()

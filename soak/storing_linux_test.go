@@ -17,9 +17,11 @@ import (
 // storingTasks returns those that leave more in the store than an audit record.
 func storingTasks(d *deployment) []task {
 	tasks := []task{
-		{name: "a notebook's step", kind: notebookSteps, weight: 150, do: stepSomeNotebook},
-		{name: "an upload", kind: uploads, weight: 50, do: uploadAndRead},
-		{name: "an operator's ban", kind: bans, weight: 5, do: banNewUser},
+		{name: "a notebook's step", kind: notebookSteps, weight: 1500, do: stepSome(notebookSteps)},
+		{name: "a kernel's cell", kind: kernelCells, weight: 1000, do: stepSome(kernelCells)},
+		{name: "an upload", kind: uploads, weight: 100, do: uploadAndRead},
+		{name: "an uploaded table", kind: uploads, weight: 100, do: uploadAndQuery},
+		{name: "an operator's ban", kind: bans, weight: 10, do: banNewUser},
 	}
 	if !d.hasDocker() {
 		return tasks
@@ -29,34 +31,76 @@ func storingTasks(d *deployment) []task {
 	return append(tasks, earning)
 }
 
-func uploadAndRead(ctx context.Context, l *load) error {
-	token := newToken()
-	user := someUser()
-	content := []byte(strings.Repeat(token, 1+rand.IntN(5000)))
-	reply, err := l.send(ctx, "POST /v1/files?name=mine.txt&user="+user, content, anyReply)
+// upload stores a file for some user, and puts it in the ledger.
+func (l *load) upload(ctx context.Context, name, content string) (upload, error) {
+	u := upload{user: someUser(), hash: hash([]byte(content))}
+	reply, err := l.send(ctx, u.user, "POST /v1/files?name="+name+"&user="+u.user, []byte(content), anyReply)
 	if err != nil {
-		return err
+		return u, err
 	}
 	var file struct{ ID string }
 	if err := json.Unmarshal(reply, &file); err != nil {
-		return err
+		return u, err
 	}
-	l.ledger.addUpload("/v1/files/"+file.ID+"/content?user="+user, content)
+	u.id = file.ID
+	l.ledger.addUpload(u)
+	return u, nil
+}
 
-	const code = "import hashlib; print(hashlib.sha256(open('mine.txt', 'rb').read()).hexdigest(), end='')"
-	result, err := l.run(ctx, mayfly.Request{Code: code, User: user, Files: []mayfly.File{{ID: file.ID}}}, token)
+// expect runs code that has the upload as its input, and checks what it prints.
+func (u upload) expect(ctx context.Context, l *load, code, token, want string) error {
+	result, err := l.run(ctx, mayfly.Request{Code: code, User: u.user, Files: []mayfly.File{{ID: u.id}}}, token)
 	if err != nil {
 		return err
 	}
-	if result.Stdout != hash(content) {
-		return wrong("a run did not read what was uploaded: %+v", result)
+	if result.Stdout != want+"\n" {
+		return wrong("a run did not read what was uploaded: %+v, %+v", result, result.Error)
 	}
 	return nil
 }
 
+func uploadAndRead(ctx context.Context, l *load) error {
+	token := newToken()
+	u, err := l.upload(ctx, "mine.txt", strings.Repeat(token, 1+rand.IntN(5000)))
+	if err != nil {
+		return err
+	}
+	const code = "import hashlib; print(hashlib.sha256(open('mine.txt', 'rb').read()).hexdigest())"
+	return u.expect(ctx, l, code, token, u.hash)
+}
+
+// uploadAndQuery asks twice, so that the second answer comes from cached columns.
+func uploadAndQuery(ctx context.Context, l *load) error {
+	token := newToken()
+	rows := 1 + rand.IntN(300)
+	u, err := l.upload(ctx, "mine.csv", "who,units\n"+strings.Repeat(token+",2\n", rows))
+	if err != nil {
+		return err
+	}
+	const code = "import mayfly; print(*mayfly.sql('SELECT who, sum(units) FROM mine GROUP BY who')[0].values())"
+	for range 2 {
+		if err := u.expect(ctx, l, code, token, fmt.Sprint(token, " ", 2*rows)); err != nil {
+			return err
+		}
+	}
+
+	reply, err := l.send(ctx, u.user, u.route("describe"), nil, anyReply)
+	if says(err, "503 ") && says(err, "was lost") {
+		return &loss{key: keyOf(u.user), message: err.Error()}
+	}
+	if err != nil {
+		return err
+	}
+	var description struct{ Rows int }
+	if err := json.Unmarshal(reply, &description); err != nil || description.Rows != rows {
+		return wrong("a table of %d rows was described as %.300s", rows, reply)
+	}
+	return checkTokens(token, mayfly.Result{}, reply)
+}
+
 func banNewUser(ctx context.Context, l *load) error {
 	user := newToken()
-	if output, err := l.command("bans", "add", user).CombinedOutput(); err != nil {
+	if output, err := l.command("bans", "add", fullName(user)).CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, output)
 	}
 	l.ledger.addBan(user, "by an operator")
@@ -94,8 +138,11 @@ func (l *load) checkBanned(ctx context.Context, user string) error {
 }
 
 // A notebook's steps each add a token to a list, to a buffer that is big enough to be stored apart, and to a file.
+// They are sent as runs, or as the cells of a kernel.
 type notebook struct {
-	user string
+	kind     kind
+	user     string
+	kernelID string
 	// kept has the tokens that the last step to be answered printed.
 	kept []string
 	// unsure has the tokens of steps that got no result, and may have been kept all the same.
@@ -118,21 +165,34 @@ del file
 assert "".join(tokens) == buffer[20_000:].decode() == open("tokens.txt").read()
 print(*tokens)`
 
-func stepSomeNotebook(ctx context.Context, l *load) error {
-	n := l.ledger.takeNotebook()
-	err := n.step(ctx, l)
-	if len(n.kept) < longestNotebook {
-		l.ledger.returnNotebook(n)
+func stepSome(k kind) func(context.Context, *load) error {
+	return func(ctx context.Context, l *load) error {
+		n := l.ledger.takeNotebook(k)
+		err := n.step(ctx, l)
+		if len(n.kept) < longestNotebook {
+			l.ledger.returnNotebook(n)
+		}
+		return err
 	}
-	return err
+}
+
+func (n *notebook) run(ctx context.Context, l *load, code string) (mayfly.Result, error) {
+	if n.kind == kernelCells {
+		return n.runCell(ctx, l, code)
+	}
+	return l.run(ctx, mayfly.Request{Code: code, User: n.user, Notebook: notebookName}, "")
 }
 
 // step adds a token. The notebook must then have those that were kept, perhaps some unsure ones, and the new one.
 func (n *notebook) step(ctx context.Context, l *load) error {
 	token := newToken()
-	request := mayfly.Request{Code: fmt.Sprintf(stepCode, token), User: n.user, Notebook: notebookName}
-	result, err := l.run(ctx, request, "")
-	if err != nil {
+	result, err := n.run(ctx, l, fmt.Sprintf(stepCode, token))
+	switch {
+	case isLoss(err) && result.Notebook != nil && result.Notebook.Step != 0:
+		return wrong("a step that was cut short was kept: %+v", result.Notebook)
+	case isLoss(err):
+		return err // Its token must never be seen again.
+	case err != nil:
 		n.unsure = append(n.unsure, token)
 		return err
 	}

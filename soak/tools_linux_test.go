@@ -13,8 +13,8 @@ import (
 )
 
 var toolTasks = []task{
-	{name: "calls of tools", kind: toolRuns, weight: 200, do: answerCalls},
-	{name: "a run that is ended while it waits", kind: toolRuns, weight: 20, do: endWaitingRun},
+	{name: "calls of tools", kind: toolRuns, weight: 1300, do: answerCalls},
+	{name: "a run that is ended while it waits", kind: toolRuns, weight: 130, do: endWaitingRun},
 }
 
 // gathering makes one call, then three at once of which one fails, and then one that the host refuses.
@@ -37,8 +37,9 @@ type toolRun struct {
 	mayfly.Result
 	Calls []mayfly.ToolCall `json:"calls"`
 
-	token string
-	user  string
+	token     string
+	user      string
+	hasWaited bool
 }
 
 func (l *load) startToolRun(ctx context.Context) (*toolRun, error) {
@@ -52,7 +53,7 @@ func (l *load) startToolRun(ctx context.Context) (*toolRun, error) {
 }
 
 func (r *toolRun) exchange(ctx context.Context, l *load, route string, body []byte) error {
-	reply, err := l.send(ctx, route, body, anyReply)
+	reply, err := l.send(ctx, r.user, route, body, anyReply)
 	if err != nil {
 		return asLostServer(err)
 	}
@@ -60,6 +61,7 @@ func (r *toolRun) exchange(ctx context.Context, l *load, route string, body []by
 	if err := json.Unmarshal(reply, r); err != nil {
 		return err
 	}
+	r.hasWaited = r.hasWaited || r.Status == "waiting"
 	return checkTokens(r.token, r.Result, reply)
 }
 
@@ -73,7 +75,10 @@ func asLostServer(err error) error {
 
 // end is sent even by a client that has hung up, and after the result, so that the server keeps nothing of the run.
 func (r *toolRun) end(ctx context.Context, l *load) error {
-	if _, err := l.send(context.WithoutCancel(ctx), "DELETE /v1/runs/"+r.ID, nil, anyReply); err != nil {
+	if !r.hasWaited {
+		return nil
+	}
+	if _, err := l.send(context.WithoutCancel(ctx), r.user, "DELETE /v1/runs/"+r.ID, nil, anyReply); err != nil {
 		return asLostServer(err)
 	}
 	return nil
@@ -101,7 +106,10 @@ func answerCalls(ctx context.Context, l *load) error {
 		}
 	}
 
-	l.ledger.addRun(auditRecord{ID: r.ID, User: r.user, Status: string(r.Status)})
+	// Even a run that was cut short must have made no call twice.
+	if err := l.acknowledge(mayfly.Request{User: r.user}, r.Result); err != nil && strings.HasPrefix("1234", seen) {
+		return err
+	}
 	want := fmt.Sprintf("%[1]s:1 %[1]s:1:2 no 3 %[1]s:1:4", r.token)
 	if seen != "1234" || r.Stdout != want {
 		return wrong("after the calls %s it printed %.200q, not %q: %+v", seen, r.Stdout, want, r.Error)
@@ -135,8 +143,11 @@ func endWaitingRun(ctx context.Context, l *load) error {
 	if err != nil {
 		return err
 	}
-	if r.Status != "waiting" {
-		return wrong("it did not wait, but ended as %s", r.Status)
+	if r.Status == "waiting" {
+		return r.end(ctx, l)
 	}
-	return r.end(ctx, l)
+	if err := l.acknowledge(mayfly.Request{User: r.user}, r.Result); err != nil {
+		return err
+	}
+	return wrong("it did not wait, but ended as %s", r.Status)
 }

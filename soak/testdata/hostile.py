@@ -1,7 +1,7 @@
 # Programs that misbehave. Each must end with one of its statuses, and within its limits.
 
 # case: spinning
-# weight: 120
+# weight: 300
 # time: 10ms
 # status: timeout
 while True:
@@ -12,7 +12,7 @@ while True:
         pass
 
 # case: spinning in C
-# weight: 80
+# weight: 200
 # time: 10ms
 # status: timeout
 import re
@@ -20,7 +20,7 @@ import re
 re.match("(a+)+$", "a" * 64 + "b")
 
 # case: sleeping
-# weight: 60
+# weight: 200
 # time: 5ms
 # status: timeout
 import time
@@ -28,7 +28,7 @@ import time
 time.sleep(9999)
 
 # case: a flood of memory
-# weight: 50
+# weight: 100
 # memory: 64
 # status: out_of_memory
 hoard = []
@@ -36,12 +36,12 @@ while True:
     hoard.append(b"TOKEN" * 20_000)
 
 # case: one huge allocation
-# weight: 60
+# weight: 300
 # status: out_of_memory
 b"x" * (1 << 30)
 
 # case: a flood of output
-# weight: 80
+# weight: 200
 # time: 10ms
 # status: timeout
 import sys
@@ -51,14 +51,14 @@ while True:
     sys.stdout.buffer.write(b"TOKEN \xff" * 1000)
 
 # case: a flood of displays, and a huge value
-# weight: 20
+# weight: 100
 # status: success
 for _ in range(60):
     display("TOKEN" * 100)
 "TOKEN" * 20_000
 
 # case: a flood of bytes on disk
-# weight: 30
+# weight: 100
 # status: failed
 # error: No space left
 with open("/tmp/flood", "wb") as file:
@@ -66,7 +66,7 @@ with open("/tmp/flood", "wb") as file:
         file.write(b"TOKEN" * 20_000)
 
 # case: a flood of files
-# weight: 40
+# weight: 100
 # status: failed
 # error: No space left
 import itertools, os
@@ -75,7 +75,7 @@ for n in itertools.count():
     os.open(f"TOKEN-{n}", os.O_CREAT | os.O_WRONLY)
 
 # case: deep recursion
-# weight: 25
+# weight: 100
 # status: failed
 # error: RecursionError
 def down():
@@ -85,7 +85,7 @@ def down():
 down()
 
 # case: deep recursion through C with no limit
-# weight: 5
+# weight: 10
 # memory: 64
 # status: failed out_of_memory
 import functools, sys
@@ -101,7 +101,7 @@ def down(n):
 down(0)
 
 # case: forged frames
-# weight: 250
+# weight: 1200
 # status: failed success
 import random
 
@@ -116,7 +116,7 @@ for _ in range(20):
 _host.transport(chance.randrange(9), chance.randbytes(30))
 
 # case: a forged success
-# weight: 50
+# weight: 150
 # time: 5ms
 # status: timeout
 from mayfly import _host
@@ -127,19 +127,19 @@ while True:
     pass
 
 # case: an abort
-# weight: 70
+# weight: 400
 # status: failed
 import os
 
 os.abort()
 
 # case: what the screen refuses
-# weight: 53
+# weight: 400
 # status: denied
 import ctypes
 
 # case: a fork storm
-# weight: 2
+# weight: 1
 # engine: gvisor
 # memory: 200
 # status: process_limit out_of_memory
