@@ -85,7 +85,7 @@ func (s *saboteur) during(work func()) {
 	}()
 	defer func() { <-done }()
 
-	longestPause := time.Duration(size(500, 2000)) * time.Millisecond
+	longestPause := time.Duration(size(500, 4000)) * time.Millisecond
 	for {
 		select {
 		case <-done:
@@ -118,7 +118,7 @@ func (s *saboteur) strikeOnce() {
 
 	// A stop holds everyone up for seconds, so it is rare once it has been seen to work.
 	current := &strike{signal: syscall.SIGKILL}
-	if s.kills > 2 && s.stopsEnded == 0 || rand.IntN(60) == 0 {
+	if s.kills > 2 && s.stopsEnded == 0 || rand.IntN(50) == 0 {
 		current.signal = syscall.SIGSTOP
 	}
 	harm := s.beginFault(current.excuses)

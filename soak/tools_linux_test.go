@@ -26,6 +26,9 @@ try:
 except TypeError:
     print(first, *rest, end="")`
 
+// everyCall has the numbers of the calls that the client gets, in order.
+const everyCall = "1234"
+
 var echoTool = mayfly.Tool{
 	Name:       "echo",
 	Async:      true,
@@ -107,11 +110,11 @@ func answerCalls(ctx context.Context, l *load) error {
 	}
 
 	// Even a run that was cut short must have made no call twice.
-	if err := l.acknowledge(mayfly.Request{User: r.user}, r.Result); err != nil && strings.HasPrefix("1234", seen) {
+	if err := l.acknowledge(mayfly.Request{User: r.user}, r.Result); err != nil && strings.HasPrefix(everyCall, seen) {
 		return err
 	}
 	want := fmt.Sprintf("%[1]s:1 %[1]s:1:2 no 3 %[1]s:1:4", r.token)
-	if seen != "1234" || r.Stdout != want {
+	if seen != everyCall || r.Stdout != want {
 		return wrong("after the calls %s it printed %.200q, not %q: %+v", seen, r.Stdout, want, r.Error)
 	}
 	return nil

@@ -2,12 +2,12 @@
 # many runs in 100,000 are of that program.
 
 # case: a print
-# weight: 69191
+# weight: 79341
 # stdout: "TOKEN\n"
 print("TOKEN")
 
 # case: looking for traces, and leaving some
-# weight: 8000
+# weight: 4000
 # value: ([], 'TOKEN')
 # file: trace.txt = TOKEN
 import builtins, json, os, sys
@@ -22,7 +22,7 @@ for name in ("trace.txt", "/tmp/trace.txt"):
 found, builtins.trace
 
 # case: every way in and out
-# weight: 5000
+# weight: 3000
 # stdin: in TOKEN
 # input: in.txt = file TOKEN
 # stdout: "IN\n"
@@ -39,7 +39,7 @@ open("out/copy.txt", "w").write(text)
 dict([open("in.txt").read().split()])
 
 # case: a computation
-# weight: 2500
+# weight: 1500
 # value: (168, 76127, 'TOKEN')
 import json, re
 
@@ -50,7 +50,7 @@ primes = json.loads(json.dumps([n for n in range(2, 1000) if sieve[n]]))
 len(primes), sum(primes), re.search(r"<(\w+)>", "a <TOKEN> b")[1]
 
 # case: an exception
-# weight: 2500
+# weight: 1500
 # status: failed
 # stdout: "before\n"
 # error: KeyError: 'TOKEN'
@@ -58,7 +58,7 @@ print("before")
 {}["TOKEN"]
 
 # case: a table under a name that everyone uses
-# weight: 2000
+# weight: 1000
 # input: sales.csv = "who,units\nTOKEN,3\nall,1\nTOKEN,4\n"
 # value: ['TOKEN', 7]
 import mayfly
@@ -66,14 +66,14 @@ import mayfly
 [*mayfly.sql("SELECT who, sum(units) FROM sales GROUP BY who ORDER BY 2 DESC")[0].values()]
 
 # case: a heap that grows
-# weight: 200
+# weight: 100
 # value: (0, 'TOKEN')
 blank = bytes(1 << 21)
 kept = [b"TOKEN" * 3000 for _ in range(30)]
 len(blank) - blank.count(0), kept[-1][: len("TOKEN")].decode()
 
 # case: a module that is not in the snapshot
-# weight: 200
+# weight: 100
 # value: 'TOKEN'
 import tomllib
 

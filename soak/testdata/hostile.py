@@ -28,7 +28,7 @@ import time
 time.sleep(9999)
 
 # case: a flood of memory
-# weight: 100
+# weight: 50
 # memory: 64
 # status: out_of_memory
 hoard = []
@@ -58,7 +58,7 @@ for _ in range(60):
 "TOKEN" * 20_000
 
 # case: a flood of bytes on disk
-# weight: 100
+# weight: 50
 # status: failed
 # error: No space left
 with open("/tmp/flood", "wb") as file:
@@ -75,7 +75,7 @@ for n in itertools.count():
     os.open(f"TOKEN-{n}", os.O_CREAT | os.O_WRONLY)
 
 # case: deep recursion
-# weight: 100
+# weight: 50
 # status: failed
 # error: RecursionError
 def down():

@@ -2,7 +2,7 @@
 # the colour whose hex digits are the first six of its run's token.
 
 # case: a group-by
-# weight: 1200
+# weight: 700
 # kind: pandas runs
 # input: sales.csv = "who,units\nTOKEN,3\nall,1\nTOKEN,4\n"
 # value: {'all': 1, 'TOKEN': 7}
@@ -11,7 +11,7 @@ import pandas as pd
 pd.read_csv("sales.csv").groupby("who").units.sum().to_dict()
 
 # case: looking for traces in the libraries, and leaving some
-# weight: 800
+# weight: 500
 # kind: pandas runs
 # value: ([], 60, 0, 'TOKEN')
 import numpy as np, pandas as pd
