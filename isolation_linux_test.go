@@ -69,7 +69,8 @@ except ValueError as error:
     print(error)
 mayfly.sql("select sum(n) as n from a")["n"], mayfly.read_csv(io.StringIO("m\n7"))["m"]`
 	files := []mayfly.File{{Name: "a.csv", Data: []byte("n\n1\n2\n")}}
-	result := run(t, sandbox, mayfly.Request{Code: code, Files: files, Engine: mayfly.EngineGVisor}, mayfly.StatusSuccess)
+	request := mayfly.Request{Code: code, Files: files, Engine: mayfly.EngineGVisor}
+	result := run(t, sandbox, request, mayfly.StatusSuccess)
 	contains(t, result.Value.Text+result.Stdout, "([3], [7])", "delimiter")
 	if cachedTables() == 0 {
 		t.Error("no child has left columns in the cache")
@@ -163,7 +164,7 @@ def die_after_saving(kind, payload, transport=_host.transport, die=die):
     return reply
 _host.transport = die_after_saving`
 	result := run(t, sandbox, step, mayfly.StatusFailed)
-	contains(t, result.Error.Type+result.Error.Message+result.Stdout, "SandboxLost", "signal: killed", "so far")
+	contains(t, result.Error.Type+result.Error.Message+result.Stdout, "SandboxLost", "signal: killed", "so far", "call")
 
 	next := mayfly.Request{Code: "import os; x, os.listdir()", Notebook: "n"}
 	contains(t, runAfterAKill(t, sandbox, next).Value.Text, "('kept', [])")

@@ -44,7 +44,8 @@ func (p *Pipeline) finish(ctx context.Context, r *run, e execution) *Result {
 	case outcome.Status == engines.Failed:
 		result.Status, failure = p.advise(ctx, e.plan, failure)
 	}
-	if result.Status == Unavailable && r.tools.made() > 0 {
+	invitesARetry := result.Status == Unavailable || outcome.Lost
+	if invitesARetry && r.tools.made() > 0 {
 		failure.Message += "; " + r.tools.aboutCallsMade()
 	}
 	if failed {
