@@ -15,7 +15,9 @@ import (
 // benchServe measures the HTTP server's rate, its latency when it is nearly full, and whether its memory grows.
 func benchServe() {
 	workers := max(2, runtime.GOMAXPROCS(0))
-	s := startServer(currentBinary, "serve", fmt.Sprint("MAYFLY_SERVE_WORKERS=", workers))
+	// As in batch, there are no children and no log of runs, so that HTTP is the only difference.
+	s := startServer(currentBinary, "serve",
+		fmt.Sprint("MAYFLY_SERVE_WORKERS=", workers), "MAYFLY_WASM_ISOLATION=none", "MAYFLY_LOG_RUNS=never")
 	defer s.stop()
 	reportServeRate(s)
 	reportBesideSpinners(s, workers)

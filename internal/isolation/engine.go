@@ -77,7 +77,8 @@ func (e *Engine) awaitSpare(ctx context.Context) (err error) {
 
 // recompile is for a child that did not find its code. Its error is that child's.
 func (e *Engine) recompile() error {
-	e.pool.options.Logger.Warn("compiling a runtime again, since its code has gone from runtime.dir", "runtime", e.runtime)
+	logger := e.pool.options.Logger
+	logger.Warn("compiling a runtime again, since its code has gone from runtime.dir", "runtime", e.runtime)
 	if err := e.template.Recompile(e.life.Open); err != nil {
 		return fmt.Errorf("%w: %w", ErrCannotStart, err)
 	}

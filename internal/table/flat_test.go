@@ -59,7 +59,8 @@ func TestAFlatTableIsTheSameTable(t *testing.T) {
 
 	compared := 0
 	for _, content := range files {
-		original, err := Read(t.Context(), bytes.NewReader(content), int64(len(content)), Options{}, &Budget{Limit: 1 << 30})
+		budget := &Budget{Limit: 1 << 30}
+		original, err := Read(t.Context(), bytes.NewReader(content), int64(len(content)), Options{}, budget)
 		if err != nil {
 			continue // Some of the files are there to be refused.
 		}
@@ -68,8 +69,9 @@ func TestAFlatTableIsTheSameTable(t *testing.T) {
 		flat := slices.Concat(pieces...)
 		again, err := Unflatten(flat)
 		mustSucceed(err)
-		if showResult(again, nil) != showResult(original, nil) || again.PandasCall("f", "{}") != original.PandasCall("f", "{}") {
-			t.Errorf("%s\nbecame\n%s", showResult(original, nil), showResult(again, nil))
+		show := func(table *Table) string { return showResult(table, nil) + table.PandasCall("f", "{}") }
+		if show(again) != show(original) {
+			t.Errorf("%s\nbecame\n%s", show(original), show(again))
 		}
 		for i, c := range original.Columns {
 			same := again.Columns[i]

@@ -30,7 +30,8 @@ type job struct {
 func newJob(conn *link.Conn, mapped *mappings, order link.Order, end func()) *job {
 	j := &job{parent: &parent{conn: conn, endJob: end}, order: order}
 	for _, input := range order.Inputs {
-		j.inputs = append(j.inputs, engines.Input{Name: input.Name, Size: input.Size, Content: j.parent.input(input.Name)})
+		content := j.parent.input(input.Name)
+		j.inputs = append(j.inputs, engines.Input{Name: input.Name, Size: input.Size, Content: content})
 	}
 	j.cache = &columnCache{parent: j.parent, mappings: mapped}
 	j.tables = tablehost.NewSession(tablehost.Args{
