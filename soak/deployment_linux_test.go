@@ -63,6 +63,8 @@ type deployment struct {
 	runtimes   []string
 	secrets    []string // These are the keys', once a server has been started.
 	client     *http.Client
+	// steps is how many steps of notebooks and kernels the server has kept since it was first measured.
+	steps int
 
 	server *exec.Cmd
 	exited chan struct{}

@@ -57,6 +57,12 @@ func (d *deployment) resources() []string {
 	return slices.Concat(serverResources, d.childResources())
 }
 
+// The server keeps the notebooks' latest states decoded, up to a number. Each of this test's takes about 5 KiB.
+const (
+	cachedStates   = 4096
+	cachedStateKiB = 5
+)
+
 // allowance is how much a resource may grow.
 func (d *deployment) allowance(name string) int {
 	if _, resource, isChilds := strings.Cut(name, childSeparator); isChilds {
@@ -64,6 +70,9 @@ func (d *deployment) allowance(name string) int {
 	}
 	if name == localSockets {
 		return allowedGrowth[name] + (idleSockets-1)*keyCount*len(d.runtimes)
+	}
+	if name == liveHeap {
+		return allowedGrowth[name] + cachedStateKiB*min(d.steps, cachedStates)
 	}
 	return allowedGrowth[name]
 }

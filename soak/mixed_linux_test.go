@@ -50,6 +50,8 @@ func TestMixedRuns(t *testing.T) {
 		l.must(err)
 	}
 	l.reportRuns(count, began)
+	kinds := l.currentCounts().byKind
+	d.steps = kinds[notebookSteps] + kinds[kernelCells]
 	s.insist()
 	t.Log(s)
 
