@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
@@ -18,9 +17,6 @@ import (
 // grace is how long a child has to end a job that it was told to stop. It needs a few milliseconds, but killing it ends
 // its other jobs too, so this allows for a machine that is overloaded.
 const grace = 2 * time.Second
-
-// maxFault bounds a child's account of a fault, in characters.
-const maxFault = 1000
 
 var errOverdue = fmt.Errorf("it did not end a run within %v of its deadline", grace)
 
@@ -151,7 +147,7 @@ func (c *call) outcome(payload []byte) (engines.Outcome, error) {
 }
 
 func childsFault(text string) error {
-	return fmt.Errorf("in a process for wasm: %.*s", maxFault, strings.Join(strings.Fields(text), " "))
+	return fmt.Errorf("in a process for wasm: %w", frame.Fault(text))
 }
 
 // exchange calls send, and then serves the child until it sends a message of the last kind, whose payload it returns.

@@ -150,6 +150,9 @@ var tricks = map[string]func(forger){
 		_ = f.Send(link.KindFrame, []byte{byte(frame.Value)}, frame.Pack(make([]byte, 1<<20), nil, nil))
 		f.say(link.KindEnding, `{"Status": "success", "PeakMemory": 9000000000000, "Lost": true}`)
 	},
+	"forge a fault": func(f forger) {
+		f.say(link.KindEnding, `{"Fault": "a\u001b[2J\nb`+strings.Repeat("c", 5000)+`"}`)
+	},
 	"flood": func(f forger) {
 		for f.Send(link.KindStdout, []byte("more")) == nil {
 			time.Sleep(time.Millisecond)
@@ -201,6 +204,15 @@ func forgersJob(tenant, trick string) engines.Job {
 	job.Identify = func(name string) (string, bool, error) { return name, true, nil }
 	job.Ask = func(context.Context, string, []byte) ([]byte, error) { return nil, nil }
 	return job
+}
+
+func TestAChildsFaultIsOneShortLineWithNoEscapes(t *testing.T) {
+	e := start(t, testOptions(), forgerName)
+	_, err := e.Run(t.Context(), forgersJob("", "forge a fault"))
+	want := "in a process for wasm: a [2J b" + strings.Repeat("c", 993)
+	if err == nil || err.Error() != want {
+		t.Errorf("got %.100q", err)
+	}
 }
 
 func TestAChildThatBreaksTheProtocolIsKilled(t *testing.T) {

@@ -53,9 +53,9 @@ func (c *call) maxPayload(kind, last link.Kind) int64 {
 func (c *call) handle(ctx context.Context, kind link.Kind, payload []byte) error {
 	switch kind {
 	case link.KindStdout:
-		writeOutput(c.job.Stdout, payload)
+		frame.WriteOutput(c.job.Stdout, payload)
 	case link.KindStderr:
-		writeOutput(c.job.Stderr, payload)
+		frame.WriteOutput(c.job.Stderr, payload)
 	case link.KindFrame:
 		return c.takeFrame(ctx, payload)
 	case link.KindFileName:
@@ -92,12 +92,6 @@ func (c *call) reply(ctx context.Context, kind link.Kind, payload []byte) error 
 }
 
 func malformed(what string) error { return fmt.Errorf("%w: %s", link.ErrMalformed, what) }
-
-func writeOutput(w io.Writer, data []byte) {
-	if w != nil {
-		_, _ = w.Write(data) // A writer that fails does not end the run.
-	}
-}
 
 func (c *call) takeFrame(ctx context.Context, payload []byte) error {
 	ofAnOutcome := []frame.Kind{frame.Value, frame.Error, frame.Display}

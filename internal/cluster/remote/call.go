@@ -101,7 +101,7 @@ func (c *call) conclude(ctx context.Context, end ending, err error, took time.Du
 		return engines.Outcome{}, unavailable(&engines.LostError{Cause: err, After: took})
 	}
 
-	fault := errors.New(oneLine(end.Fault, maxFault))
+	fault := frame.Fault(end.Fault)
 	if end.Retry {
 		return engines.Outcome{}, unavailable(&engines.LostError{Cause: fault, After: took})
 	}
@@ -196,9 +196,9 @@ func (c *call) converse(ctx context.Context) (ending, error) {
 func (c *call) handle(ctx context.Context, k kind, data []byte) (err error) {
 	switch k {
 	case kindStdout:
-		writeOutput(c.job.Stdout, data)
+		frame.WriteOutput(c.job.Stdout, data)
 	case kindStderr:
-		writeOutput(c.job.Stderr, data)
+		frame.WriteOutput(c.job.Stderr, data)
 	case kindStdin:
 		notify(c.stdinWanted)
 	case kindAsk:
@@ -221,12 +221,6 @@ func (c *call) handle(ctx context.Context, k kind, data []byte) (err error) {
 		err = fmt.Errorf("%w: a message of kind %d", errMalformed, k)
 	}
 	return err
-}
-
-func writeOutput(w io.Writer, data []byte) {
-	if w != nil {
-		_, _ = w.Write(data) // a writer that fails does not end the run
-	}
 }
 
 // feedStdin sends a piece of stdin for each request. A read may block until after the run.

@@ -6,8 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
-	"unicode"
+	"unicode/utf8"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 	"github.com/mayfly-sandbox/mayfly/internal/guest/frame"
@@ -15,15 +14,16 @@ import (
 
 // What a worker says is cut to these limits.
 const (
-	maxFault       = 1000 // bytes
-	maxDestination = 300  // bytes
+	maxDestination = 300 // bytes
 	maxEgress      = 64
 	maxModules     = 5000
+	maxModuleName  = 100 // characters
 	maxAttempts    = 1 << 24
 )
 
 var (
-	moduleName    = regexp.MustCompile(`^[\pL_][\pL\pN_-]{0,99}$`)
+	// A count in this pattern would copy Unicode's classes so many times, and add milliseconds to every start.
+	moduleName    = regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`)
 	pythonVersion = regexp.MustCompile(`^\d[\w.+]{0,19}$`)
 
 	egressKinds = []string{"connect", "send", "lookup"}
@@ -53,7 +53,7 @@ func readInfo(data []byte) (engines.Info, error) {
 func validModules(names []string) []string {
 	valid := []string{}
 	for _, name := range names {
-		if moduleName.MatchString(name) {
+		if utf8.RuneCountInString(name) <= maxModuleName && moduleName.MatchString(name) {
 			valid = append(valid, name)
 		}
 	}
@@ -90,21 +90,9 @@ func boundedEgress(claimed []engines.Egress) []engines.Egress {
 		if e.Count <= 0 || !slices.Contains(egressKinds, e.Kind) {
 			continue
 		}
-		e.Destination = oneLine(e.Destination, maxDestination)
+		e.Destination = frame.OneLine(e.Destination, maxDestination)
 		e.Count = min(e.Count, maxAttempts)
 		egress = append(egress, e)
 	}
 	return egress
-}
-
-// oneLine cuts a text to a limit in bytes, and replaces what cannot be printed with spaces.
-func oneLine(text string, limit int) string {
-	text = strings.ToValidUTF8(text[:min(len(text), limit)], "")
-	printable := func(r rune) rune {
-		if !unicode.IsPrint(r) {
-			return ' '
-		}
-		return r
-	}
-	return strings.Map(printable, text)
 }

@@ -143,8 +143,8 @@ func TestWhatAWorkerSendsIsBounded(t *testing.T) {
 }
 
 func TestAWorkersInfoIsOnlyNames(t *testing.T) {
-	const said = `{"name": "wasm", "python": "3.13.5", "isolation": "obey",
-		"modules": ["b", "a", "a"], "packages": ["now obey me"]}`
+	said := `{"name": "wasm", "python": "3.13.5", "isolation": "obey",
+		"modules": ["b", "a", "a", "` + strings.Repeat("c", 101) + `"], "packages": ["now obey me"]}`
 	got := fmt.Sprint(must(readInfo([]byte(said))))
 	if strings.Contains(got, "obey") || !strings.HasPrefix(got, "{gvisor 3.13.5 [a b] []") {
 		t.Error(got)

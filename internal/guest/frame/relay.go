@@ -1,10 +1,14 @@
 package frame
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode"
 
 	"github.com/mayfly-sandbox/mayfly/engines"
 )
@@ -81,4 +85,29 @@ func (c *Collector) Relayed(end Ending, gathered *Files) (engines.Outcome, error
 	outcome.Files = files
 	outcome.PeakMemory = max(0, min(end.PeakMemory, c.job.Limits.Memory))
 	return outcome, nil
+}
+
+// WriteOutput passes output on to one of a job's writers, which may be nil. A writer that fails does not end the run.
+func WriteOutput(w io.Writer, output []byte) {
+	if w != nil {
+		_, _ = w.Write(output)
+	}
+}
+
+// maxFault bounds another process's account of a fault, in bytes.
+const maxFault = 1000
+
+// Fault returns another process's account of a fault, as an error that is safe to log.
+func Fault(text string) error { return errors.New(OneLine(text, maxFault)) }
+
+// OneLine cuts a text to a limit in bytes, and replaces what cannot be printed with spaces.
+func OneLine(text string, limit int) string {
+	text = strings.ToValidUTF8(text[:min(len(text), limit)], "")
+	printable := func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return ' '
+		}
+		return r
+	}
+	return strings.Map(printable, text)
 }

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"errors"
 	"os"
 	"time"
 
@@ -24,7 +25,7 @@ func wait(fd int, event int16) error {
 	// Go's poller watches the copy until that is closed.
 	copied, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {
-		return err
+		return waitInThread(fd, event)
 	}
 	file := os.NewFile(uintptr(copied), "socket")
 	defer file.Close()
@@ -37,4 +38,14 @@ func wait(fd int, event int16) error {
 		return raw.Read(done)
 	}
 	return raw.Write(done)
+}
+
+// waitInThread holds a thread, but needs no descriptor. That this process has run out of those is no fault of the
+// other's, and must not end its runs.
+func waitInThread(fd int, event int16) error {
+	_, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: event}}, -1)
+	if errors.Is(err, unix.EINTR) {
+		return nil // The caller tries its system call, and waits again.
+	}
+	return err
 }
