@@ -30,6 +30,8 @@ def answers(values):
     results += [values.isna(), values.to_frame().assign(n="n").isna().to_numpy()]
     for lookup in ({"a": 1, "b": 2}, {"a": "x", np.nan: "y"}, {}, pd.Series([1], ["a"], "category")):
         results += [values.map(lookup), values.map(lookup, na_action="ignore")]
+    for wanted in (["a", "last"], {"ab", None}, (np.nan,), [0.0, "a\0b"], [], values[:3], pd.Index(["é", ""])):
+        results += [values.isin(wanted), frame.isin(list(wanted)).key]
     for dropna in (True, False):
         counts = values.value_counts(dropna=dropna)
         sums = frame.groupby("key", dropna=dropna).n.sum()
@@ -60,7 +62,7 @@ pandas_repeats.find_repeats = record
 days = pd.Series(["2024-01-31", "2024-02-01"] * 15_000)
 for operation in (
     "days.groupby(days).size()", "days.unique()", "days.value_counts()", "days == 'a'", "days.isna()",
-    "days.to_frame().dropna()", "days.map({})", "pd.to_datetime(days)",
+    "days.to_frame().dropna()", "days.map({})", "pd.to_datetime(days)", "days.isin(['a'])",
 ):
     found.clear()
     eval(operation)
@@ -92,4 +94,23 @@ class Counting(str):
 
 
 pd.Series([Counting("a")] * 30_000, dtype=object) == "a"
+Counting.calls
+
+# case: isin compares other objects row by row
+# value: 30000
+import pandas as pd
+
+
+class Counting:
+    calls = 0
+
+    def __hash__(self):
+        return hash("a")
+
+    def __eq__(self, other):
+        Counting.calls += 1
+        return False
+
+
+pd.Series(["a"] * 30_000).isin([Counting()])
 Counting.calls

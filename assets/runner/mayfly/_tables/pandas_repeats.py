@@ -27,6 +27,8 @@ FEWEST_REPEATS = 8
 # Addresses are multiples of 8, which would leave most of a hash table's first choices unused.
 ALIGNMENT_BITS = 3
 
+COLLECTIONS = (list, tuple, set, numpy.ndarray, pandas.Index, pandas.Series)
+
 Function = Callable[..., Any]
 
 
@@ -119,6 +121,20 @@ def comp_method_object_array(original: Function, comparison: Any, values: Any, o
     return original(comparison, repeats.objects, other)[repeats.codes]
 
 
+def is_short_and_inert(collection: Any) -> bool:
+    if type(collection) not in COLLECTIONS or getattr(collection, "ndim", 1) != 1:
+        return False
+    return len(collection) < FEWEST_ROWS and all(map(is_inert, collection))
+
+
+def isin(original: Function, comps: Any, values: Any) -> Any:
+    """Says which of comps, the column, are among the values. The names are pandas'."""
+    repeats = find_repeats(comps) if is_short_and_inert(values) else None
+    if repeats is None:
+        return original(comps, values)
+    return original(repeats.objects, values)[repeats.codes]
+
+
 def is_missing(original: Function, values: Any, inf_as_na: bool) -> Any:
     if values.ndim == 2 and len(values) > 0 and values.shape[1] >= FEWEST_ROWS:  # a frame's block
         return numpy.array([is_missing(original, column, inf_as_na) for column in values])
@@ -154,6 +170,7 @@ def install() -> None:
     wrap(algorithms, "unique_with_mask", unique_with_mask)
     wrap(algorithms, "value_counts_arraylike", value_counts_arraylike)
     wrap(array_ops, "comp_method_OBJECT_ARRAY", comp_method_object_array)
+    wrap(algorithms, "isin", isin)
     wrap(missing, "_isna_string_dtype", is_missing)
     wrap(algorithms, "map_array", map_array)
     wrap(parsing, "concat_date_cols", concat_date_cols)
