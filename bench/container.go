@@ -60,7 +60,7 @@ func compareWholeProcesses() {
 		want := outputInDocker(job.code, smallSales)
 		words := []string{currentBinary, "run", "--engine", "gvisor", "--file", smallSales, "-c", job.code}
 		runWith := func(setting string) { same(string(must(newCommand([]string{setting}, words...).Output())), want) }
-		samples := inTurns(3, 1,
+		samples := inTurns(11, 1,
 			func() { outputInDocker(job.code, smallSales) },
 			func() { runWith("MAYFLY_GVISOR_RESTORE=true") },
 			func() { runWith("MAYFLY_GVISOR_RESTORE=false") })
@@ -74,18 +74,17 @@ func compareWholeProcesses() {
 
 // comparePools times jobs that import matplotlib, seaborn, scipy and scikit-learn. Nothing was tuned on the second.
 func comparePools() {
-	tuned, tunedNative := timeNatively("bench/containers/regression.py")
-	heldOut, heldOutNative := timeNatively("bench/containers/held_out.py")
+	config := mayfly.DefaultConfig()
+	restoring := openPool(config)
+	tuned, tunedNative, tunedPooled := timeBesideNative(restoring, "bench/containers/regression.py")
+	heldOut, heldOutNative, heldOutPooled := timeBesideNative(restoring, "bench/containers/held_out.py")
 
 	header("With seaborn and scikit-learn", "A regression", "Against native", "Held out: clusters", "Against native")
 	report := func(name string, first, second time.Duration) {
 		row(name, ms(first), shareOf(first, tunedNative), ms(second), shareOf(second, heldOutNative))
 	}
 	report("a cold native process", tunedNative, heldOutNative)
-
-	config := mayfly.DefaultConfig()
-	restoring := openPool(config)
-	report("from the pool", timeFromPool(restoring, tuned), timeFromPool(restoring, heldOut))
+	report("from the pool", tunedPooled, heldOutPooled)
 	report("back to back (mean)", timeBackToBack(restoring, tuned, 8), timeBackToBack(restoring, heldOut, 8))
 	check(restoring.Close())
 
@@ -100,28 +99,22 @@ func comparePools() {
 		timeEach(2, func() { tuned.runIn(warming) }).mean(), timeEach(2, func() { heldOut.runIn(warming) }).mean())
 }
 
-// timeNatively returns the job in a file, and the time that a new native process takes for it.
-func timeNatively(path string) (containerJob, time.Duration) {
+// timeBesideNative returns the job in a file, and how long a new native process and the pool take for it in turns.
+func timeBesideNative(sandbox *mayfly.Sandbox, path string) (job containerJob, native, pooled time.Duration) {
 	code := readFile(path)
 	env := append([]string{"PYTHONPATH=" + peerPackages(), "MPLBACKEND=agg"}, oneThread...)
-	run := func() string { return string(must(newCommand(env, python("-c", code)...).Output())) }
-	want := run() // This also makes matplotlib's list of fonts.
-	return newContainerJob(code, want), timeEach(3, func() { run() }).median()
+	runNatively := func() string { return string(must(newCommand(env, python("-c", code)...).Output())) }
+	job = newContainerJob(code, runNatively()) // This also makes matplotlib's list of fonts.
+
+	awaitRestore := func() { time.Sleep(restoreTime) }
+	samples := inTurns(7, 1, awaitRestore, func() { runNatively() }, func() { job.runIn(sandbox) })
+	return job, samples[1].median(), samples[2].median()
 }
 
 func openPool(config mayfly.Config) *mayfly.Sandbox {
 	sandbox := open(config)
 	sandbox.Engines(ctx) // This connects to Docker, which starts the pool.
 	return sandbox
-}
-
-func timeFromPool(sandbox *mayfly.Sandbox, job containerJob) time.Duration {
-	var times sample
-	for range 5 {
-		time.Sleep(restoreTime)
-		times = append(times, timeOnce(func() { job.runIn(sandbox) }))
-	}
-	return times.median()
 }
 
 // timeBackToBack first uses up the containers that are ready, so that it gives the rate which can be kept up.

@@ -110,6 +110,7 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 		return nil, errors.Join(unavailable(err), e.Close())
 	}
 	e.beginHeadStart()
+	e.warnIfImageOutdated(ctx)
 	e.background.Go(e.keepReaping)
 	e.pool = e.startPool()
 	return e, nil
@@ -122,10 +123,6 @@ func (e *Engine) prepare(ctx context.Context) (err error) {
 	e.image, err = e.daemon.ImageID(ctx, e.options.Image)
 	if err != nil {
 		return err
-	}
-	if e.daemon.ImageOutdated(ctx, e.image) {
-		e.options.Logger.Warn(`the image is from another version of mayfly, and may have faults ` +
-			`that are corrected in this one: run "mayfly image build"`)
 	}
 	e.watchDir, err = e.daemon.WatchDir()
 	if err != nil {
@@ -141,6 +138,13 @@ func (e *Engine) prepare(ctx context.Context) (err error) {
 	e.info.Threads = true
 	e.info.Processes = true
 	return nil
+}
+
+func (e *Engine) warnIfImageOutdated(ctx context.Context) {
+	if e.daemon.ImageOutdated(ctx, e.image) {
+		e.options.Logger.Warn(`the image is from another version of mayfly, and may have faults ` +
+			`that are corrected in this one: run "mayfly image build"`)
+	}
 }
 
 func unavailable(cause error) error {

@@ -19,6 +19,9 @@ const (
 	// pooledStreamedBytes is the size of a pooled container's /inputs, if inputs are streamed.
 	pooledStreamedBytes = 16 << 20
 
+	// refillDelay is about as long as a short job takes.
+	refillDelay = 250 * time.Millisecond
+
 	// After a start has failed, the pause before the next doubles from the first of these to the second.
 	firstRetry = time.Second
 	lastRetry  = time.Minute
@@ -28,6 +31,7 @@ const (
 type pool struct {
 	engine  *Engine
 	idle    chan *sandbox // a nil one means that a start has failed
+	held    atomic.Int32  // how many containers are ready
 	waiting atomic.Int32  // how many jobs are waiting for a container to start
 
 	wantsUpgrade chan struct{} // from an idle container that is not warm
@@ -66,6 +70,7 @@ func (p *pool) keepOneReady() {
 		s, err := p.startOne()
 		if err == nil {
 			p.handOver(s)
+			p.letJobGoFirst()
 			pause = firstRetry
 			continue
 		}
@@ -75,6 +80,20 @@ func (p *pool) keepOneReady() {
 		p.turnJobsAway(pause)
 		pause = min(2*pause, lastRetry)
 	}
+}
+
+// letJobGoFirst puts off the next start, if that would take a processor from the job and is not needed at once.
+func (p *pool) letJobGoFirst() {
+	if p.held.Load() > 0 && !p.hasSpareProcessors() {
+		p.pause(refillDelay)
+	}
+}
+
+// hasSpareProcessors reports whether no job is running, or two processors are left beside those of the jobs.
+func (p *pool) hasSpareProcessors() bool {
+	e := p.engine
+	busy := int(e.running.Load()) * e.options.CPUs
+	return busy == 0 || busy+2 <= e.daemon.About.NCPU
 }
 
 func (p *pool) startOne() (*sandbox, error) {
@@ -96,6 +115,8 @@ func (e *Engine) poolOrder() order {
 
 // handOver holds a place in the pool until a job takes its container, or the container is destroyed.
 func (p *pool) handOver(s *sandbox) {
+	p.held.Add(1)
+	defer p.held.Add(-1)
 	p.ready.Add(p.engine.life.Open, 1)
 	defer p.ready.Add(context.Background(), -1)
 	for s != nil {

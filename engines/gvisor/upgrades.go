@@ -60,9 +60,7 @@ func (p *pool) keepUpgrading() {
 // mayWarmUp reports whether a warm-up would leave a processor for each job, and one for starting containers.
 // One that makes the checkpoint is worth it in any case.
 func (p *pool) mayWarmUp() bool {
-	e := p.engine
-	busy := int(e.running.Load()) * e.options.CPUs
-	return busy == 0 || busy+2 <= e.daemon.About.NCPU || errors.Is(e.CheckRestore(), ErrNoCheckpoint)
+	return p.hasSpareProcessors() || errors.Is(p.engine.CheckRestore(), ErrNoCheckpoint)
 }
 
 // pause ends early if the engine closes.
