@@ -60,6 +60,8 @@ the batch goes on. Blank lines are skipped. It exits 0 once every line has its a
 			return err
 		}
 		defer sandbox.Close()
+		end := collectLessOften()
+		defer end()
 
 		b := batch.Batch{Sandbox: sandbox, Limits: config.Limits, Workers: *workers, Files: files, Encode: jsonLine}
 		if isTerminal(os.Stderr) && !isTerminal(os.Stdout) {
