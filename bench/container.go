@@ -12,9 +12,8 @@ const (
 	pandasJob  = "import pandas as pd; print(pd.read_csv('sales.csv').groupby('region').units.sum().to_dict())"
 	smallSales = "examples/sales.csv"
 
-	// These are long enough for the pool to replace a container: by restoring one, and by warming one up.
+	// restoreTime is long enough for the pool to replace a container by restoring one.
 	restoreTime = 1500 * time.Millisecond
-	warmUpTime  = 12 * time.Second
 )
 
 // A containerJob is a request for the gvisor engine, with what it must print.
@@ -88,11 +87,10 @@ func comparePools() {
 	report("back to back (mean)", timeBackToBack(restoring, tuned, 8), timeBackToBack(restoring, heldOut, 8))
 	check(restoring.Close())
 
-	// The first warm-up is only measured, and then one follows for each place in the pool.
 	config.GVisor.Restore = false
 	warming := openPool(config)
 	defer warming.Close()
-	time.Sleep(time.Duration(1+config.GVisor.Pool) * warmUpTime)
+	awaitIdleMachine()
 	report("with no checkpoint, from the pool (once)",
 		timeOnce(func() { tuned.runIn(warming) }), timeOnce(func() { heldOut.runIn(warming) }))
 	report("with no checkpoint, back to back (mean)",
@@ -126,4 +124,17 @@ func timeBackToBack(sandbox *mayfly.Sandbox, job containerJob, count int) time.D
 
 func shareOf(part, whole time.Duration) string {
 	return fmt.Sprintf("%.3f×", float64(part)/float64(whole))
+}
+
+// awaitIdleMachine returns once the pool has no more containers to warm up. It pauses for two seconds before each.
+func awaitIdleMachine() {
+	const window = 4 * time.Second
+	for range 30 {
+		before := machineBusyTime()
+		time.Sleep(window)
+		if machineBusyTime()-before < window/10 {
+			return
+		}
+	}
+	panic("the machine did not become idle in two minutes")
 }

@@ -67,6 +67,14 @@ func processorTime(processes ...*testenv.Process) time.Duration {
 	return used
 }
 
+// machineBusyTime is what all processes have used so far.
+func machineBusyTime() time.Duration {
+	const tick = 10 * time.Millisecond
+	var user, nice, system time.Duration
+	must(fmt.Sscanf(readFile("/proc/stat"), "cpu %d %d %d", &user, &nice, &system))
+	return (user + nice + system) * tick
+}
+
 // memoryFilePrefix starts the path of a file that memfd_create made.
 const memoryFilePrefix = "/memfd:"
 

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"runtime"
 	"strconv"
 	"strings"
@@ -26,22 +27,32 @@ func benchServe() {
 
 // reportServeRate also says where the processor's time goes, because the clients take theirs from the same cores.
 func reportServeRate(s *server) {
-	const rounds, requests = 3, 5000
-	var serverTime, clientTime, batchTime time.Duration
-	flood := func() {
-		clientBefore := ownProcessorTime()
-		serverTime += processorTimeDuring([]*testenv.Process{s.process}, func() { s.flood(requests) })
-		clientTime += ownProcessorTime() - clientBefore
-	}
-	samples := inTurns(rounds, 1,
-		flood,
-		func() { batchTime += runBatch(requests) },
-		func() { batchTime -= runBatch(0) })
-	overHTTP := samples[0].median()
-	inBatch := samples[1].median() - samples[2].median()
+	const rounds, requests = 21, 1000
+	batch := startLineProcess([]string{"DOCKER_HOST=" + testenv.NoDocker}, currentBinary, "batch")
+	defer batch.stop()
+	floodServer := func() { s.flood(requests) }
+	floodBatch := func() { askMany(batch, requests) }
+	floodServer() // The first turns load runtimes and open connections.
+	floodBatch()
 
-	header("Runs a second: HTTP, 64 clients", "`batch`, less its start", "Ratio of rates")
-	row(perSecond(overHTTP/requests), perSecond(inBatch/requests), ratio(inBatch, overHTTP))
+	var clientTime time.Duration
+	floodAndCount := func() {
+		before := ownProcessorTime()
+		floodServer()
+		clientTime += ownProcessorTime() - before
+	}
+	batchBefore := testenv.ProcessorTime(batch.command.Process.Pid)
+	var samples []sample
+	serverTime := processorTimeDuring([]*testenv.Process{s.process}, func() {
+		samples = inTurns(rounds, 1, floodAndCount, floodBatch)
+	})
+	batchTime := testenv.ProcessorTime(batch.command.Process.Pid) - batchBefore
+
+	measured := pairs{reference: samples[0], candidate: samples[1]}
+	rates := measured.estimate()
+	header("Runs a second: HTTP, 64 clients", "`batch`", "Ratio of rates", "95% interval")
+	row(perSecond(samples[0].median()/requests), perSecond(samples[1].median()/requests),
+		fmt.Sprintf("%.2f×", rates.median), fmt.Sprintf("%.2f to %.2f", rates.low, rates.high))
 
 	const runs = rounds * requests
 	header("Processor time a run: the server with its children", "Its clients", "`batch`",
@@ -56,14 +67,12 @@ func ownProcessorTime() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// runBatch gives so many small requests to a new "mayfly batch", and returns the processor time that it used.
-func runBatch(requests int) time.Duration {
-	command := newCommand([]string{"DOCKER_HOST=" + testenv.NoDocker}, currentBinary, "batch")
-	command.Stdin = strings.NewReader(strings.Repeat(smallRequest+"\n", requests))
-	command.Stderr = nil // On a terminal it would show its progress.
-	answers := strings.Count(string(must(command.Output())), smallAnswer)
-	same(strconv.Itoa(answers), strconv.Itoa(requests))
-	return command.ProcessState.UserTime() + command.ProcessState.SystemTime()
+// askMany gives so many small requests to "mayfly batch" at once, and waits for their answers.
+func askMany(batch *lineProcess, requests int) {
+	go func() { must(io.WriteString(batch.in, strings.Repeat(smallRequest+"\n", requests))) }()
+	for range requests {
+		contains(batch.receive(), smallAnswer)
+	}
 }
 
 // reportBesideSpinners times small runs while all workers but one are in an endless loop.
