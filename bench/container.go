@@ -126,7 +126,7 @@ func shareOf(part, whole time.Duration) string {
 	return fmt.Sprintf("%.3f×", float64(part)/float64(whole))
 }
 
-// awaitIdleMachine returns once the pool has no more containers to warm up. It pauses for two seconds before each.
+// awaitIdleMachine returns once the pool has no more containers to warm up. It outwaits the pause before each.
 func awaitIdleMachine() {
 	const window = 4 * time.Second
 	for range 30 {
