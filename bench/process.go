@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -65,6 +66,18 @@ func (p *lineProcess) receive() string {
 func (p *lineProcess) ask(line string) string {
 	p.send(line)
 	return p.receive()
+}
+
+// askMany sends a line so many times at once, and returns the answers.
+func (p *lineProcess) askMany(line string, count int) []string {
+	// The process stops reading while its answers are not read, so the two happen at once.
+	lines := slices.Repeat([]string{line}, count)
+	go p.send(strings.Join(lines, "\n"))
+	var answers []string
+	for range count {
+		answers = append(answers, p.receive())
+	}
+	return answers
 }
 
 func (p *lineProcess) stop() {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/mayfly-sandbox/mayfly"
@@ -121,19 +120,12 @@ func (b batchWork) nextLine() string {
 
 // answers sends one turn's requests.
 func (b batchWork) answers(process *lineProcess) []string {
-	var answers []string
-	if !b.parallel {
-		for range b.runs {
-			answers = append(answers, process.ask(b.nextLine()))
-		}
-		return answers
+	if b.parallel {
+		return process.askMany(b.nextLine(), b.runs)
 	}
-
-	// The process stops reading while its answers are not read, so the two happen at once.
-	lines := slices.Repeat([]string{b.nextLine()}, b.runs)
-	go process.send(strings.Join(lines, "\n"))
+	var answers []string
 	for range b.runs {
-		answers = append(answers, process.receive())
+		answers = append(answers, process.ask(b.nextLine()))
 	}
 	return answers
 }

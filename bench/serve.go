@@ -3,10 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"runtime"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
@@ -31,7 +29,11 @@ func reportServeRate(s *server) {
 	batch := startLineProcess([]string{"DOCKER_HOST=" + testenv.NoDocker}, currentBinary, "batch")
 	defer batch.stop()
 	floodServer := func() { s.flood(requests) }
-	floodBatch := func() { askMany(batch, requests) }
+	floodBatch := func() {
+		for _, answer := range batch.askMany(smallRequest, requests) {
+			contains(answer, smallAnswer)
+		}
+	}
 	floodServer() // The first turns load runtimes and open connections.
 	floodBatch()
 
@@ -65,14 +67,6 @@ func ownProcessorTime() time.Duration {
 	var usage syscall.Rusage
 	check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-}
-
-// askMany gives so many small requests to "mayfly batch" at once, and waits for their answers.
-func askMany(batch *lineProcess, requests int) {
-	go func() { must(io.WriteString(batch.in, strings.Repeat(smallRequest+"\n", requests))) }()
-	for range requests {
-		contains(batch.receive(), smallAnswer)
-	}
 }
 
 // reportBesideSpinners times small runs while all workers but one are in an endless loop.
