@@ -107,6 +107,8 @@ func TestNothingIsMisreadInSilence(t *testing.T) {
 
 		// Rows.
 		{text: "k,n\na,1\nb,2\nTotal,3", want: "n:integer[1|2|3]", note: "leave it out of sums"},
+		{text: "k,n\na,1\nTotal,1\nb,2\nTotal,2", want: "n:integer[1|1|2|2]", note: "2 rows are labelled as totals"},
+		{text: "k,n\na,1\nSubtotal,1\n,2\nSubtotal,2\nGrand total,3", note: "3 rows are labelled as totals"},
 		{text: "a,b\n1,2\n3\n\"x\ny\",5\n6,7,8\n9,9", want: "b:integer[2|∅|5|7|9]", note: "2 cells on lines 3, 6"},
 		{
 			text:    "a,b\n1,2\n3\n4,5",
