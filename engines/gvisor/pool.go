@@ -31,15 +31,15 @@ const (
 type pool struct {
 	engine  *Engine
 	idle    chan *sandbox // a nil one means that a start has failed
-	held    atomic.Int32  // how many containers are ready
+	ready   atomic.Int32  // how many containers are ready
 	waiting atomic.Int32  // how many jobs are waiting for a container to start
 
 	wantsUpgrade chan struct{} // from an idle container that is not warm
 	upgrades     chan *sandbox // a warm container to take the place of such a one
 	footprint    footprint     // of the warm-up; only keepUpgrading uses it
 
-	ready  metric.Int64UpDownCounter
-	claims metric.Int64Counter
+	readyMetric  metric.Int64UpDownCounter
+	claimsMetric metric.Int64Counter
 }
 
 // startPool returns nil if the options ask for no pool.
@@ -49,9 +49,9 @@ func (e *Engine) startPool() *pool {
 	}
 	p := &pool{engine: e, idle: make(chan *sandbox), wantsUpgrade: make(chan struct{}), upgrades: make(chan *sandbox)}
 	meter := otel.Meter("mayfly")
-	p.ready, _ = meter.Int64UpDownCounter("mayfly.pool.ready",
+	p.readyMetric, _ = meter.Int64UpDownCounter("mayfly.pool.ready",
 		metric.WithDescription("Containers that are waiting for a job"))
-	p.claims, _ = meter.Int64Counter("mayfly.pool.claims",
+	p.claimsMetric, _ = meter.Int64Counter("mayfly.pool.claims",
 		metric.WithDescription("Jobs, by whether a container was ready"))
 	for range e.options.Pool {
 		e.background.Go(p.keepOneReady)
@@ -84,7 +84,7 @@ func (p *pool) keepOneReady() {
 
 // letJobGoFirst puts off the next start, if that would take a processor from the job and is not needed at once.
 func (p *pool) letJobGoFirst() {
-	if p.held.Load() > 0 && !p.hasSpareProcessors() {
+	if p.ready.Load() > 0 && !p.hasSpareProcessors() {
 		p.pause(refillDelay)
 	}
 }
@@ -115,10 +115,8 @@ func (e *Engine) poolOrder() order {
 
 // handOver holds a place in the pool until a job takes its container, or the container is destroyed.
 func (p *pool) handOver(s *sandbox) {
-	p.held.Add(1)
-	defer p.held.Add(-1)
-	p.ready.Add(p.engine.life.Open, 1)
-	defer p.ready.Add(context.Background(), -1)
+	p.countReady(1)
+	defer p.countReady(-1)
 	for s != nil {
 		s = p.hold(s)
 	}
@@ -218,6 +216,11 @@ func (p *pool) next(ctx context.Context) *sandbox {
 	}
 }
 
+func (p *pool) countReady(change int32) {
+	p.ready.Add(change)
+	p.readyMetric.Add(context.Background(), int64(change))
+}
+
 func (p *pool) countClaim(ctx context.Context, ready bool) {
-	p.claims.Add(ctx, 1, metric.WithAttributes(attribute.Bool("ready", ready)))
+	p.claimsMetric.Add(ctx, 1, metric.WithAttributes(attribute.Bool("ready", ready)))
 }
