@@ -49,6 +49,7 @@ type lineProcess struct {
 
 func startLineProcess(env []string, words ...string) *lineProcess {
 	command := newCommand(env, words...)
+	command.Stderr = struct{ io.Writer }{os.Stderr} // This makes a pipe. To a terminal, batch reports its progress.
 	in := must(command.StdinPipe())
 	out := must(command.StdoutPipe())
 	check(command.Start())
