@@ -78,12 +78,7 @@ func (c *Column) flipIfNegativeFloat(bits int64) int64 {
 }
 
 func (c *Column) summarizeEntries() Summary {
-	rows := make([]int32, c.Len())
-	for _, code := range c.Codes {
-		if code != missingCode {
-			rows[code]++
-		}
-	}
+	rows := c.rowsPerEntry()
 
 	var summary Summary
 	var least, most []byte

@@ -218,6 +218,17 @@ func (c *Column) firstRow(code int32) int {
 	return slices.Index(c.Codes, code) + 1
 }
 
+// rowsPerEntry returns how many rows have each entry of the dictionary.
+func (c *Column) rowsPerEntry() []int32 {
+	rows := make([]int32, c.Len())
+	for _, code := range c.Codes {
+		if code != missingCode {
+			rows[code]++
+		}
+	}
+	return rows
+}
+
 // format returns one of the column's Numbers as text.
 func (c *Column) format(bits uint64) string {
 	switch c.Type {

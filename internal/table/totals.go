@@ -44,13 +44,9 @@ func (t *Table) reportTotalRow(remedy string) {
 
 // countTotalLabels returns how many rows of a column of text are labelled as totals.
 func (c *Column) countTotalLabels() (rows int) {
-	isLabel := make([]bool, c.Len())
-	for code := range int32(c.Len()) {
-		isLabel[code] = isTotalLabel(string(c.Entry(code)))
-	}
-	for _, code := range c.Codes {
-		if code != missingCode && isLabel[code] {
-			rows++
+	for code, count := range c.rowsPerEntry() {
+		if isTotalLabel(string(c.Entry(int32(code)))) {
+			rows += int(count)
 		}
 	}
 	return rows
