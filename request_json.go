@@ -108,11 +108,12 @@ func toolsOf(forms []wire.Tool) []Tool {
 	return all
 }
 
-// fromMilliseconds rounds up, so that a tiny timeout does not become none, and cannot overflow.
+// fromMilliseconds rounds away from zero, so that a tiny timeout does not become none, and cannot overflow.
 func fromMilliseconds(milliseconds float64) time.Duration {
 	const longest = float64(math.MaxInt64 / 2)
-	nanoseconds := math.Ceil(milliseconds * float64(time.Millisecond))
-	return time.Duration(max(-longest, min(nanoseconds, longest)))
+	nanoseconds := math.Ceil(math.Abs(milliseconds) * float64(time.Millisecond))
+	bounded := min(nanoseconds, longest)
+	return time.Duration(math.Copysign(bounded, milliseconds))
 }
 
 func decodeFile(f wire.File, local bool) (File, error) {

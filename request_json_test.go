@@ -47,3 +47,14 @@ func TestBadJSONRequests(t *testing.T) {
 		}
 	}
 }
+
+// Zero means that the request has no limit of its own, and a negative one is refused.
+func TestATinyTimeoutDoesNotBecomeZero(t *testing.T) {
+	for milliseconds, want := range map[string]time.Duration{"1e-252": 1, "-1e-252": -1, "0": 0, "-0.0": 0} {
+		var request mayfly.Request
+		err := json.Unmarshal([]byte(`{"code": "", "timeout_ms": `+milliseconds+`}`), &request)
+		if err != nil || request.Timeout != want {
+			t.Errorf("%s ms became %v, want %v: %v", milliseconds, request.Timeout, want, err)
+		}
+	}
+}
